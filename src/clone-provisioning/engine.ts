@@ -1,0 +1,121 @@
+import type { EngineName } from '../schemas/config.js';
+import type { Cell, Row } from '../schemas/rows.js';
+
+export interface ResultColumn {
+  name: string;
+  /** The engine's short name for the type, such as `int4`, `float8` or `_text`. */
+  type: string;
+}
+
+export interface Result {
+  columns: ResultColumn[];
+  /** Each cell is the engine's own text, so no number passes through a JS number. */
+  rows: Row[];
+  /** Rows returned or affected, counting those past `maxRows`; null for a statement with no count. */
+  count: number | null;
+  /** Time in the engine, measured as near to it as we can. */
+  ms: number;
+}
+
+/** A statement that the engine refused or that we stopped. Any other error is a fault of the engine itself. */
+export class SqlError extends Error {
+  override readonly name = 'SqlError';
+
+  constructor(
+    message: string,
+    /** SQLSTATE. 57014 is the time limit; 53200 and 53100 are the memory and size limits. */
+    readonly code: string,
+    readonly fields: {
+      detail?: string;
+      hint?: string;
+      position?: number;
+      table?: string;
+      column?: string;
+      constraint?: string;
+    } = {},
+  ) {
+    super(message);
+  }
+
+  get hitLimit(): boolean {
+    return ['57014', '53200', '53100'].includes(this.code);
+  }
+}
+
+export interface Limits {
+  /** Defaults to the engine's statement limit. For a batch it covers all steps together. */
+  timeoutMs?: number;
+  /** Rows past this many are counted and dropped. */
+  maxRows?: number;
+}
+
+/** With `params` it is one statement. Without, it may be several, and the last one's result is kept. */
+export interface Step {
+  sql: string;
+  params?: Cell[];
+}
+
+/**
+ * One unprivileged session, in UTC, on a disposable database.
+ *
+ * After a SqlError that `hitLimit`, the session is usable and outside any transaction. An engine that had to be
+ * killed comes back as its template, so committed work may be gone too; `generation` then goes up.
+ */
+export interface Clone {
+  readonly dialect: 'postgres' | 'duckdb';
+  readonly generation: number;
+  /** Runs exactly one statement. */
+  query(sql: string, params?: Cell[], limits?: Limits): Promise<Result>;
+  /** Runs every step in one round trip, going on after errors. A limit that is hit throws instead. */
+  batch(steps: Step[], limits?: Limits): Promise<(Result | SqlError)[]>;
+  /** Infers a statement's parameter and column types without running it. */
+  describe(sql: string): Promise<{ params: string[]; columns: ResultColumn[] }>;
+  /** Runs `COPY … FROM STDIN`, streaming `data`, and gives the number of rows. */
+  copyIn(
+    sql: string,
+    data: AsyncIterable<Uint8Array | string> | Iterable<Uint8Array | string>,
+    limits?: Limits,
+  ): Promise<number>;
+  /** The one privileged act: creates an allow-listed extension. False when it is not allowed or not installed. */
+  createExtension(name: string, schema?: string): Promise<boolean>;
+}
+
+/** A stored database that clones are copied from. `notes` is what its builder returned, as JSON. */
+export interface Template<Notes = unknown> {
+  readonly key: string;
+  readonly notes: Notes;
+}
+
+export interface Engine {
+  readonly name: EngineName;
+  readonly dialect: 'postgres' | 'duckdb';
+  /** Such as `{ label: 'PostgreSQL 15.18', major: 15 }`. */
+  version(): Promise<{ label: string; major: number }>;
+  /** The template stored under `key`, if there is one. */
+  findTemplate<Notes>(key: string): Promise<Template<Notes> | null>;
+  /**
+   * Gives the template stored under `key`, or makes it by running `build` on a clone of `parent` (null: empty).
+   * `key` must cover all that the build depends on, the parent's key included. Session settings are not stored,
+   * except `search_path`, which every clone starts with as `build` left it.
+   */
+  template<Notes>(
+    key: string,
+    parent: Template | null,
+    build: (clone: Clone) => Promise<Notes>,
+  ): Promise<Template<Notes>>;
+  /** Runs `use` on a private copy of `template` (null: empty) and always drops it. Calls may overlap. */
+  withClone<T>(template: Template | null, use: (clone: Clone) => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}
+
+export interface EngineOptions {
+  engine?: EngineName;
+  cloneUrl?: string;
+  /** Only so that a clone server which is also the source can be refused. */
+  sourceUrl?: string;
+  allowProductionClone?: boolean;
+  /** The limit for one statement; 30 s by default. */
+  timeoutMs?: number;
+  /** Templates are shared only within one scope, such as one installation of the App. */
+  scope?: string;
+}

@@ -1,0 +1,40 @@
+import type { Catalog } from '../sql/catalog.js';
+import type { Clone, Engine } from './engine.js';
+import type { SchemaGap, Script } from './schema-project.js';
+
+/** Which rows a piece of work needs. It shapes generated rows only; the user's data is loaded whole. */
+export interface RowsRequest {
+  /** Table keys. Views are looked through and parents are added. All tables when left out. */
+  tables?: string[];
+  /** `small` is about a hundred rows a table. `large` is enough for the plan to matter. */
+  size: 'small' | 'large';
+  /** Statements whose constants the rows should match now and then. */
+  aimAt?: string[];
+}
+
+export type RowsOrigin = 'user' | 'generated';
+
+/**
+ * One built schema with its data: what every check runs on.
+ *
+ * `withSchema` and `withRows` lend a shared clone, one borrower at a time, outside any transaction. The borrower
+ * opens its own and leaves nothing committed. Neither may be called from inside itself.
+ */
+export interface Testbed {
+  readonly engine: Engine;
+  /** Changes whenever the schema does. */
+  readonly key: string;
+  readonly catalog: Catalog;
+  readonly gaps: SchemaGap[];
+  readonly seed: number;
+  readonly hasUserData: boolean;
+  /** A clone with the schema, and only the rows that the schema itself inserts. */
+  withSchema<T>(use: (clone: Clone) => Promise<T>): Promise<T>;
+  /** A clone with the user's data, or else generated rows, analyzed. */
+  withRows<T>(request: RowsRequest, use: (clone: Clone, origin: RowsOrigin) => Promise<T>): Promise<T>;
+  /** A private clone that may be committed to: with rows, or with the schema alone for null. */
+  withFresh<T>(request: RowsRequest | null, use: (clone: Clone) => Promise<T>): Promise<T>;
+  /** This schema after further scripts. The user's data is carried through them. Closed with this testbed. */
+  migrate(scripts: Script[]): Promise<Testbed>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,43 @@
+import type { Skipped } from '../schemas/report.js';
+
+export type Dialect = 'postgres' | 'duckdb' | 'mysql' | 'sqlite' | 'bigquery' | 'tsql' | 'clickhouse';
+
+/** What `-- querydoc: …` comments ask for. */
+export interface Directives {
+  /** `code` is null for a bare `ignore` and for `ignore-file`. */
+  ignores: { code: string | null; reason: string | null }[];
+  sameRows: boolean;
+}
+
+export interface Statement {
+  /** `file:Name`, unique within a revision. */
+  id: string;
+  file: string;
+  /** From `-- name:`, or from the function or constant that holds it. */
+  name: string | null;
+  line: number;
+  endLine: number;
+  /** Ready to run: one statement, placeholders as `$1, $2, …`, the author's comments and layout kept. */
+  sql: string;
+  /** The name of each `$n`, or null for a positional one. */
+  paramNames: (string | null)[];
+  /** Further branches of dynamic SQL that could be resolved. */
+  variants: { sql: string; paramNames: (string | null)[] }[];
+  /** True when part of `sql` is our guess at a dynamic piece: a failure is then ours, not the author's. */
+  guessed: boolean;
+  dialect: Dialect;
+  directives: Directives;
+  syntaxError: { message: string; line: number } | null;
+  /** Lines `line` to `endLine` with `sql` in this statement's place, quoted for the host; null when unsafe. */
+  embed(sql: string): string | null;
+}
+
+export interface Extraction {
+  statements: Statement[];
+  skipped: Skipped[];
+}
+
+export type StatementChange =
+  | { change: 'added'; before: null; after: Statement }
+  | { change: 'modified'; before: Statement; after: Statement }
+  | { change: 'removed'; before: Statement; after: null };

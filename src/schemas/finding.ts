@@ -1,0 +1,64 @@
+import { z } from 'zod';
+import { PROBLEM_CODES, SEVERITIES } from './problem-codes.js';
+import { rowsSchema, timingSchema } from './rows.js';
+
+export const statementClassSchema = z.enum(['SELECT', 'INSERT', 'UPDATE', 'DELETE', 'DDL', 'unknown']);
+export type StatementClass = z.infer<typeof statementClassSchema>;
+
+export const problemSchema = z.object({
+  code: z.enum(PROBLEM_CODES),
+  severity: z.enum(SEVERITIES),
+  message: z.string().describe('Plain text. The first sentence is the verdict. Names may stand in `backticks`.'),
+  action: z.string().optional().describe('What to do about it.'),
+  sqlstate: z.string().optional(),
+  rows: rowsSchema.optional().describe("Evidence of this problem alone, when it is not the finding's own rows."),
+  advice_sql: z.string().optional().describe('SQL that was run on the clone: the safe way, or an index.'),
+  related: z.array(z.object({ file: z.string(), line: z.number().int(), note: z.string() })).optional(),
+  docs: z.string().optional().describe('The section of the manual for this code.'),
+  accepted_by: z.string().optional().describe('Who marked this change as intended.'),
+});
+export type Problem = z.infer<typeof problemSchema>;
+
+export const migrationEffectSchema = z.object({
+  locks: z.record(z.string(), z.string()).describe('The strongest lock held on each existing table.'),
+  rewrites: z.array(z.string()),
+  scans: z.array(z.string()),
+  indexes_built: z.array(z.string()).optional(),
+  rows_touched: z.number().int().optional(),
+});
+export type MigrationEffect = z.infer<typeof migrationEffectSchema>;
+
+export const findingSchema = z.object({
+  statement_id: z.string(),
+  file: z.string(),
+  line: z.number().int(),
+  end_line: z.number().int(),
+  change: z.enum(['added', 'modified', 'removed', 'unchanged']),
+  class: statementClassSchema,
+  tables: z.array(z.string()),
+  equality_keys: z.array(z.string()),
+  range_predicates: z.array(z.string()),
+  predicate_hash: z.string().optional(),
+  content_hash: z.string().optional().describe('Changes when the statement changes in more than layout.'),
+  sql: z.string().optional().describe('The statement as it was run.'),
+  sql_before: z.string().optional(),
+  executed: z.boolean().optional().describe('Whether the engine planned or ran it.'),
+  rewrite_allowed: z.boolean(),
+  plan_family_original: z.string(),
+  plan_family_rewrite: z.string().nullable(),
+  lock_note: z.string().min(1),
+  human_action: z.string().min(1),
+  problems: z.array(problemSchema),
+  rows: rowsSchema.nullable(),
+  timing: timingSchema.nullable(),
+  migration: migrationEffectSchema.nullable(),
+  rewrite: z
+    .object({
+      sql: z.string(),
+      speedup: z.number(),
+      source: z.string().optional(),
+      suggestion: z.string().optional().describe('Whole lines that replace line to end_line of the file.'),
+    })
+    .nullable(),
+});
+export type Finding = z.infer<typeof findingSchema>;

@@ -1,0 +1,28 @@
+export const SEVERITIES = ['error', 'warning', 'note'] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+/** Each code with its default severity. Each has a section in docs/problems.md. */
+export const DEFAULT_SEVERITY = {
+  query_fails: 'error',
+  migration_fails: 'error',
+  write_unverified: 'error',
+  protected_filter_changed: 'error',
+  rows_differ: 'note',
+  columns_differ: 'note',
+  effect_differs: 'warning',
+  unbounded_write: 'warning',
+  blocking_migration: 'warning',
+  data_loss: 'warning',
+  migration_edited: 'warning',
+  down_incomplete: 'warning',
+  migration_out_of_order: 'warning',
+  version_mismatch: 'warning',
+  deploy_order: 'warning',
+  slower: 'warning',
+  unverifiable: 'note',
+  faster_rewrite: 'note',
+  missing_index: 'note',
+} as const satisfies Record<string, Severity>;
+
+export type ProblemCode = keyof typeof DEFAULT_SEVERITY;
+export const PROBLEM_CODES = Object.keys(DEFAULT_SEVERITY) as [ProblemCode, ...ProblemCode[]];

@@ -1,0 +1,23 @@
+import { scanSync } from 'libpg-query';
+import './parse.js';
+
+const bareWords = new Map<string, boolean>();
+
+function isBare(name: string): boolean {
+  if (!/^[a-z_][a-z0-9_]*$/.test(name)) return false;
+  // Keyword kinds above 1 are reserved in some position.
+  if (!bareWords.has(name)) bareWords.set(name, (scanSync(name).tokens[0]?.keywordKind ?? 0) <= 1);
+  return bareWords.get(name) === true;
+}
+
+/** Quotes a name only when it needs it. */
+export function quoteName(name: string): string {
+  return isBare(name) ? name : `"${name.replaceAll('"', '""')}"`;
+}
+
+/** A PostgreSQL literal that means the same whatever `standard_conforming_strings` is. */
+export function quoteLiteral(value: string | null): string {
+  if (value === null) return 'NULL';
+  const quoted = `'${value.replaceAll("'", "''")}'`;
+  return value.includes('\\') ? `E${quoted.replaceAll('\\', '\\\\')}` : quoted;
+}

@@ -1,0 +1,76 @@
+import { endOfLine, lexemeAt } from './lex.js';
+import { parseAll, SqlSyntaxError, type Node } from './parse.js';
+
+/** One statement of a script, from its first token to its last, without the semicolon. */
+export interface Piece {
+  sql: string;
+  start: number;
+  end: number;
+  /** The rows that follow `COPY … FROM stdin`. */
+  copyData?: string;
+}
+
+export interface ParsedPiece extends Piece {
+  /** Its locations index the piece's own `sql`. Null when `error` is set. */
+  tree: Node | null;
+  /** Its offset indexes the whole script. */
+  error: SqlSyntaxError | null;
+}
+
+const COPY_END = /^\\\.\r?$/gm;
+
+/** Finds statement ends as psql does, passing over its backslash commands and the rows of a COPY. */
+export function* scanStatements(text: string): Generator<Piece> {
+  let [start, end, parens, blocks] = [-1, 0, 0, 0];
+  let [first, previous, readsStdin] = ['', '', false];
+  for (let at = 0; at <= text.length;) {
+    const isCommand = text[at] === '\\' && (start < 0 || /[a-z]/i.test(text.charAt(at + 1)));
+    const sends = isCommand && start >= 0 && text[at + 1] === 'g';
+    if (at === text.length || sends || (text[at] === ';' && parens <= 0 && blocks === 0)) {
+      at = sends ? endOfLine(text, at) : at + 1;
+      if (start < 0) continue;
+      const piece: Piece = { sql: text.slice(start, end), start, end };
+      if (readsStdin) {
+        const from = (COPY_END.lastIndex = Math.min(text.length, endOfLine(text, at) + 1));
+        const stop = COPY_END.exec(text)?.index ?? text.length;
+        piece.copyData = text.slice(from, stop);
+        at = endOfLine(text, stop);
+      }
+      yield piece;
+      [start, parens, blocks, first, previous, readsStdin] = [-1, 0, 0, '', '', false];
+      continue;
+    }
+    if (isCommand && start < 0) {
+      at = endOfLine(text, at);
+      continue;
+    }
+    const lexeme = lexemeAt(text, at);
+    if (lexeme.kind !== 'space' && lexeme.kind !== 'comment') {
+      if (start < 0) start = at;
+      end = lexeme.end;
+      if (text[at] === '(') parens++;
+      if (text[at] === ')') parens--;
+    }
+    if (lexeme.kind === 'word') {
+      const word = text.slice(at, lexeme.end).toLowerCase();
+      first ||= word;
+      if (first === 'copy' && previous === 'from' && word === 'stdin') readsStdin = true;
+      if ((previous === 'begin' && word === 'atomic') || (blocks > 0 && word === 'case')) blocks++;
+      if (blocks > 0 && word === 'end') blocks--;
+      previous = word;
+    }
+    at = lexeme.end;
+  }
+}
+
+/** Splits a script and has the parser read each piece, so that one bad statement does not hide the others. */
+export function splitStatements(text: string): ParsedPiece[] {
+  return [...scanStatements(text)].map((piece) => {
+    try {
+      return { ...piece, tree: parseAll(piece.sql)[0]?.tree ?? null, error: null };
+    } catch (error) {
+      if (!(error instanceof SqlSyntaxError)) throw error;
+      return { ...piece, tree: null, error: new SqlSyntaxError(error.message, piece.start + error.offset) };
+    }
+  });
+}

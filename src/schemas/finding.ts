@@ -28,6 +28,16 @@ export const migrationEffectSchema = z.object({
 });
 export type MigrationEffect = z.infer<typeof migrationEffectSchema>;
 
+export const attemptSchema = z.object({
+  source: z.string().describe('The rule, `candidate` or `model`.'),
+  sql: z.string(),
+  verdict: z.enum(['ACCEPT', 'ROW_DIFF', 'SCHEMA_DIFF', 'NO_GAIN', 'UNDER_GATE', 'POLICY', 'ERROR']),
+  reason: z.string().nullish(),
+  rows: rowsSchema.nullish(),
+  timing: timingSchema.nullish(),
+});
+export type Attempt = z.infer<typeof attemptSchema>;
+
 export const findingSchema = z.object({
   statement_id: z.string(),
   file: z.string(),
@@ -60,5 +70,6 @@ export const findingSchema = z.object({
       suggestion: z.string().optional().describe('Whole lines that replace line to end_line of the file.'),
     })
     .nullable(),
+  attempts: z.array(attemptSchema).optional().describe('Every rewrite tried, the refused ones too.'),
 });
 export type Finding = z.infer<typeof findingSchema>;

@@ -34,6 +34,12 @@ export interface SchemaProject {
   postgresVersion: { major: number; file: string } | null;
   /** Parts known to be out of reach, such as migrations written as code. */
   gaps: SchemaGap[];
+  /** The user named `root`, so it is an error when nothing builds from it. */
+  explicit?: boolean;
+  /** Folders and files whose queries its tool's config binds to it. */
+  queryPaths?: string[];
+  /** Twin copies of it, and dumps of it that lie beside its migrations. */
+  twins?: string[];
 }
 
 /** Something that could not be built. A statement that needs it is skipped, never blamed. */
@@ -43,4 +49,8 @@ export interface SchemaGap {
   /** Bare names of the tables, columns, types, functions or extensions that are missing; empty when unknown. */
   objects: string[];
   reason: string;
+  /** Set when `objects` are columns, constraints or indexes of this table, which itself exists. */
+  table?: string;
+  /** Names that it may have defined, when it can't be told which. A `*` stands for any text. */
+  mayDefine?: string[];
 }

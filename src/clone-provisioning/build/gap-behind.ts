@@ -1,0 +1,57 @@
+import type { SqlError } from '../engine.js';
+import type { SchemaGap } from '../schema-project.js';
+import { UNIQUE_KEY, wordsOf } from './defined-objects.js';
+
+/** The spellings under which a gap may know what an error says is missing. */
+function missingNames({ message, code }: SqlError): string[] {
+  if (code === '42P10' && message.includes('ON CONFLICT')) return [UNIQUE_KEY];
+  const operator = /^operator does not exist: .*?([-+*/<>=~!@#%^&|`?]+)/.exec(message);
+  if (operator) return [operator[1] ?? ''];
+  const withoutClass = /^data type (\S+).* has no default operator class for access method "(.+)"/.exec(message);
+  if (withoutClass) return withoutClass.slice(1);
+  const named =
+    /^invalid input value for enum (.+?):/.exec(message) ??
+    /^(?:function|procedure) (.+?)\(.*\) does not exist/.exec(message) ??
+    /^could not find a function named "(.+)"/.exec(message) ??
+    /^(?:Catalog|Binder) Error: .*?(?:with name|column(?: named)?) "?([^\s"]+)/.exec(message) ??
+    /^[a-z -]+?"(.+?)".* does not exist/.exec(message) ??
+    /^(?:column|type) (\S+) does not exist/.exec(message) ??
+    /^(?:record "\w+" has no field|column) "(.+?)"(?: named in key| specified in USING|$)/.exec(message);
+  const full = named?.[1]?.replaceAll('"', '').replace(/\[\]$/, '').toLowerCase();
+  if (!full) return [];
+  const bare = full.slice(full.lastIndexOf('.') + 1);
+  return code === '42883' ? [full, bare, `${bare}()`] : [full, bare];
+}
+
+function matches(pattern: string, name: string): boolean {
+  if (!pattern.includes('*')) return pattern === name;
+  const parts = pattern.split('*').map((part) => part.replace(/[^\w]/g, '\\$&'));
+  return new RegExp(`^${parts.join('.*')}$`).test(name);
+}
+
+/**
+ * The gap that explains why `sql` failed, or null when the failure is the statement's own.
+ * A gap explains only an error that names one of its objects as missing, so a misspelt name is never excused.
+ */
+export function gapBehind(error: SqlError, sql: string, gaps: SchemaGap[]): SchemaGap | null {
+  const missing = missingNames(error);
+  if (missing.length === 0) return null;
+  const words = new Set(wordsOf(`${sql} ${error.message}`));
+  const isColumn = error.code === '42703';
+  const isRelation = error.code === '42P01';
+  const inReach = gaps.filter(({ table }) => {
+    // An index is dropped without naming its table.
+    return !table || (!isColumn && !isRelation && missing[0] !== UNIQUE_KEY) || wordsOf(table).every((word) => words.has(word));
+  });
+  const defines = ({ objects, table }: SchemaGap): boolean =>
+    (table !== undefined || !isColumn) && objects.some((object) => missing.includes(object.toLowerCase()));
+  const mayDefine = ({ mayDefine: patterns = [], objects }: SchemaGap): boolean =>
+    // An extension, which is named in `objects`, adds no column to the user's tables.
+    !(isColumn && objects.length > 0) && patterns.some((pattern) => missing.some((name) => matches(pattern, name)));
+  return inReach.find(defines) ?? inReach.find(mayDefine) ?? null;
+}
+
+/** Whether a statement failed only because the clone is unprivileged or lacks an extension. */
+export function isCloneLimit({ code, message }: SqlError): boolean {
+  return code === '42501' || /^(extension ".*" is not available|(role|language|tablespace) ".*" does not exist)/.test(message);
+}

@@ -10,6 +10,7 @@ export const problemSchema = z.object({
   severity: z.enum(SEVERITIES),
   message: z.string().describe('Plain text. The first sentence is the verdict. Names may stand in `backticks`.'),
   action: z.string().optional().describe('What to do about it.'),
+  user_detail: z.string().optional().describe("Words of the engine that may quote the user's rows. Never posted."),
   sqlstate: z.string().optional(),
   rows: rowsSchema.optional().describe("Evidence of this problem alone, when it is not the finding's own rows."),
   advice_sql: z.string().optional().describe('SQL that was run on the clone: the safe way, or an index.'),

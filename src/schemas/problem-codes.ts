@@ -26,3 +26,11 @@ export const DEFAULT_SEVERITY = {
 
 export type ProblemCode = keyof typeof DEFAULT_SEVERITY;
 export const PROBLEM_CODES = Object.keys(DEFAULT_SEVERITY) as [ProblemCode, ...ProblemCode[]];
+
+/** The codes that say a statement now gives other results. */
+export const RESULT_CODES: readonly ProblemCode[] = ['rows_differ', 'columns_differ', 'effect_differs'];
+
+/** Whether a person can mark it as intended. */
+export function isAcceptable(code: ProblemCode): boolean {
+  return RESULT_CODES.includes(code) || code === 'protected_filter_changed';
+}

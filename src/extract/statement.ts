@@ -25,6 +25,8 @@ export interface Statement {
   variants: { sql: string; paramNames: (string | null)[] }[];
   /** True when part of `sql` is our guess at a dynamic piece: a failure is then ours, not the author's. */
   guessed: boolean;
+  /** For a guessed statement, a hash of its text with the dynamic pieces as written. */
+  template?: string;
   dialect: Dialect;
   directives: Directives;
   syntaxError: { message: string; line: number } | null;
@@ -32,9 +34,14 @@ export interface Statement {
   embed(sql: string): string | null;
 }
 
+export interface SkippedSql extends Skipped {
+  /** Equal for SQL that only moved or was reformatted, so that what a change left alone stays quiet. */
+  fingerprint?: string;
+}
+
 export interface Extraction {
   statements: Statement[];
-  skipped: Skipped[];
+  skipped: SkippedSql[];
 }
 
 export type StatementChange =

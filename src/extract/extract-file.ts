@@ -1,0 +1,28 @@
+import { extractorFor } from './extractors.js';
+import { MAX_QUERY_FILE_BYTES, megabytes } from './limits.js';
+import type { Extraction } from './statement.js';
+
+export interface ExtractOptions {
+  /** Values for template markers, from the config. */
+  variables?: Record<string, string>;
+}
+
+export function tooLarge(path: string, detail: string): Extraction {
+  return { statements: [], skipped: [{ file: path, line: 1, reason: 'too_large', detail }] };
+}
+
+/** The statements of one file, in order. A file of no known kind is read as SQL. */
+export async function extractFile(path: string, text: string, options: ExtractOptions = {}): Promise<Extraction> {
+  if (text.length > MAX_QUERY_FILE_BYTES)
+    return tooLarge(path, `It is ${megabytes(text.length)}, and the limit is ${megabytes(MAX_QUERY_FILE_BYTES)}.`);
+  const extract = (await extractorFor(path)?.load()) ?? (await import('./sql-file.js')).extractSqlFile;
+  const extraction = await extract({ path, text, variables: options.variables ?? {} });
+  const uses = new Map<string, number>();
+  for (const statement of extraction.statements) {
+    const use = (uses.get(statement.id) ?? 0) + 1;
+    uses.set(statement.id, use);
+    if (statement.name === null) statement.id += use;
+    else if (use > 1) statement.id += `#${use}`;
+  }
+  return extraction;
+}

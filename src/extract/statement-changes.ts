@@ -1,0 +1,79 @@
+import type { Skipped } from '../schemas/report.js';
+import { UserError } from '../schemas/user-error.js';
+import type { ChangeSource, FileTree } from './change-source.js';
+import { extractFile, tooLarge, type ExtractOptions } from './extract-file.js';
+import { readText } from './read-text.js';
+import { mayHoldQueries } from './sql-paths.js';
+import { showsSignsOfSql } from './sql-signs.js';
+import type { Extraction, SkippedSql, Statement, StatementChange } from './statement.js';
+
+export interface FindOptions extends ExtractOptions {
+  /** False for a file whose statements are not wanted, such as a migration. */
+  reviews(path: string): boolean;
+}
+
+const NOTHING: Extraction = { statements: [], skipped: [] };
+const FILES_AT_ONCE = 16;
+
+async function extractFrom(tree: FileTree, path: string, options: FindOptions, wanted?: RegExp): Promise<Extraction> {
+  let text;
+  try {
+    text = await readText(tree, path);
+  } catch (error) {
+    if (error instanceof UserError && error.message.includes('limit')) return tooLarge(path, error.message);
+    throw error;
+  }
+  if (text === null || wanted?.test(text) === false || !showsSignsOfSql(path, text)) return NOTHING;
+  return extractFile(path, text, options);
+}
+
+async function extractAll(tree: FileTree, paths: string[], options: FindOptions, wanted?: RegExp): Promise<Extraction> {
+  const reviewed = paths.filter((path) => mayHoldQueries(path) && options.reviews(path));
+  const all: Extraction[] = [];
+  for (let at = 0; at < reviewed.length; at += FILES_AT_ONCE) {
+    const batch = reviewed.slice(at, at + FILES_AT_ONCE);
+    all.push(...(await Promise.all(batch.map((path) => extractFrom(tree, path, options, wanted)))));
+  }
+  return { statements: all.flatMap((one) => one.statements), skipped: all.flatMap((one) => one.skipped) };
+}
+
+function touchedSkips(before: SkippedSql[], after: SkippedSql[]): Skipped[] {
+  const known = new Set(before.map(({ fingerprint }) => fingerprint));
+  return after.flatMap(({ fingerprint, ...skipped }) => (fingerprint && known.has(fingerprint) ? [] : [skipped]));
+}
+
+/** The statements that a change adds, edits or removes, and the SQL it touches that could not be read. */
+export async function findStatementChanges(
+  source: ChangeSource,
+  options: FindOptions,
+): Promise<{ changes: StatementChange[]; skipped: Skipped[] }> {
+  const { changed } = source;
+  const oldPaths = changed.filter(({ status }) => status !== 'added').map((file) => file.previousPath ?? file.path);
+  const newPaths = changed.filter(({ status }) => status !== 'removed').map(({ path }) => path);
+  const [before, after] = await Promise.all([
+    extractAll(source.base, oldPaths, options),
+    extractAll(source.head, newPaths, options),
+  ]);
+  const skipped = touchedSkips(before.skipped, after.skipped);
+  if (before.statements.length + after.statements.length === 0) return { changes: [], skipped };
+  const { pairStatements } = await import('./pair-statements.js');
+  const renames = new Map(changed.map(({ path, previousPath }) => [previousPath ?? path, path]));
+  // A file that is now too large to read has not lost its statements.
+  const unread = new Set(skipped.filter(({ reason }) => reason === 'too_large').map(({ file }) => file));
+  const changes = pairStatements(before.statements, after.statements, renames);
+  return { changes: changes.filter((one) => one.after || !unread.has(one.before.file)), skipped };
+}
+
+/** Every statement of a revision. With `mentioning`, only those that hold one of these names as a word. */
+export async function findStatements(
+  tree: FileTree,
+  options: FindOptions & { mentioning?: string[] },
+): Promise<Statement[]> {
+  if (options.mentioning?.length === 0) return [];
+  const names = options.mentioning?.map((name) => name.replace(/^.*\./, '').replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'));
+  const [inFile, inSql] = names
+    ? [names.join('|'), `(?<!\\w)(${names.join('|')})(?!\\w)`].map((one) => new RegExp(one, 'i'))
+    : [];
+  const { statements } = await extractAll(tree, await tree.list(), options, inFile);
+  return statements.filter((one) => [one, ...one.variants].some(({ sql }) => inSql?.test(sql) ?? true));
+}

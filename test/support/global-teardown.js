@@ -1,0 +1,3 @@
+export default async function globalTeardown() {
+  for (const cleanUp of globalThis.querydocCleanUps) await cleanUp();
+}

@@ -54,3 +54,8 @@ export interface SchemaGap {
   /** Names that it may have defined, when it can't be told which. A `*` stands for any text. */
   mayDefine?: string[];
 }
+
+export function emptyProject(): SchemaProject {
+  const nothing = { prelude: [], scripts: [], files: [], variables: {}, gaps: [] };
+  return { root: '.', tool: 'plain', dialect: 'postgres', postgresVersion: null, ...nothing };
+}

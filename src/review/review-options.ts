@@ -16,8 +16,8 @@ export interface ReviewOptions {
   overrides?: Config;
   /** Used in place of the base revision's config. */
   config?: Config;
-  /** A schema from outside the change's own trees. */
-  externalSchema?: { tree: FileTree; path: string };
+  /** A schema from outside the change's own trees. Without `path` it is detected there. */
+  externalSchema?: { tree: FileTree; path?: string };
   /** Data from outside the change's own trees. */
   externalData?: DataSource;
   /** The text of a statistics file from outside the change's own trees. */

@@ -1,0 +1,2 @@
+-- name: CouponUses :one
+SELECT count(*) FROM orders WHERE coupon = $1;

@@ -1,0 +1,54 @@
+import { UserError } from '../../schemas/user-error.js';
+import type { Verification } from '../../verify/verify-pair.js';
+import type { Command, Flags } from '../command.js';
+import { print, printJson, progress } from '../output.js';
+
+const EXIT_CODES = { same: 0, different: 1, unverifiable: 2 };
+
+async function show(result: Verification, format: Flags['format'], maskUserRows: boolean): Promise<void> {
+  if (format === 'json') return printJson(result);
+  const { rows, timing, plan_change: planChange } = result;
+  const { formatProse, formatRows, formatTiming, rowsVerdict } = await import('../terminal/rows.js');
+  if (format === 'text') {
+    return print(
+      [formatRows(rows), timing && formatTiming(timing), planChange && formatProse(planChange)]
+        .filter(Boolean)
+        .join('\n'),
+    );
+  }
+  const { renderRows } = await import('../../review/render/rows-markdown.js');
+  const { codeBlock, details, prose } = await import('../../review/render/markdown-text.js');
+  const { describeTiming } = await import('../../review/wording.js');
+  const parts = [
+    `**${rowsVerdict(rows)}** ${prose(rows.witness?.condition ?? '')}`.trim(),
+    renderRows(rows, { maskUserRows }),
+    timing && prose(`Timing: ${describeTiming(timing)}. ${planChange ?? ''}`.trim()),
+    rows.witness?.sql && details('The data as SQL', codeBlock(rows.witness.sql, 'sql')),
+  ];
+  print(parts.filter(Boolean).join('\n\n'));
+}
+
+export const command: Command = {
+  usage: 'verify <before> <after>',
+  summary: 'Compare two SQL files: rows, then time',
+  sharedFlags: true,
+  async run([beforePath = '', afterPath = ''], flags) {
+    if (flags.format === 'sarif')
+      throw new UserError('verify has no SARIF form.', 'Use --format text, markdown or json.');
+    const { readStatementFile } = await import('../read-file.js');
+    const pair = { before: await readStatementFile(beforePath), after: await readStatementFile(afterPath) };
+    const { requireSchema, withWorkspace } = await import('../workspace.js');
+    return withWorkspace(flags, async ({ testbed, config }) => {
+      requireSchema(testbed, [pair.before.sql, pair.after.sql]);
+      const { verifyPair } = await import('../../verify/verify-pair.js');
+      const deadline = flags.budget === undefined ? undefined : Date.now() + flags.budget * 1000;
+      const result = await verifyPair(testbed, pair, {
+        deadline,
+        protectedColumns: config.protected_columns,
+        onProgress: progress,
+      });
+      await show(result, flags.format, !config.show_user_rows);
+      return EXIT_CODES[result.rows.verdict];
+    });
+  },
+};

@@ -1,0 +1,20 @@
+import type { ChangeSource } from '../../extract/change-source.js';
+import type { Problem } from '../../schemas/finding.js';
+import { RESULT_CODES } from '../../schemas/problem-codes.js';
+
+const KEEPS_RESULTS = /^\s*(perf|refactor)(\([^)]*\))?!?:/i;
+
+export function claimsSameRows({ title, labels }: ChangeSource): boolean {
+  return KEEPS_RESULTS.test(title) || labels.some((label) => label.toLowerCase() === 'querydoc:same-rows');
+}
+
+/** A change of results is often the point of a change. It is a fault only when the change says there is none. */
+export function heldToClaim(problem: Problem): Problem {
+  if (problem.code === 'unverifiable') return { ...problem, severity: 'warning' };
+  if (!RESULT_CODES.includes(problem.code)) return problem;
+  return {
+    ...problem,
+    severity: 'error',
+    action: 'The change claims to keep results: restore them, or drop the claim.',
+  };
+}

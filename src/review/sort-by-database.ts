@@ -1,0 +1,113 @@
+import { discoverProjects } from '../clone-provisioning/discovery/discover.js';
+import { projectFor } from '../clone-provisioning/discovery/project-for.js';
+import type { SchemaProject } from '../clone-provisioning/schema-project.js';
+import type { FileTree } from '../extract/change-source.js';
+import { findStatementChanges, findStatements } from '../extract/statement-changes.js';
+import type { Dialect, Statement, StatementChange } from '../extract/statement.js';
+import type { Skipped } from '../schemas/report.js';
+import { UserError } from '../schemas/user-error.js';
+import { classify } from '../sql/classify.js';
+import { tryParse } from '../sql/parse.js';
+import { planMigrations } from './migrations/plan-migrations.js';
+import type { DatabaseWork, ReviewContext, Work } from './work.js';
+
+export function isExecutable(dialect: Dialect): boolean {
+  return dialect === 'postgres' || dialect === 'duckdb';
+}
+
+/** The schemas of one revision. A named schema may be missing from any revision but the head. */
+async function projectsOf(tree: FileTree, { source, config, options }: ReviewContext): Promise<SchemaProject[]> {
+  const { externalSchema: external } = options;
+  const settings = {
+    schema: external ? external.path : config.schema,
+    variables: config.variables,
+    transaction: config.transaction,
+  };
+  try {
+    return await discoverProjects(external?.tree ?? tree, settings);
+  } catch (error) {
+    if (error instanceof UserError && tree !== source.head) return [];
+    throw error;
+  }
+}
+
+/** The same database at another revision: by its place, or by its scripts when the folder moved. */
+function counterpart(project: SchemaProject, others: SchemaProject[], siblings: SchemaProject[]): SchemaProject | null {
+  const free = others.filter(
+    (other) => other.dialect === project.dialect && !siblings.some(({ root }) => root === other.root),
+  );
+  const sharesScript = (other: SchemaProject): boolean =>
+    other.scripts.some((old) => project.scripts.some(({ id, sql }) => id === old.id || sql === old.sql));
+  const isOnlyOne = siblings.length === 1 && free.length === 1;
+  return (
+    others.find(({ root }) => root === project.root) ?? free.find(sharesScript) ?? (isOnlyOne ? free[0] : null) ?? null
+  );
+}
+
+function foreignScripts(project: SchemaProject, changedPaths: Set<string>): Skipped[] {
+  const files = new Set(project.scripts.map(({ file }) => file).filter((file) => changedPaths.has(file)));
+  const detail = `It is a ${project.dialect} migration, and only PostgreSQL and DuckDB are run.`;
+  return [...files].map((file) => ({ file, line: 1, reason: 'other_dialect', detail }));
+}
+
+/** Finds the repository's databases, and gives each its migrations and statements. */
+export async function sortByDatabase(
+  context: ReviewContext,
+  included: (path: string) => boolean,
+): Promise<Omit<Work, 'dbtRoots'>> {
+  const { source, config } = context;
+  const [bases, heads] = await Promise.all([projectsOf(source.base, context), projectsOf(source.head, context)]);
+  const everyProject = [...bases, ...heads];
+  const schemaFiles = new Set(context.options.externalSchema ? [] : everyProject.flatMap(({ files }) => files));
+  const isData = (path: string): boolean =>
+    config.data !== undefined && `${path}/`.startsWith(`${config.data.replace(/^\.\/|\/$/g, '')}/`);
+  const reviews = (path: string): boolean => included(path) && !schemaFiles.has(path) && !isData(path);
+  const variables = Object.assign(
+    {},
+    ...everyProject.toReversed().map((project) => project.variables),
+    config.variables,
+  ) as Record<string, string>;
+
+  const found = await findStatementChanges(source, { reviews, variables });
+  // In a file that holds both, the DDL is reviewed as the schema.
+  const scriptFiles = new Set(everyProject.flatMap(({ scripts }) => scripts.map(({ file }) => file)));
+  const isQuery = ({ file, sql }: Statement): boolean => !scriptFiles.has(file) || classify(tryParse(sql)) !== 'DDL';
+  const changes = found.changes.filter((change) => isQuery(change.after ?? change.before));
+
+  const ownerOf = (statement: Statement): SchemaProject | null => projectFor(heads, statement.file);
+  for (const { after } of changes) {
+    const dialect = after && ownerOf(after)?.dialect;
+    if (after?.dialect === 'postgres' && dialect && !isExecutable(dialect)) after.dialect = dialect;
+  }
+  const runs = ({ after }: StatementChange): boolean => after !== null && isExecutable(after.dialect);
+
+  const changedPaths = new Set(
+    source.changed.flatMap(({ path, previousPath }) => [path, previousPath ?? path]).filter(included),
+  );
+  const isTouched = (project: SchemaProject | null): boolean =>
+    [...(project?.files ?? []), ...(project?.scripts ?? []).map(({ file }) => file)].some((file) =>
+      changedPaths.has(file),
+    );
+  const skipped = [...found.skipped];
+  const databases: DatabaseWork[] = [];
+  for (const head of heads.length > 0 ? heads : [null]) {
+    if (head && !isExecutable(head.dialect)) {
+      skipped.push(...foreignScripts(head, changedPaths));
+      continue;
+    }
+    const base = head && counterpart(head, bases, heads);
+    const touched = head !== null && (isTouched(head) || isTouched(base));
+    const target = touched && source.target ? counterpart(head, await projectsOf(source.target, context), heads) : null;
+    const plan = touched ? planMigrations(base, head, target) : null;
+    const ours = changes.filter((change) => ownerOf(change.after ?? change.before) === head);
+    if ((!plan || plan.isEmpty) && !ours.some(runs)) continue;
+    const queries: DatabaseWork['queries'] = async (side, mentioning) => {
+      const all = await findStatements(source[side], { reviews, variables, mentioning });
+      return all.filter(
+        (statement) => isExecutable(statement.dialect) && ownerOf(statement) === head && isQuery(statement),
+      );
+    };
+    databases.push({ base, head, plan: plan?.isEmpty ? null : plan, changes: ours, queries });
+  }
+  return { changes, databases, unexecuted: changes.filter((change) => !runs(change)), skipped };
+}

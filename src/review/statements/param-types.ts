@@ -1,0 +1,78 @@
+import { SqlError, type Clone } from '../../clone-provisioning/engine.js';
+import { tokenize } from '../../sql/parse.js';
+import { applyEdits } from '../../sql/text-edits.js';
+
+/** Errors that a parameter of unknown type can cause. */
+const TYPE_ERRORS = ['42P18', '42P08', '42725', '42883', '42804', '42809', '42846'];
+const TYPES = [
+  'text',
+  'int4',
+  'timestamptz',
+  'boolean',
+  'uuid',
+  'interval',
+  'jsonb',
+  'text[]',
+  'int8[]',
+  'uuid[]',
+  'jsonb[]',
+];
+const NEAREST = 3;
+
+function withCasts(sql: string, casts: Map<string, string>): string {
+  const params = tokenize(sql).filter(({ text }) => casts.has(text));
+  return applyEdits(
+    sql,
+    params.map(({ start, end, text }) => ({ start, end, text: `${text}::${casts.get(text)}` })),
+  );
+}
+
+async function failure(clone: Clone, sql: string): Promise<SqlError | null> {
+  try {
+    await clone.describe(sql);
+    return null;
+  } catch (error) {
+    if (error instanceof SqlError) return error;
+    throw error;
+  }
+}
+
+/** The parameter that the error names, or else those nearest to where it points. */
+function suspects(sql: string, error: SqlError): string[] {
+  const named = /\$\d+/.exec(error.message);
+  if (named) return [named[0]];
+  const distance = ({ start }: { start: number }): number => Math.abs(start - (error.fields.position ?? 0));
+  const params = tokenize(sql).filter(({ kind }) => kind === 'param');
+  return [...new Set(params.sort((a, b) => distance(a) - distance(b)).map(({ text }) => text))].slice(0, NEAREST);
+}
+
+async function search(
+  clone: Clone,
+  sql: string,
+  casts: Map<string, string>,
+  error: SqlError,
+  tries: { left: number },
+): Promise<string | null> {
+  if (!TYPE_ERRORS.includes(error.code)) return null;
+  for (const param of suspects(withCasts(sql, casts), error).filter((one) => !casts.has(one) && sql.includes(one))) {
+    for (const type of TYPES) {
+      if (tries.left-- <= 0) return null;
+      const more = new Map(casts).set(param, type);
+      const next = await failure(clone, withCasts(sql, more));
+      if (!next) return withCasts(sql, more);
+      // Only an error that now blames a parameter by name, or an ambiguous call, is worth following further.
+      const found = next.code !== '42883' && next.code !== '42804' && (await search(clone, sql, more, next, tries));
+      if (found) return found;
+    }
+  }
+  return null;
+}
+
+/**
+ * Most drivers send each parameter's type, so `$1 IS NULL` is fine for them though the engine can't infer it.
+ * Gives the statement with casts that make it valid, or null when the fault is not about its parameters.
+ */
+export async function withParamTypes(clone: Clone, sql: string): Promise<string | null> {
+  const error = await failure(clone, sql);
+  return error && search(clone, sql, new Map(), error, { left: 200 });
+}

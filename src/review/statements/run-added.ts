@@ -1,0 +1,77 @@
+import { SqlError, type Clone } from '../../clone-provisioning/engine.js';
+import { rolledBack } from '../../clone-provisioning/rolled-back.js';
+import type { RowsOrigin } from '../../clone-provisioning/testbed.js';
+import type { Problem } from '../../schemas/finding.js';
+import { tableByKey } from '../../sql/catalog.js';
+import { tryParse } from '../../sql/parse.js';
+import { as, findAll } from '../../sql/walk.js';
+import { sampleParams } from '../../verify/sample-params.js';
+import { problem } from '../new-finding.js';
+import { dataName, sentence } from '../wording.js';
+import { mayWrite, reportFailure, unverifiedWrite } from './report-failure.js';
+import { skip, type Runnable, type StatementContext, type Subject } from './subject.js';
+
+async function runOnce(clone: Clone, { side, testbed }: Runnable): Promise<SqlError | null> {
+  try {
+    const [params = []] = side.paramNames?.length ? await sampleParams(clone, testbed.catalog, side.sql, 1) : [];
+    await rolledBack(clone, () => clone.query(side.sql, params, { maxRows: 0 }));
+    return null;
+  } catch (error) {
+    if (error instanceof SqlError) return error;
+    throw error;
+  }
+}
+
+/** An INSERT that leaves out a required column fails whatever values it is given. */
+function omitsRequiredColumn({ code, fields }: SqlError, { side, testbed }: Runnable): boolean {
+  if (code !== '23502') return false;
+  return findAll(tryParse(side.sql), 'InsertStmt').some(({ relation, cols }) => {
+    const isListed = cols?.some((target) => as(target, 'ResTarget')?.name === fields.column) ?? true;
+    const table = tableByKey(testbed.catalog, relation?.relname ?? '');
+    const hasDefault = table?.columns.find(({ name }) => name === fields.column)?.default;
+    return (
+      relation?.relname === fields.table &&
+      !isListed &&
+      !hasDefault &&
+      table?.triggers.length === 0 &&
+      testbed.gaps.length === 0
+    );
+  });
+}
+
+function failedOnRows(error: SqlError, origin: RowsOrigin): Problem {
+  const said = sentence(error.message);
+  if (origin === 'user')
+    return problem('query_fails', 'This query fails on your data.', { sqlstate: error.code, user_detail: said });
+  return problem('unverifiable', `This query plans, but it failed on ${dataName(origin)}: ${said}`, {
+    sqlstate: error.code,
+  });
+}
+
+/** Runs a new statement once, since a plan does not show what only happens at run time. */
+export async function runAdded(subject: Subject, deadline: number | null, context: StatementContext): Promise<void> {
+  const { finding, runnable } = subject;
+  if (!runnable) return;
+  if (deadline === null)
+    return skip(subject, 'budget', 'It was explained, but the budget ran out before it was run.', context);
+  const [error, origin] = await runnable.testbed.withRows(
+    { size: 'small' },
+    async (clone, from) => [await runOnce(clone, runnable), from] as const,
+  );
+  if (!error) return;
+  if (error.hitLimit) {
+    const why = `It was stopped at a limit on ${dataName(origin)}: ${sentence(error.message)}`;
+    finding.problems.push(
+      mayWrite(finding)
+        ? unverifiedWrite(why, error.code)
+        : problem('unverifiable', `This query did not finish. ${why}`),
+    );
+    subject.runnable = null;
+  } else if (error.code.startsWith('42') || omitsRequiredColumn(error, runnable)) {
+    await reportFailure(subject, error, runnable.testbed, context);
+    subject.runnable = null;
+  } else if (!mayWrite(finding) && !runnable.side.paramNames?.length) {
+    // Any other error of a write, or with parameters, may come from the values that we made up.
+    finding.problems.push(failedOnRows(error, origin));
+  }
+}

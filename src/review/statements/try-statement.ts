@@ -1,0 +1,71 @@
+import { SqlError, type Clone, type ResultColumn } from '../../clone-provisioning/engine.js';
+import { rolledBack } from '../../clone-provisioning/rolled-back.js';
+import { runScriptStatement } from '../../clone-provisioning/run-statement.js';
+import type { Testbed } from '../../clone-provisioning/testbed.js';
+import type { Statistics } from '../../schemas/statistics.js';
+import { isPlannable, paramCount } from '../../sql/classify.js';
+import { tryParse, type Node } from '../../sql/parse.js';
+import { as } from '../../sql/walk.js';
+import { explain, type Plan } from '../../verify/plan.js';
+import { withParamTypes } from './param-types.js';
+
+export type Outcome =
+  | { kind: 'planned'; sql: string; plan: Plan; columns: ResultColumn[] }
+  | { kind: 'ran' }
+  /** It concerns the whole server, such as CREATE ROLE. */
+  | { kind: 'passed over' }
+  | { kind: 'failed'; error: SqlError };
+
+const NEEDS_OWN_TRANSACTION = ['25001', '2D000'];
+
+async function caught(work: Promise<Outcome>): Promise<Outcome> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof SqlError) return { kind: 'failed', error };
+    throw error;
+  }
+}
+
+function plan(clone: Clone, testbed: Testbed, sql: string, statistics: Statistics | null): Promise<Outcome> {
+  const work = rolledBack(clone, async (): Promise<Outcome> => {
+    const { columns } = await clone.describe(sql);
+    if (statistics && clone.dialect === 'postgres') {
+      const { applyStatistics } = await import('../../clone-provisioning/statistics/apply-statistics.js');
+      await applyStatistics(clone, testbed.catalog, statistics);
+    }
+    return { kind: 'planned', sql, plan: await explain(clone, sql), columns };
+  });
+  return caught(work);
+}
+
+async function run(clone: Clone, sql: string, tree: Node): Promise<Outcome> {
+  // With no values to give a CALL, the most that can be done is to have the engine resolve it.
+  if (paramCount(tree) > 0 && ('CallStmt' in tree || 'ExplainStmt' in tree || 'CreateTableAsStmt' in tree)) {
+    await clone.describe(sql);
+    return { kind: 'ran' };
+  }
+  const copy = as(tree, 'CopyStmt');
+  const copyData = copy?.is_from && !copy.filename ? '' : undefined;
+  return { kind: (await runScriptStatement(clone, { sql, tree, copyData })) ? 'ran' : 'passed over' };
+}
+
+/** Explains a statement, or runs it when it is of a kind that has no plan. Nothing is left behind. */
+export async function tryStatement(
+  testbed: Testbed,
+  sql: string,
+  statistics: Statistics | null = null,
+): Promise<Outcome> {
+  const tree = tryParse(sql);
+  if (tree && !isPlannable(tree)) {
+    const outcome = await testbed.withSchema((clone) => caught(rolledBack(clone, () => run(clone, sql, tree))));
+    const needsOwn = outcome.kind === 'failed' && NEEDS_OWN_TRANSACTION.includes(outcome.error.code);
+    return needsOwn ? testbed.withFresh(null, (clone) => caught(run(clone, sql, tree))) : outcome;
+  }
+  return testbed.withSchema(async (clone) => {
+    const outcome = await plan(clone, testbed, sql, statistics);
+    const mayNeedTypes = outcome.kind === 'failed' && !outcome.error.hitLimit && tree && paramCount(tree) > 0;
+    const typed = mayNeedTypes ? await withParamTypes(clone, sql) : null;
+    return typed ? plan(clone, testbed, typed, statistics) : outcome;
+  });
+}

@@ -35,7 +35,8 @@ const FORMATS: Record<string, DataFile['format']> = {
   psv: 'csv',
   parquet: 'parquet',
 };
-const ACCEPTED = 'Give a SQL script or plain pg_dump (also .gz), or a folder of CSV or Parquet files named after tables.';
+const ACCEPTED =
+  'Give a SQL script or plain pg_dump (also .gz), or a folder of CSV or Parquet files named after tables.';
 /** Larger files are known by size and change times, so that a cached run does not read them. */
 const HASHED_BYTES = 16 * 1024 * 1024;
 const READ_BYTES = 256 * 1024;

@@ -1,0 +1,89 @@
+import type { ForeignKey, Table } from '../../../sql/catalog.js';
+import { quoteLiteral, quoteName } from '../../../sql/quote.js';
+import { SqlError, type Clone } from '../../engine.js';
+import { runTogether } from '../attempt.js';
+import type { Guard } from '../table-guards.js';
+import { RowQuery, type Generation } from './row-query.js';
+
+const PROBE_ROWS = 200;
+/** Rows times tries. */
+const MAX_CANDIDATES = 90_000;
+/** Rows that are offered one at a time, when the engine refuses them together. */
+const MAX_SINGLE_ROWS = { postgres: 2000, duckdb: 100 };
+const LIMITS = { timeoutMs: 30_000 };
+
+async function attempt(clone: Clone, statements: string[]): Promise<SqlError | null> {
+  const { generation } = clone;
+  try {
+    await runTogether(clone, statements, LIMITS);
+    return null;
+  } catch (error) {
+    // A clone that was replaced has lost the earlier tables too.
+    if (!(error instanceof SqlError) || clone.generation !== generation) throw error;
+    return error;
+  }
+}
+
+/** How often each row must be tried for nearly all to pass the table's CHECKs. */
+async function triesNeeded(clone: Clone, query: RowQuery, ready: ForeignKey[]): Promise<number> {
+  if (!query.mayDropRows()) return 1;
+  const [result] = await clone.batch([
+    { sql: `SELECT count(*) FROM (${query.select(1, PROBE_ROWS, 1, ready)}) AS passed` },
+  ]);
+  const share = result instanceof SqlError ? 1 : Number(result?.rows[0]?.[0]) / PROBE_ROWS;
+  return share > 0.85 ? 1 : Math.min(300, Math.ceil(Math.log(0.05) / Math.log(1 - Math.max(share, 0.001))));
+}
+
+function insertInto(clone: Clone, table: Table, query: RowQuery, rows: string): string {
+  const names = query.columns.map(({ name }) => quoteName(name)).join(', ');
+  const keys = table.indexes.filter(({ unique, exclusion }) => unique || exclusion);
+  const skipsRepeats = keys.length > 0 && !keys.some(({ deferrable }) => deferrable);
+  const overriding = clone.dialect === 'postgres' ? 'OVERRIDING SYSTEM VALUE' : '';
+  return `INSERT INTO ${table.sqlName} ${names && `(${names})`} ${overriding} ${rows} ${skipsRepeats ? 'ON CONFLICT DO NOTHING' : ''}`;
+}
+
+async function insertSingly(clone: Clone, table: Table, query: RowQuery, select: string): Promise<void> {
+  if (clone.dialect === 'duckdb') {
+    const one = (row: number): string =>
+      insertInto(clone, table, query, `SELECT * FROM (${select}) LIMIT 1 OFFSET ${row}`);
+    return void (await clone.batch(Array.from({ length: MAX_SINGLE_ROWS.duckdb }, (_, row) => ({ sql: one(row) }))));
+  }
+  const names = query.columns.map(({ name }) => quoteName(name));
+  const body = `DECLARE querydoc_made record; BEGIN SET CONSTRAINTS ALL IMMEDIATE; FOR querydoc_made IN ${select} LOOP BEGIN
+    INSERT INTO ${table.sqlName} (${names.join(', ')}) OVERRIDING SYSTEM VALUE VALUES (${names.map((name) => `querydoc_made.${name}`).join(', ')});
+    EXCEPTION WHEN OTHERS OR assert_failure THEN NULL; END; END LOOP; END`;
+  await attempt(clone, [`DO ${quoteLiteral(body)}`]);
+}
+
+/**
+ * Inserts about `rows` rows, and gives the engine's reason if it refused any. `guards` are lifted for the time of a
+ * bulk insert: checking a foreign key once is much quicker than for each row.
+ */
+export async function fillTable(
+  generation: Generation,
+  table: Table,
+  { rows, ready, toSelf, guards }: { rows: number; ready: ForeignKey[]; toSelf: ForeignKey[]; guards: Guard[] },
+): Promise<string | null> {
+  const { clone } = generation;
+  const query = new RowQuery(generation, table, rows);
+  await query.chooseValues();
+  const tries = await triesNeeded(clone, query, ready);
+  const total = Math.min(rows, Math.ceil(MAX_CANDIDATES / tries));
+  // Rows that refer to their own table come in waves, each below the earlier ones, and so form trees.
+  const ends = (toSelf.length > 0 ? [0.2, 0.5, 1] : [1]).map((share) => Math.ceil(total * share));
+  let reason: string | null = null;
+  for (const [wave, to] of ends.entries()) {
+    const [from, keys] = [(ends[wave - 1] ?? 0) + 1, wave === 0 ? ready : [...ready, ...toSelf]];
+    const insert = insertInto(clone, table, query, query.select(from, to, tries, keys));
+    const analyze = wave < ends.length - 1 ? [`ANALYZE ${table.sqlName}`] : [];
+    // Deferred checks must have run before a table can be altered.
+    const restores =
+      guards.length > 0 ? ['SET CONSTRAINTS ALL IMMEDIATE', ...guards.map(({ restore }) => restore)] : [];
+    const error = await attempt(clone, [...guards.map(({ lift }) => lift), insert, ...restores, ...analyze]);
+    if (!error) continue;
+    reason ??= error.message;
+    const last = Math.min(to, from + (error.hitLimit ? PROBE_ROWS : MAX_SINGLE_ROWS[clone.dialect]) - 1);
+    await insertSingly(clone, table, query, query.select(from, last, tries, keys));
+  }
+  return reason;
+}

@@ -7,7 +7,17 @@ export default {
   transform: {
     '\\.ts$': [
       'ts-jest',
-      { useESM: true, tsconfig: { module: 'ESNext', moduleResolution: 'Bundler', target: 'ES2023', isolatedModules: true, rootDir: '.' } },
+      {
+        useESM: true,
+        tsconfig: {
+          module: 'ESNext',
+          moduleResolution: 'Bundler',
+          target: 'ES2023',
+          isolatedModules: true,
+          esModuleInterop: true,
+          rootDir: '.',
+        },
+      },
     ],
   },
   globalSetup: '<rootDir>/test/support/global-setup.js',

@@ -47,7 +47,15 @@ function unpackDebianPackages(program: Program) {
   const state = join(TOOLS, 'apt');
   const downloads = join(state, program);
   for (const folder of [join(state, 'lists/partial'), downloads]) mkdirSync(folder, { recursive: true });
-  const apt = ['apt-get', '-o', `Dir::State::Lists=${join(state, 'lists')}`, '-o', `Dir::Cache=${state}`, '-o', 'Debug::NoLocking=1'];
+  const apt = [
+    'apt-get',
+    '-o',
+    `Dir::State::Lists=${join(state, 'lists')}`,
+    '-o',
+    `Dir::Cache=${state}`,
+    '-o',
+    'Debug::NoLocking=1',
+  ];
   run([...apt, 'update']);
   const plan = run([...apt, 'install', '--simulate', '--no-install-recommends', PACKAGES[program].debian]);
   run([...apt, 'download', ...[...plan.matchAll(/^Inst (\S+)/gm)].map((match) => match[1]!)], downloads);
@@ -67,7 +75,12 @@ function install(program: Program) {
       const found = find(program);
       if (found) return found;
     } catch (error) {
-      failures.push(`  ${way.name}: ${String((error as Error).message).trim().split('\n').at(-1)}`);
+      failures.push(
+        `  ${way.name}: ${String((error as Error).message)
+          .trim()
+          .split('\n')
+          .at(-1)}`,
+      );
     }
   }
   throw new Error(

@@ -94,7 +94,16 @@ export async function startPostgres({ replicaOf, password, settings }: PostgresO
   const run = (program: string, ...args: string[]) => promisify(execFile)(join(bin, program), args, options);
 
   if (replicaOf) {
-    await run('pg_basebackup', '-D', data, '-d', replicaOf.url, '--write-recovery-conf', '--checkpoint=fast', '--no-sync');
+    await run(
+      'pg_basebackup',
+      '-D',
+      data,
+      '-d',
+      replicaOf.url,
+      '--write-recovery-conf',
+      '--checkpoint=fast',
+      '--no-sync',
+    );
   } else {
     writeFileSync(join(folder, 'password'), password ?? '', { mode: 0o644 });
     const auth = password ? ['--auth=scram-sha-256', '--pwfile=password'] : ['--auth=trust'];
@@ -131,7 +140,17 @@ export async function startRedis(): Promise<Service> {
   const folder = mkdtempSync(join(tmpdir(), 'querydoc-redis-'));
   const port = await freePort();
   const controls = await launch({
-    command: [join(bin, 'redis-server'), '--port', `${port}`, '--bind', '127.0.0.1', '--appendonly', 'yes', '--save', ''],
+    command: [
+      join(bin, 'redis-server'),
+      '--port',
+      `${port}`,
+      '--bind',
+      '127.0.0.1',
+      '--appendonly',
+      'yes',
+      '--save',
+      '',
+    ],
     options: { env, cwd: folder },
     folder,
     ready: /Ready to accept connections/,

@@ -79,7 +79,9 @@ export class Admin {
   /** Drops the database and the role of this name, whichever exist. */
   async dropClone(name: string): Promise<void> {
     await this.terminate(name);
-    await this.query(`DROP DATABASE IF EXISTS ${name} ${this.facts.major >= 13 && this.facts.superuser ? '(FORCE)' : ''}`);
+    await this.query(
+      `DROP DATABASE IF EXISTS ${name} ${this.facts.major >= 13 && this.facts.superuser ? '(FORCE)' : ''}`,
+    );
     await this.query(`DROP ROLE IF EXISTS ${name}`);
   }
 

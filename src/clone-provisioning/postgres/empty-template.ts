@@ -8,9 +8,11 @@ const ROLE_EXISTS = ['42710', '23505'];
 /** Makes the database that all others descend from: empty, with `public` belonging to `owner`. */
 export async function createEmptyDatabase(admin: Admin, name: string, owner: string): Promise<void> {
   const { superuser, user, major } = admin.facts;
-  await admin.query(`CREATE ROLE ${owner} NOLOGIN ${superuser ? '' : `ROLE ${pg.escapeIdentifier(user)}`}`).catch((error: unknown) => {
-    if (!ROLE_EXISTS.includes(codeOf(error))) throw error;
-  });
+  await admin
+    .query(`CREATE ROLE ${owner} NOLOGIN ${superuser ? '' : `ROLE ${pg.escapeIdentifier(user)}`}`)
+    .catch((error: unknown) => {
+      if (!ROLE_EXISTS.includes(codeOf(error))) throw error;
+    });
   const create = `CREATE DATABASE ${name} TEMPLATE template0 ENCODING 'UTF8'`;
   // The server's own locale may not go with UTF-8.
   await admin.query(create).catch(() => admin.query(`${create} LC_COLLATE 'C' LC_CTYPE 'C'`));

@@ -3,7 +3,8 @@ import { createHash, randomBytes } from 'node:crypto';
 /** Raise it when templates that are already stored would no longer do. */
 const TEMPLATE_FORMAT = 1;
 
-const digest = (text: string, length: number): string => createHash('sha256').update(text).digest('hex').slice(0, length);
+const digest = (text: string, length: number): string =>
+  createHash('sha256').update(text).digest('hex').slice(0, length);
 
 /** Names end in a checksum of the rest, so a name that only looks like ours is never dropped. */
 const signed = (name: string): string => `${name}_${digest(name, 8)}`;

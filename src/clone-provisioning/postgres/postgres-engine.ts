@@ -54,7 +54,11 @@ class PostgresEngine implements Engine {
     return facts && { key, notes: facts.notes as Notes };
   }
 
-  template<Notes>(key: string, parent: Template | null, build: (clone: Clone) => Promise<Notes>): Promise<Template<Notes>> {
+  template<Notes>(
+    key: string,
+    parent: Template | null,
+    build: (clone: Clone) => Promise<Notes>,
+  ): Promise<Template<Notes>> {
     return shareWork(this.building, key, async () => {
       const found = await this.findTemplate<Notes>(key);
       if (found) return found;
@@ -74,7 +78,10 @@ class PostgresEngine implements Engine {
     return (this.closing ??= this.dropAll());
   }
 
-  private async withServerClone<T>(template: Template | null, use: (session: ServerClone, name: string) => Promise<T>): Promise<T> {
+  private async withServerClone<T>(
+    template: Template | null,
+    use: (session: ServerClone, name: string) => Promise<T>,
+  ): Promise<T> {
     const key = template?.key ?? EMPTY_KEY;
     const { searchPath } = await (template ? this.factsOf(key) : this.emptyTemplate());
     const name = this.newName();
@@ -120,7 +127,10 @@ class PostgresEngine implements Engine {
   }
 
   private create(name: string, creating: Promise<void>): Promise<void> {
-    this.databases.set(name, creating.catch(() => {}));
+    this.databases.set(
+      name,
+      creating.catch(() => {}),
+    );
     return creating;
   }
 

@@ -10,7 +10,10 @@ async function isSameServer(admin: Admin, sourceUrl: string): Promise<boolean> {
     const key = [randomInt(2 ** 31), randomInt(2 ** 31)];
     await source.query('BEGIN');
     await source.query('SELECT pg_catalog.pg_advisory_xact_lock_shared($1, $2)', key.map(String));
-    const seen = await admin.query(`SELECT FROM pg_locks WHERE locktype = 'advisory' AND classid = $1 AND objid = $2`, key);
+    const seen = await admin.query(
+      `SELECT FROM pg_locks WHERE locktype = 'advisory' AND classid = $1 AND objid = $2`,
+      key,
+    );
     return seen.length > 0;
   } finally {
     await source.close();

@@ -48,19 +48,23 @@ export class ServerClone implements Backend {
     const { name, owner, searchPath } = this.spec;
     this.connectedAt = Date.now();
     const server = withLogin(this.admin.server, { user: name, password: this.password, database: name });
-    const orphanCheck: Record<string, string> = this.admin.facts.checksClients ? { client_connection_check_interval: '1000' } : {};
+    const orphanCheck: Record<string, string> = this.admin.facts.checksClients
+      ? { client_connection_check_interval: '1000' }
+      : {};
     return logIn(server, { ...CLONE_SETTINGS, ...orphanCheck, role: owner, search_path: searchPath });
   }
 
   async cancel(): Promise<void> {
-    await this.admin.urgently('SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE usename = $1', [this.spec.name]);
+    await this.admin.urgently('SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE usename = $1', [
+      this.spec.name,
+    ]);
   }
 
   async kill(reason: unknown): Promise<unknown> {
     const { name } = this.spec;
-    if (reason instanceof ConnectionLost && (await this.admin.hasRestartedSince(this.connectedAt))) {
+    if (reason instanceof ConnectionLost && (!reason.cause || (await this.admin.hasRestartedSince(this.connectedAt)))) {
       // The statement is not to blame, so this must not become a finding.
-      return new Error(`The clone server restarted: ${reason.message}`);
+      return new Error(`Lost the connection to the clone server: ${reason.message}`);
     }
     if (this.oversized) {
       await this.admin.dropClone(name);
@@ -116,7 +120,9 @@ export class ServerClone implements Backend {
 
   private async checkSize(): Promise<void> {
     if (this.oversized) return;
-    const [row] = await this.admin.urgently<{ bytes: string }>('SELECT pg_database_size($1::name) AS bytes', [this.spec.name]);
+    const [row] = await this.admin.urgently<{ bytes: string }>('SELECT pg_database_size($1::name) AS bytes', [
+      this.spec.name,
+    ]);
     if (Number(row?.bytes) <= this.maxBytes) return;
     this.oversized = true;
     this.clone.abort(sizeLimitError(this.maxBytes));

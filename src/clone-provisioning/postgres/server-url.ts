@@ -29,7 +29,11 @@ export function withLogin(server: ServerUrl, login: { user: string; password: st
   return { ...server, url };
 }
 
-export function clientConfig({ url }: ServerUrl, applicationName: string, settings: Record<string, string> = {}): pg.ClientConfig {
+export function clientConfig(
+  { url }: ServerUrl,
+  applicationName: string,
+  settings: Record<string, string> = {},
+): pg.ClientConfig {
   const full = new URL(url);
   const options = Object.entries(settings).map(([name, value]) => `-c ${name}=${value.replace(/[\s\\]/g, '\\$&')}`);
   full.searchParams.set('application_name', applicationName);
@@ -46,7 +50,10 @@ function fixFor(code: string, flag: string): string {
 export function unreachable({ url, flag }: ServerUrl, error: unknown): UserError {
   const code = String((error as { code?: string }).code ?? '');
   const place = url.searchParams.get('host') ?? `${url.hostname || 'localhost'}:${url.port || 5432}`;
-  return new UserError(`Can't connect to the server of ${flag} at ${place}: ${messageOf(error) || code}.`, fixFor(code, flag));
+  return new UserError(
+    `Can't connect to the server of ${flag} at ${place}: ${messageOf(error) || code}.`,
+    fixFor(code, flag),
+  );
 }
 
 /** Logs in with `pg`, which knows TLS and every kind of password, and then takes over its socket. */

@@ -9,7 +9,11 @@ export type Source = Clone & { close(): Promise<void> };
 /** A read-only session on a database that is not ours. */
 export async function openSource(url: string, { timeoutMs = DEFAULT_TIMEOUT_MS } = {}): Promise<Source> {
   const server = parseServerUrl(url, '--source-url');
-  const settings = { ...TEXT_SETTINGS, default_transaction_read_only: 'on', statement_timeout: String(Math.ceil(timeoutMs)) };
+  const settings = {
+    ...TEXT_SETTINGS,
+    default_transaction_read_only: 'on',
+    statement_timeout: String(Math.ceil(timeoutMs)),
+  };
   const session = new WireClone({ connect: () => logIn(server, settings), kill: async (reason) => reason }, timeoutMs);
   await session.open();
   return Object.assign(session, {

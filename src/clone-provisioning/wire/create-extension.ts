@@ -13,7 +13,8 @@ async function attempt(session: Session, step: Step): Promise<SqlError | null> {
   if (guarded) await session.batch([{ sql: 'SAVEPOINT querydoc_extension' }]);
   const [result] = await session.batch([step]);
   const error = result instanceof SqlError ? result : null;
-  if (guarded) await session.batch([{ sql: `${error ? 'ROLLBACK TO querydoc_extension; ' : ''}RELEASE querydoc_extension` }]);
+  if (guarded)
+    await session.batch([{ sql: `${error ? 'ROLLBACK TO querydoc_extension; ' : ''}RELEASE querydoc_extension` }]);
   return error;
 }
 

@@ -6,12 +6,18 @@ const MAX_PARAMS = 65_535;
 
 // Ignored unless the statement turns out to be COPY FROM STDIN, which would otherwise wait for ever.
 const NO_COPY_DATA = serialize.copyDone();
-const RUN_PORTAL = Buffer.concat([serialize.describe({ type: 'P' }), serialize.execute(), NO_COPY_DATA, serialize.sync()]);
+const RUN_PORTAL = Buffer.concat([
+  serialize.describe({ type: 'P' }),
+  serialize.execute(),
+  NO_COPY_DATA,
+  serialize.sync(),
+]);
 
 /** Why the protocol can't carry this step, if it can't. */
 export function unsendable({ sql, params }: Step): SqlError | null {
   if (sql.includes('\0')) return new SqlError('invalid byte sequence for encoding "UTF8": 0x00', '22021');
-  if (params && params.length > MAX_PARAMS) return new SqlError(`a statement can have at most ${MAX_PARAMS} parameters`, '54023');
+  if (params && params.length > MAX_PARAMS)
+    return new SqlError(`a statement can have at most ${MAX_PARAMS} parameters`, '54023');
   return null;
 }
 

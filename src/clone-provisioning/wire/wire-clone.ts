@@ -29,6 +29,7 @@ export class WireClone implements Clone {
   private connection: Connection | null = null;
   private types = new TypeNames();
   private queue: Promise<unknown> = Promise.resolve();
+  private calls = 0;
   private ended = false;
 
   constructor(
@@ -45,7 +46,9 @@ export class WireClone implements Clone {
   async batch(steps: Step[], limits: Limits = {}): Promise<(Result | SqlError)[]> {
     const refusals = steps.map(unsendable);
     const sendable = steps.filter((_, index) => !refusals[index]);
-    const replies = sendable.length ? await this.run(sendable.length, limits, (to) => to.send(sendable.flatMap(stepRequest))) : [];
+    const replies = sendable.length
+      ? await this.run(sendable.length, limits, (to) => to.send(sendable.flatMap(stepRequest)))
+      : [];
     let next = 0;
     return refusals.map((refusal) => refusal ?? this.resultOf(replies[next++] as Reply));
   }
@@ -95,6 +98,12 @@ export class WireClone implements Clone {
     this.connection?.close(reason);
   }
 
+  /** Ends the clone but not its connection. False when a call is in progress, so that it can't be used again. */
+  detach(): boolean {
+    this.ended = true;
+    return this.calls === 0;
+  }
+
   end(): void {
     this.ended = true;
     this.connection?.close(new Error('This clone has been dropped.'));
@@ -110,6 +119,7 @@ export class WireClone implements Clone {
 
   /** Calls take turns, since a session does one thing at a time. */
   private run(requests: number, limits: Limits, send: (to: Connection) => Promise<void>): Promise<Reply[]> {
+    this.calls++;
     const turn = this.queue.then(async () => {
       const connection = await this.open();
       let replies: Reply[];
@@ -124,7 +134,7 @@ export class WireClone implements Clone {
       return replies;
     });
     this.queue = turn.catch(() => {});
-    return turn;
+    return turn.finally(() => this.calls--);
   }
 
   private async exchange(
@@ -135,12 +145,15 @@ export class WireClone implements Clone {
   ): Promise<Reply[]> {
     const kill = (): void => connection.close(timeLimitError(timeoutMs));
     let cancelled: Promise<void> | undefined;
-    let timer = setTimeout(() => {
-      // A cancel would stop only one step of a batch.
-      if (requests > 1 || !this.backend.cancel) return kill();
-      cancelled = this.backend.cancel().catch(kill);
-      timer = setTimeout(kill, CANCEL_GRACE_MS);
-    }, Math.min(Math.max(timeoutMs, 1), LONGEST_TIMER_MS));
+    let timer = setTimeout(
+      () => {
+        // A cancel would stop only one step of a batch.
+        if (requests > 1 || !this.backend.cancel) return kill();
+        cancelled = this.backend.cancel().catch(kill);
+        timer = setTimeout(kill, CANCEL_GRACE_MS);
+      },
+      Math.min(Math.max(timeoutMs, 1), LONGEST_TIMER_MS),
+    );
     try {
       const answered = connection.expect(requests, maxRows);
       send(connection).catch((error: unknown) => connection.close(error));
@@ -155,12 +168,15 @@ export class WireClone implements Clone {
 
   /** Leaves the session as the contract promises, and learns the names of the types in `replies`. */
   private async tidy(connection: Connection, replies: Reply[]): Promise<void> {
-    const ask = (sql: string): Promise<Reply[]> => this.exchange(connection, 1, {}, (to) => to.send(stepRequest({ sql })));
+    const ask = (sql: string): Promise<Reply[]> =>
+      this.exchange(connection, 1, {}, (to) => to.send(stepRequest({ sql })));
     if (replies.some(hitLimit)) await ask('ROLLBACK');
     if (connection.transaction === 'E') return;
     // Scripts set the encoding that they were saved in, but we always send UTF-8.
     if (connection.encoding !== 'UTF8') await ask(`SET client_encoding = 'UTF8'`);
-    const lookUp = this.types.lookUp(replies.flatMap((reply) => [...reply.paramTypeIds, ...reply.fields.map((field) => field.typeId)]));
+    const lookUp = this.types.lookUp(
+      replies.flatMap((reply) => [...reply.paramTypeIds, ...reply.fields.map((field) => field.typeId)]),
+    );
     if (lookUp) this.types.learn((await ask(lookUp))[0]?.rows ?? []);
   }
 
@@ -173,7 +189,9 @@ export class WireClone implements Clone {
     this.generation++;
     const reported = await this.backend.kill(error);
     if (!(reported instanceof ConnectionLost)) return reported;
-    return reported.cause instanceof SqlError ? reported.cause : new SqlError('the statement ended its session', '08006');
+    return reported.cause instanceof SqlError
+      ? reported.cause
+      : new SqlError('the statement ended its session', '08006');
   }
 
   private columnsOf(reply: Reply): ResultColumn[] {

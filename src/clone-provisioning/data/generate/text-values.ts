@@ -1,6 +1,6 @@
 import RandExp from 'randexp';
 import { quoteLiteral } from '../../../sql/quote.js';
-import { hasFewValues, plainName, valueIndex, type ColumnBrief, type Recipes } from './column-brief.js';
+import { hasFewValues, plainName, valueIndex, type Recipes } from './column-brief.js';
 import { hashOf, pick } from './dice.js';
 import { valuesOf, type Mention } from './mentions.js';
 

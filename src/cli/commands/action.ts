@@ -1,0 +1,24 @@
+import type { Command } from '../command.js';
+
+export const command: Command = {
+  usage: 'action',
+  summary: 'Review the pull request of a GitHub Actions run, and post the result',
+  sharedFlags: true,
+  flags: [
+    { flag: '--sarif <file>', description: 'also write the report as SARIF' },
+    { flag: '--no-comment', description: 'post no review; the check run, summary and exit code stay' },
+  ],
+  async run(_args, flags) {
+    const { runAction } = await import('../../github/action/run-action.js');
+    const { rangeOptions } = await import('../review-flags.js');
+    const { printable, print } = await import('../output.js');
+    return runAction({
+      env: process.env,
+      cwd: process.cwd(),
+      comment: flags.comment !== false,
+      sarif: flags.sarif as string | undefined,
+      reviewOptions: async (source) => ({ ...(await rangeOptions(flags, source)), onProgress: undefined }),
+      print: (line) => print(printable(line)),
+    });
+  },
+};

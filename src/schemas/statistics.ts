@@ -7,7 +7,7 @@ const columnStatisticsSchema = z.object({
   null_frac: z.number().min(0).max(1),
   avg_width: z.number().int().min(0),
   n_distinct: z.number().min(-1).describe('A count, or when negative the share of rows that are distinct.'),
-  correlation: z.number().nullable(),
+  correlation: z.number().optional(),
   most_common_vals: z.string().optional().describe('An array literal. Only with `--with-values`.'),
   most_common_freqs: z.array(z.number()).optional(),
   histogram_bounds: z.string().optional().describe('An array literal. Only with `--with-values`.'),

@@ -1,4 +1,5 @@
 import type { Clone } from '../engine.js';
+import { searchPathOf, setSearchPath } from './search-path.js';
 
 /** Each object's definition by its kind and name, such as `column orders.total`. Column order is left out. */
 export type SchemaDescription = Map<string, string>;
@@ -53,10 +54,10 @@ const DESCRIBE = `
 
 export async function describeSchema(clone: Clone): Promise<SchemaDescription> {
   // Names are printed relative to the search path, which a script may have changed.
-  const path = (await clone.query('SHOW search_path')).rows[0]?.[0] ?? '';
+  const path = await searchPathOf(clone);
   await clone.batch([{ sql: 'SET search_path = public' }, { sql: 'RESET enable_seqscan' }]);
   const { rows } = await clone.query(DESCRIBE, undefined, { maxRows: Number.MAX_SAFE_INTEGER });
-  await clone.query("SELECT set_config('search_path', $1, false)", [path]);
+  await setSearchPath(clone, path);
   return new Map(rows.map(([name, definition]) => [name ?? '', (definition ?? '').replace(/\s+/g, '').toLowerCase()]));
 }
 

@@ -29,8 +29,8 @@ export interface Effect extends Work {
   hasLockTimeout: boolean;
   truncated: string[];
   dropped: string[];
-  /** Columns dropped (`after` is null) or given another type. */
-  columns: { table: string; before: ColumnState; after: ColumnState | null }[];
+  /** Existing columns, by their first `name`, that were dropped (`after` is null) or given another type. */
+  columns: { table: string; name: string; before: ColumnState; after: ColumnState | null }[];
 }
 
 export interface Observed {
@@ -129,11 +129,12 @@ function heldLocks(changes: Change[]): Record<string, LockMode> {
   );
 }
 
-function columnChanges({ table, before, after }: Change): Effect['columns'] {
+function columnChanges({ table, columnNames, before, after }: Change): Effect['columns'] {
   if (after.name === null) return [];
-  return Object.entries(before.columns)
-    .map(([number, column]) => ({ table: table.key, before: column, after: after.columns[number] ?? null }))
-    .filter((column) => column.before.type !== column.after?.type);
+  return Object.entries(columnNames).flatMap(([number, name]) => {
+    const [old, now = null] = [before.columns[number], after.columns[number]];
+    return old && old.type !== now?.type ? { table: table.key, name, before: old, after: now } : [];
+  });
 }
 
 function rowsTouched({ before, after }: Change): number {

@@ -5,6 +5,7 @@ import { attemptTransaction, type Failure, type Session } from './attempt.js';
 import type { Effect } from './effect.js';
 import { oidArray, watchTables, type WatchedTable } from './sample.js';
 import type { ScriptStatement } from './script-statements.js';
+import { searchPathOf, setSearchPath } from './search-path.js';
 import type { Transaction } from './transactions.js';
 
 export interface ObservedStep {
@@ -40,8 +41,6 @@ export class Observer {
   ) {}
 
   static async watch(clone: Clone, catalog: Catalog, options: ObserveOptions): Promise<Observer> {
-    // A forbidden scan's cost would switch JIT on, and parallel workers keep their own counts.
-    await clone.batch([{ sql: 'SET jit = off' }, { sql: 'SET max_parallel_workers_per_gather = 0' }]);
     return new Observer({ clone, catalog, watched: await watchTables(clone, catalog) }, options);
   }
 
@@ -51,6 +50,7 @@ export class Observer {
 
   async run(transactions: Transaction[]): Promise<ObservedStep[]> {
     const steps: ObservedStep[] = [];
+    const path = this.stopped ? null : await searchPathOf(this.session.clone);
     for (const transaction of transactions) {
       const own = transaction.statements.map((statement): ObservedStep => ({
         statement,
@@ -62,6 +62,9 @@ export class Observer {
       if (!this.stopped) await this.settle(transaction, own);
       steps.push(...own);
     }
+    // A dump clears the path for its own session, which the next script does not share.
+    if (path && !this.stopped && ['', '""'].includes(await searchPathOf(this.session.clone)))
+      await setSearchPath(this.session.clone, path);
     return steps;
   }
 
@@ -81,6 +84,8 @@ export class Observer {
       }
       const failed = live.find(({ statement }) => statement === failure?.statement);
       if (!failure || !failed) break;
+      // Taking rows away made an earlier statement fail, so no more can be learnt.
+      if (this.stopped && failed !== live.at(-1)) break;
       failed.error ??= failure.error;
       if (!this.stopped && !failure.error.hitLimit && this.options.excuses(failure)) {
         Object.assign(failed, { outcome: 'excused', effect: null, error: failure.error });

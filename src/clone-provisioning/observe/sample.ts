@@ -7,6 +7,8 @@ export interface WatchedTable {
   table: Table;
   /** On the clone, at the start. */
   rows: number;
+  /** Its column names at the start, by column number. */
+  columnNames: Record<string, string>;
 }
 
 export interface ColumnState {
@@ -84,17 +86,23 @@ export async function takeSample(clone: Clone, watched: WatchedTable[]): Promise
 export async function watchTables(clone: Clone, catalog: Catalog): Promise<WatchedTable[]> {
   const stored = catalog.tables.filter(({ kind }) => kind !== 'view' && kind !== 'foreign');
   const { rows } = await clone.query(
-    `SELECT t.key, c.oid, c.reltuples::int8, pg_relation_size(c.oid) > 0
+    `SELECT t.key, c.oid, c.reltuples::int8, pg_relation_size(c.oid) > 0,
+            (SELECT json_object_agg(attnum, attname) FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0)
      FROM json_each_text($1::json) t JOIN pg_class c ON c.oid = to_regclass(t.value)`,
     [JSON.stringify(Object.fromEntries(stored.map(({ key, sqlName }) => [key, sqlName])))],
   );
   const watched: WatchedTable[] = [];
-  for (const [key, oid, estimate, hasPages] of rows) {
+  for (const [key, oid, estimate, hasPages, columns] of rows) {
     const table = tableByKey(catalog, key ?? '');
     if (!table) continue;
     const neverAnalyzed = Number(estimate) <= 0 && hasPages === 't';
     const count = neverAnalyzed ? (await clone.query(`SELECT count(*) FROM ${table.sqlName}`)).rows[0]?.[0] : estimate;
-    watched.push({ oid: Number(oid), table, rows: Math.max(0, Number(count)) });
+    watched.push({
+      oid: Number(oid),
+      table,
+      rows: Math.max(0, Number(count)),
+      columnNames: JSON.parse(columns ?? '{}'),
+    });
   }
   return watched;
 }

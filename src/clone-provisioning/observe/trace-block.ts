@@ -13,22 +13,29 @@ const PROBE = ' IF pg_temp.querydoc_probe() THEN END IF;';
 /** Bounds the cost in a long loop. Work after the last probe counts as done under the lock. */
 const MAX_PROBES = 50;
 
+/** A statement may start after a semicolon, after BEGIN, and after the THEN of an IF. */
 function probeEdits(body: string): TextEdit[] {
   const edits: TextEdit[] = [];
-  let [declaring, depth, lastCode] = [false, 0, 0];
+  let [declaring, depth, lastCode, first] = [false, 0, 0, ''];
   for (let at = 0; at < body.length;) {
     const { kind, end } = lexemeAt(body, at);
     const text = body.slice(at, end).toLowerCase();
-    if (text === 'declare' || text === 'begin') declaring = text === 'declare';
-    if (text === '(' || text === ')') depth += text === '(' ? 1 : -1;
-    if (text === ';' && !declaring && depth === 0) edits.push({ start: end, end, text: PROBE });
-    if (kind !== 'space' && kind !== 'comment') lastCode = end;
     at = end;
+    if (kind === 'space' || kind === 'comment') continue;
+    lastCode = end;
+    first ||= text;
+    const inCondition = first === 'if' || first === 'elsif';
+    if (text === 'declare' || text === 'begin') declaring = text === 'declare';
+    if (text === '(' || (inCondition && text === 'case')) depth++;
+    if (text === ')' || (inCondition && text === 'end')) depth--;
+    if (depth > 0 || !(text === ';' || text === 'begin' || (inCondition && text === 'then'))) continue;
+    if (!declaring) edits.push({ start: end, end, text: PROBE });
+    first = '';
   }
   return edits.filter((edit) => edit.start < lastCode);
 }
 
-/** A PL/pgSQL DO block with a probe after each of its statements, or null for anything else. */
+/** A PL/pgSQL DO block with a probe between its statements, or null for anything else. */
 export function withProbes({ tree }: ScriptStatement): string | null {
   const options = findAll(as(tree, 'DoStmt'), 'DefElem');
   const option = (name: string): string | undefined =>

@@ -1,4 +1,5 @@
-import type { SchemaProject, Script } from '../../clone-provisioning/schema-project.js';
+import { basename } from 'node:path/posix';
+import type { SchemaGap, SchemaProject, Script } from '../../clone-provisioning/schema-project.js';
 import { contentHash, shortHash } from '../../sql/fingerprint.js';
 import { scanStatements } from '../../sql/split.js';
 
@@ -20,6 +21,8 @@ export interface MigrationPlan {
   outOfOrder: { script: Script; merged: Script }[];
   /** Dumps and schema files that were added, changed or removed. */
   snapshots: { before: Script | null; after: Script | null }[];
+  /** New migrations that are out of reach, such as those written as code. */
+  unread: SchemaGap[];
 }
 
 function scriptHash(script: Script): string {
@@ -93,13 +96,14 @@ export function planMigrations(
   );
   const addedMigrations = added.filter((script) => script.kind === 'migration');
   const prelude = head.prelude.filter((sql) => !base?.prelude.includes(sql));
+  const unread = head.gaps.filter(({ file }) => !base?.gaps.some((gap) => basename(gap.file) === basename(file)));
   const extendsBase =
     base !== null &&
     prelude.length + changed.length + gone.length === 0 &&
     baseScripts.every((script, i) => head.scripts[i] && matches.get(head.scripts[i]) === script);
 
   return {
-    isEmpty: added.length + changed.length + gone.length === 0,
+    isEmpty: added.length + changed.length + gone.length + unread.length === 0,
     appended: extendsBase ? added : null,
     pending: head.scripts.filter(
       (script) =>
@@ -114,5 +118,6 @@ export function planMigrations(
       ...added.map((after) => ({ before: null, after })),
       ...gone.map((before) => ({ before, after: null })),
     ].filter(({ before, after }) => (after ?? before)?.kind === 'snapshot'),
+    unread,
   };
 }

@@ -1,0 +1,142 @@
+import type { ObservedStep } from '../../clone-provisioning/observe/observer.js';
+import { statementsOf, type ScriptStatement } from '../../clone-provisioning/observe/script-statements.js';
+import type { Finding } from '../../schemas/finding.js';
+import type { Skipped } from '../../schemas/report.js';
+import type { HazardContext } from '../hazards/hazard.js';
+import { HAZARDS } from '../hazards/registry.js';
+import { featureBetween } from '../hazards/version-features.js';
+import { counted } from '../wording.js';
+import { carryOf, type Carried } from './carry.js';
+import { downProblem } from './check-downs.js';
+import { meetsRows, searchFailingData } from './failing-data.js';
+import type { MigrationInput } from './migration-input.js';
+import { observeMigrations, type Deploy, type Observation } from './observe-migrations.js';
+import { findSafeWays } from './safe-way/find-safe-ways.js';
+import { recordStep, type ScriptFindings } from './step-finding.js';
+import { tableSizes } from './table-sizes.js';
+
+/** The review of the migrations that the next deploy runs. */
+export class PendingReview {
+  readonly skipped: Skipped[] = [];
+  readonly carried: Carried[] | null;
+  readonly context: HazardContext;
+  private readonly findings = new Map<ObservedStep, Finding>();
+
+  private constructor(
+    private readonly input: MigrationInput,
+    private readonly deploy: Deploy,
+    private readonly observation: Observation,
+    context: Pick<HazardContext, 'engineMajor' | 'production'>,
+  ) {
+    const { base, statistics } = input;
+    const { steps, values, watched } = observation;
+    const sizeOf = tableSizes(base, statistics, watched);
+    this.context = { ...context, steps, values, sizeOf, catalog: base.catalog, hasUserData: base.hasUserData };
+    this.carried = carryOf(steps);
+  }
+
+  static async observe(
+    input: MigrationInput,
+    versions: Pick<HazardContext, 'engineMajor' | 'production'>,
+  ): Promise<PendingReview> {
+    const { base, plan } = input;
+    const { engineMajor, production } = versions;
+    const deploy: Deploy = {
+      base,
+      prelude: plan.prelude,
+      scripts: new Map(plan.pending.map((script) => [script, statementsOf(script)])),
+      gaps: [...base.gaps, ...plan.unread, ...input.head.gaps.filter(isMissingExtension)],
+      needsNewerEngine: (statement) =>
+        featureBetween({ statement, inBlock: false, catalog: base.catalog }, engineMajor, production?.major ?? 0) !==
+        undefined,
+    };
+    return new PendingReview(input, deploy, await observeMigrations(deploy), versions);
+  }
+
+  /** The findings of statements that did not simply run, which the head's build has no more to say about. */
+  get judged(): Set<Finding> {
+    return new Set([...this.findings].filter(([step]) => step.outcome !== 'ran').map(([, finding]) => finding));
+  }
+
+  /** Adds a finding for every statement, with the problems that observation alone shows. */
+  judge(all: ScriptFindings): void {
+    const { steps, downFaults } = this.observation;
+    for (const step of steps) {
+      const finding = all.add(step.statement, 'added');
+      recordStep(finding, step);
+      finding.problems.push(...HAZARDS.flatMap((hazard) => hazard(step, this.context)));
+      this.findings.set(step, finding);
+      if (step.outcome === 'excused') this.skip(step.statement, 'schema_gap', `Not run: ${step.error?.message}`);
+      if (step.outcome === 'failed') this.allowForSquash(finding);
+    }
+    const [first, ...rest] = steps.filter(({ outcome }) => outcome === 'not_reached');
+    if (first)
+      this.skip(
+        first.statement,
+        'not_reached',
+        `${counted(rest.length + 1, 'statement')} after the failure did not run.`,
+      );
+    for (const fault of downFaults) {
+      const step = steps.find(({ statement }) => statement.script === fault.script);
+      if (!step) continue;
+      if ('unchecked' in fault)
+        this.skip(step.statement, 'down_unchecked', `Its down was not checked. ${fault.unchecked}`);
+      else this.findings.get(step)?.problems.push(downProblem(fault));
+    }
+  }
+
+  async searchForFailures(): Promise<void> {
+    const { base, deadline } = this.input;
+    const { steps, schema } = this.observation;
+    const { problems, cutShort } = await searchFailingData(base, steps, this.carried, deadline);
+    for (const [step, found] of problems) this.findings.get(step)?.problems.unshift(found);
+    const first = steps.find(meetsRows);
+    if (!first || !schema) return;
+    if (cutShort)
+      this.skip(first.statement, 'budget', 'The search for data on which the migration fails did not finish.');
+    if (!this.carried)
+      this.skip(
+        first.statement,
+        'not_searched',
+        "No failing data was searched for: the migration can't run in one transaction.",
+      );
+  }
+
+  async adviseSafeWays(): Promise<void> {
+    const { project, deadline } = this.input;
+    const { schema } = this.observation;
+    if (!schema) return;
+    const { ways, untried } = await findSafeWays(this.deploy, {
+      context: this.context,
+      schema,
+      head: this.input.head.catalog,
+      tool: project.tool,
+      deadline,
+    });
+    for (const [step, way] of ways) {
+      const blocking = this.findings.get(step)?.problems.find(({ code }) => code === 'blocking_migration');
+      if (blocking) Object.assign(blocking, way);
+    }
+    if (untried[0]) this.skip(untried[0].statement, 'budget', 'No safe way was tried for this blocking migration.');
+  }
+
+  /** A script that replaces removed ones is meant for new databases, and there it passed. */
+  private allowForSquash({ file, line, problems }: Finding): void {
+    const { plan, head } = this.input;
+    const failure = problems.find(({ code, sqlstate }) => code === 'migration_fails' && sqlstate?.startsWith('42'));
+    if (!failure || plan.removed.length === 0 || head.gaps.some((gap) => gap.file === file && gap.line === line))
+      return;
+    failure.severity = 'warning';
+    failure.message += ' It passes on a new database, and fails on one that ran the removed migrations.';
+    failure.action = 'Mark it as applied on existing databases.';
+  }
+
+  private skip({ script: { file }, line }: ScriptStatement, reason: string, detail: string): void {
+    this.skipped.push({ file, line, reason, detail });
+  }
+}
+
+/** Only the build knows which names an extension would have brought. */
+function isMissingExtension({ reason }: { reason: string }): boolean {
+  return /^extension ".*" is not available/.test(reason);
+}

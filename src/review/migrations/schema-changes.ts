@@ -1,0 +1,50 @@
+import { tableByKey, type Catalog, type Table } from '../../sql/catalog.js';
+import { throughViews } from '../../sql/tables.js';
+
+export interface SchemaChanges {
+  /** Keys of the tables and views that differ, and of the views that read them. */
+  tables: string[];
+  /** The bare names that a query would mention to reach those, or a changed function. */
+  names: string[];
+  /** Keys of those that may now be read more slowly: an index is gone, or a type or a view has changed. */
+  mayBeSlower: string[];
+}
+
+function shapeOf(table: Table | undefined): string {
+  return JSON.stringify(table ?? null, (key, value: unknown) => (key === 'comment' ? undefined : value));
+}
+
+function mayBeSlower(before: Table, after: Table | undefined): boolean {
+  if (!after) return false;
+  const keptIndex = ({ definition }: Table['indexes'][number]): boolean =>
+    after.indexes.some((index) => index.definition === definition);
+  const retyped = ({ name, type }: Table['columns'][number]): boolean =>
+    after.columns.some((column) => column.name === name && column.type !== type);
+  return !before.indexes.every(keptIndex) || before.columns.some(retyped) || before.definition !== after.definition;
+}
+
+export function compareCatalogs(base: Catalog, head: Catalog): SchemaChanges {
+  const all = [...base.tables, ...head.tables];
+  const differs = new Set(
+    all.map(({ key }) => key).filter((key) => shapeOf(tableByKey(base, key)) !== shapeOf(tableByKey(head, key))),
+  );
+  const withReaders = (keys: Set<string>): Table[] =>
+    all.filter(
+      ({ key, definition, partitionKey }) =>
+        keys.has(key) ||
+        (partitionKey && all.some((part) => part.partitionOf?.parent === key && keys.has(part.key))) ||
+        (definition && throughViews([key], base).some((table) => keys.has(table.key))),
+    );
+  const keysOf = (tables: Table[]): string[] => [...new Set(tables.map(({ key }) => key))].sort();
+  const affected = differs.size > 0 ? withReaders(differs) : [];
+  const slower = new Set(keysOf(base.tables.filter((table) => mayBeSlower(table, tableByKey(head, table.key)))));
+  const functions = Object.entries(base.functions)
+    .filter(([name, facts]) => JSON.stringify(facts) !== JSON.stringify(head.functions[name]))
+    .map(([name]) => name);
+  const existing = affected.filter((table) => base.tables.includes(table));
+  return {
+    tables: keysOf(affected),
+    names: [...new Set([...existing.map(({ name }) => name), ...functions])],
+    mayBeSlower: slower.size > 0 ? keysOf(withReaders(slower)) : [],
+  };
+}

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { messageOf, UserError } from '../schemas/user-error.js';
-import { printable } from './output.js';
+import { printable, startTalking } from './output.js';
 import { runProgram } from './program.js';
 
 function withoutPasswords(text: string): string {
@@ -21,4 +21,5 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => void (error.code !=
 // Node's own exit code for a crash is 1, which would read as a verdict.
 process.on('uncaughtException', (error) => process.exit(report(error)));
 
+startTalking();
 process.exitCode = await runProgram(process.argv.slice(2)).catch(report);

@@ -5,6 +5,7 @@ export function printable(text: string): string {
 }
 
 export function print(text: string): void {
+  clearTimeout(pending);
   process.stdout.write(text.endsWith('\n') ? text : `${text}\n`);
 }
 
@@ -13,10 +14,20 @@ export function printJson(document: unknown): void {
 }
 
 const QUIET_MS = 1500;
+let isTalking = false;
 let pending: NodeJS.Timeout | undefined;
 
-/** Tells standard error what is being done. A step that ends quickly is not mentioned. */
+/** The program talks on standard error; the library entry point, which shares its code, stays silent. */
+export function startTalking(): void {
+  isTalking = true;
+}
+
+export function remark(message: string): void {
+  if (isTalking) process.stderr.write(`${printable(message)}\n`);
+}
+
+/** Says what is being done. A step that ends quickly is not mentioned. */
 export function progress(message: string): void {
   clearTimeout(pending);
-  pending = setTimeout(() => process.stderr.write(`… ${printable(message)}\n`), QUIET_MS).unref();
+  pending = setTimeout(() => remark(`… ${message}`), QUIET_MS).unref();
 }

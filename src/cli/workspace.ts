@@ -13,7 +13,7 @@ import { UserError } from '../schemas/user-error.js';
 import { tryParse } from '../sql/parse.js';
 import { tablesOf } from '../sql/tables.js';
 import type { Flags } from './command.js';
-import { printable, progress } from './output.js';
+import { progress, remark } from './output.js';
 import { engineOptions, loadConfig, pathWithin, repositoryRoot, schemaOnDisk } from './settings.js';
 
 export { engineOptions, loadConfig };
@@ -57,7 +57,7 @@ export async function withWorkspace<T>(flags: Flags, use: (workspace: Workspace)
   try {
     const testbed = await openTestbed({ engine, project, data, seed: flags.seed });
     try {
-      for (const note of gapNote(testbed)) process.stderr.write(`${printable(note)}\n`);
+      gapNote(testbed).forEach(remark);
       return await use({ testbed, config, engine });
     } finally {
       await testbed.close();

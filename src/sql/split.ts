@@ -22,11 +22,12 @@ const COPY_END = /^\\\.\r?$/gm;
 /** Finds statement ends as psql does, passing over its backslash commands and the rows of a COPY. */
 export function* scanStatements(text: string): Generator<Piece> {
   let [start, end, parens, blocks] = [-1, 0, 0, 0];
-  let [first, previous, readsStdin] = ['', '', false];
+  // Only a rule's actions put a semicolon in parentheses; anywhere else it shows that one was left open.
+  let [first, previous, readsStdin, isRule] = ['', '', false, false];
   for (let at = 0; at <= text.length;) {
     const isCommand = text[at] === '\\' && (start < 0 || /[a-z]/i.test(text.charAt(at + 1)));
     const sends = isCommand && start >= 0 && text[at + 1] === 'g';
-    if (at === text.length || sends || (text[at] === ';' && parens <= 0 && blocks === 0)) {
+    if (at === text.length || sends || (text[at] === ';' && !(isRule && parens > 0) && blocks === 0)) {
       at = sends ? endOfLine(text, at) : at + 1;
       if (start < 0) continue;
       const piece: Piece = { sql: text.slice(start, end), start, end };
@@ -37,7 +38,7 @@ export function* scanStatements(text: string): Generator<Piece> {
         at = endOfLine(text, stop);
       }
       yield piece;
-      [start, parens, blocks, first, previous, readsStdin] = [-1, 0, 0, '', '', false];
+      [start, parens, blocks, first, previous, readsStdin, isRule] = [-1, 0, 0, '', '', false, false];
       continue;
     }
     if (isCommand && start < 0) {
@@ -55,6 +56,7 @@ export function* scanStatements(text: string): Generator<Piece> {
       const word = text.slice(at, lexeme.end).toLowerCase();
       first ||= word;
       if (first === 'copy' && previous === 'from' && word === 'stdin') readsStdin = true;
+      if (word === 'rule' && ['create', 'replace'].includes(previous)) isRule = true;
       if ((previous === 'begin' && word === 'atomic') || (blocks > 0 && word === 'case')) blocks++;
       if (blocks > 0 && word === 'end') blocks--;
       previous = word;

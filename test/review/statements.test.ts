@@ -1,0 +1,153 @@
+import { expect, test } from '@jest/globals';
+import { memorySource } from '../../src/extract/memory-source.js';
+import { review } from '../../src/review/review.js';
+import { codes, SHOP, shopReviewer } from '../support/reviewing.js';
+
+const reviewed = shopReviewer();
+const added = (sql, options) => reviewed({}, { 'q.sql': sql }, options);
+const modified = (before, after, options) => reviewed({ 'q.sql': before }, { 'q.sql': after }, options);
+const noEngine = { borrowEngine: () => Promise.reject(new Error('An engine was started.')) };
+
+test.each([
+  ['no SQL', { 'README.md': 'SELECT is a word', 'app.go': 'package main' }],
+  ['only layout', { 'q.sql': '-- why\nselect ID\nfrom orders' }],
+  ['only a move', { 'q.sql': null, 'other/q.sql': 'SELECT id FROM orders;' }],
+])('a change with %s starts no engine', async (_, edits) => {
+  const report = await review(memorySource({ ...SHOP, 'q.sql': 'SELECT id FROM orders;' }, edits), noEngine);
+  expect(report).toMatchObject({ conclusion: 'success', findings: [], skipped: [], engine: null });
+});
+
+test('a point delete gets the whole finding of the contract', async () => {
+  const { findings, conclusion, engine } = await added(
+    '-- name: DeleteOrder :exec\nDELETE FROM orders\nWHERE id = $1;',
+  );
+  expect([conclusion, engine.version]).toEqual(['success', expect.stringMatching(/^PostgreSQL \d/)]);
+  expect(findings).toMatchObject([
+    {
+      statement_id: 'q.sql:DeleteOrder',
+      line: 2,
+      end_line: 3,
+      change: 'added',
+      class: 'DELETE',
+      tables: ['orders'],
+      equality_keys: ['orders.id'],
+      range_predicates: [],
+      rewrite_allowed: false,
+      plan_family_original: 'Index Scan',
+      lock_note: 'point delete on primary key',
+      problems: [],
+    },
+  ]);
+});
+
+test('a file that does not parse is a finding at its line, and the rest is still reviewed', async () => {
+  const report = await reviewed(
+    {},
+    { 'a.sql': 'SELECT 1;\n\nSELECT id, FROM orders;', 'b.sql': 'SELECT id FROM orders' },
+  );
+  expect(report.findings.map(({ file, line, executed }) => [file, line, executed])).toEqual([
+    ['a.sql', 1, true],
+    ['a.sql', 3, false],
+    ['b.sql', 1, true],
+  ]);
+  expect(codes(report)).toEqual(['error query_fails']);
+});
+
+test.each([
+  ['a missing column', 'SELECT nope FROM orders', ['error query_fails']],
+  [
+    'an INSERT without a required column',
+    'INSERT INTO customers (id) VALUES (-5)',
+    ['error query_fails', 'error write_unverified'],
+  ],
+  ['a broken write', 'DELETE FROM nope WHERE id = 1', ['error query_fails', 'error write_unverified']],
+  ['a DO block that raises', "DO $$ BEGIN RAISE 'no'; END $$", ['error query_fails', 'error write_unverified']],
+  ['a write that needs a superuser', "COPY orders TO PROGRAM 'true'", ['error write_unverified']],
+  ['no WHERE', 'UPDATE orders SET total = 0', ['warning unbounded_write']],
+  ['a WHERE that always holds', 'DELETE FROM orders WHERE id = 1 OR 1 = 1', ['warning unbounded_write']],
+  [
+    'a WHERE on another table only',
+    'DELETE FROM orders USING customers c WHERE c.id = $1',
+    ['warning unbounded_write'],
+  ],
+  [
+    'a writing CTE with no WHERE',
+    'WITH gone AS (DELETE FROM orders RETURNING id) SELECT count(*) FROM gone',
+    ['warning unbounded_write'],
+  ],
+  ['a parameter whose type the driver sends', 'SELECT id FROM orders WHERE :id IS NULL OR id = :id', []],
+  [
+    'a script with its own temporary table',
+    'BEGIN; CREATE TEMP TABLE t (n int) ON COMMIT DROP; INSERT INTO t VALUES (1); SELECT n FROM t; COMMIT;',
+    [],
+  ],
+  ['a statement that needs its own transaction', 'VACUUM orders', []],
+])('an added statement with %s', async (_, sql, expected) => {
+  expect(codes(await added(sql, { overrides: { mode: 'evidence-only' } }))).toEqual(expected);
+});
+
+test('a query that failed on the base too is named and not blamed', async () => {
+  const report = await modified('SELECT a FROM elsewhere', 'SELECT a, b FROM elsewhere');
+  expect([report.conclusion, codes(report), report.skipped[0].reason]).toEqual([
+    'neutral',
+    ['note unverifiable'],
+    'fails_on_base',
+  ]);
+});
+
+test('a query that needs what could not be built is named and not blamed', async () => {
+  const gap = { 'db/migrations/002_gap.sql': 'CREATE VIEW spots AS SELECT made_by_code() AS at;' };
+  const report = await reviewed(gap, { 'q.sql': 'SELECT at FROM spots' });
+  expect([report.conclusion, report.skipped[0].reason]).toEqual(['neutral', 'schema_gap']);
+});
+
+test('with no schema anywhere, the review stops and says how to name one', async () => {
+  const change = reviewed({}, { 'db/migrations/001_init.sql': null, 'q.sql': 'SELECT id FROM orders' });
+  await expect(change).rejects.toThrow(/No schema was found[^]*--schema/);
+});
+
+test('another dialect is classified and never run', async () => {
+  const report = await review(
+    memorySource(SHOP, { 'q.sql': 'SELECT `id` FROM `orders` WHERE id = 1 LIMIT 1, 2' }),
+    noEngine,
+  );
+  expect(report).toMatchObject({
+    conclusion: 'neutral',
+    skipped: [{ reason: 'other_dialect' }],
+    findings: [{ class: 'SELECT', executed: false }],
+  });
+});
+
+test('a changed write shows its effect', async () => {
+  const report = await modified('DELETE FROM orders WHERE total < 10', 'DELETE FROM orders WHERE total <= 10');
+  expect(codes(report)).toEqual(['warning effect_differs']);
+  expect(report.findings[0].rows.witness.sql).toMatch(/\b10\b/);
+});
+
+test('a renamed column is a change of columns and not of rows', async () => {
+  const report = await modified(
+    'SELECT id, total FROM orders WHERE id = $1',
+    'SELECT id, total AS sum FROM orders WHERE id = $1',
+  );
+  expect([codes(report), report.findings[0].rows.verdict]).toEqual([['note columns_differ'], 'same']);
+});
+
+test('the old query runs before the migration and the new one after it', async () => {
+  const edits = {
+    'db/migrations/002_rename.sql': 'ALTER TABLE orders RENAME total TO amount;',
+    'q.sql': 'SELECT id FROM orders WHERE amount >= 5',
+  };
+  const report = await reviewed({ 'q.sql': 'SELECT id FROM orders WHERE total > 5' }, edits);
+  expect(codes(report)).toEqual(expect.arrayContaining(['warning deploy_order', 'note rows_differ']));
+});
+
+test('with no budget, statements are explained and the rest is named', async () => {
+  const report = await modified('SELECT id FROM orders WHERE id > 1', 'SELECT id FROM orders WHERE id > 2', {
+    budgetSeconds: 0,
+  });
+  expect(report).toMatchObject({
+    conclusion: 'neutral',
+    findings: [{ executed: true, rows: { verdict: 'unverifiable', reason: 'budget' } }],
+  });
+  expect(report.skipped[0].reason).toBe('budget');
+});

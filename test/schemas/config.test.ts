@@ -1,0 +1,32 @@
+import { expect, test } from '@jest/globals';
+import { memoryTree } from '../../src/extract/memory-source.js';
+import { pathFilter, readConfig } from '../../src/review/read-config.js';
+
+const read = (content) => readConfig(memoryTree({ '.querydoc.yml': content }));
+const text = 'mode: strict\nprotected_columns: tenant_id\nseverity:\n  slower: off\nexclude:\n';
+const expected = { mode: 'strict', protected_columns: ['tenant_id'], severity: { slower: 'off' } };
+
+test.each([
+  ['plain', text],
+  ['with a BOM and CRLF', `\ufeff${text.replaceAll('\n', '\r\n')}`],
+  ['as UTF-16', Buffer.from(`\ufeff${text}`, 'utf16le')],
+])('reads a config saved %s', async (_, content) => expect(await read(content)).toEqual(expected));
+
+test('an empty config is no config', async () => expect(await read('# nothing yet\n')).toEqual({}));
+
+test('all faults come at once', async () => {
+  const error = await read('mode: fast\nshema: db\nschema: ../other\nseverity:\n  slow: error\n').catch(
+    (thrown) => thrown,
+  );
+  expect(error.name).toBe('UserError');
+  for (const fault of ['mode:', 'shema', 'leads outside', 'slow']) expect(error.message).toContain(fault);
+});
+
+test('broken YAML is named by its line', () =>
+  expect(read('mode: strict\n  a: [')).rejects.toThrow(/not valid YAML.*line/));
+
+test('globs cover folders, and a bare pattern matches at any depth', async () => {
+  const reviews = await pathFilter({ include: ['app', 'db/**'], exclude: ['*.gen.sql', './app/old/'] });
+  const paths = ['app/q.sql', 'app/x/q.gen.sql', 'app/old/q.sql', 'db/.hidden/1.sql', 'other/q.sql'];
+  expect(paths.filter(reviews)).toEqual(['app/q.sql', 'db/.hidden/1.sql']);
+});

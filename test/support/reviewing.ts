@@ -1,0 +1,29 @@
+import { afterAll, beforeAll } from '@jest/globals';
+import { memorySource } from '../../src/extract/memory-source.js';
+import { review } from '../../src/review/review.js';
+import { reportSchema } from '../../src/schemas/report.js';
+import { openTestEngine } from './engines.js';
+
+export const SHOP = {
+  'db/migrations/001_init.sql': `
+    CREATE TABLE customers (id int PRIMARY KEY, name text NOT NULL, email text);
+    CREATE TABLE orders (id int PRIMARY KEY, customer_id int NOT NULL REFERENCES customers, tenant_id int NOT NULL, total int NOT NULL);`,
+};
+
+export const codes = (report) =>
+  report.findings.flatMap(({ problems }) => problems.map(({ code, severity }) => `${severity} ${code}`));
+
+/** Reviews changes to the shop on one engine that lasts for the test file. Every report is checked against its schema. */
+export function shopReviewer(name = 'postgres', engineOptions = {}) {
+  let engine;
+  beforeAll(async () => void (engine = await openTestEngine(name, engineOptions)));
+  afterAll(() => engine.close());
+  return async (base, edits, { title = '', ...options } = {}) => {
+    const report = await review(memorySource({ ...SHOP, ...base }, edits, title), {
+      borrowEngine: async () => engine,
+      ...options,
+    });
+    reportSchema.parse(report);
+    return report;
+  };
+}

@@ -1,10 +1,12 @@
-import { extractorFor } from './extractors.js';
+import { extractorFor, type SourceFile } from './extractors.js';
 import { MAX_QUERY_FILE_BYTES, megabytes } from './limits.js';
 import type { Extraction } from './statement.js';
 
 export interface ExtractOptions {
   /** Values for template markers, from the config. */
   variables?: Record<string, string>;
+  /** The dialect of a file that shows none of its own. With `duckdb`, PostgreSQL's parser does not judge it. */
+  dialect?: SourceFile['dialect'];
 }
 
 export function tooLarge(path: string, detail: string): Extraction {
@@ -16,7 +18,7 @@ export async function extractFile(path: string, text: string, options: ExtractOp
   if (text.length > MAX_QUERY_FILE_BYTES)
     return tooLarge(path, `It is ${megabytes(text.length)}, and the limit is ${megabytes(MAX_QUERY_FILE_BYTES)}.`);
   const extract = (await extractorFor(path)?.load()) ?? (await import('./sql-file.js')).extractSqlFile;
-  const extraction = await extract({ path, text, variables: options.variables ?? {} });
+  const extraction = await extract({ path, text, variables: options.variables ?? {}, dialect: options.dialect });
   const uses = new Map<string, number>();
   for (const statement of extraction.statements) {
     const use = (uses.get(statement.id) ?? 0) + 1;

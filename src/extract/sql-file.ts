@@ -1,46 +1,87 @@
-import { lineFinder } from '../sql/lines.js';
-import { numberPlaceholders } from '../sql/placeholders.js';
-import { scanStatements, splitStatements } from '../sql/split.js';
-import { directiveReader } from './directives.js';
-import type { Extractor } from './extractors.js';
-import type { Statement } from './statement.js';
+import type { Span } from '../sql/text-edits.js';
+import { StatementBuilder } from './build-statement.js';
+import { dialectInName, dialectInSyntax, type AnyDialect } from './dialects.js';
+import { tooLarge } from './extract-file.js';
+import type { Extractor, SourceFile } from './extractors.js';
+import { MAX_STATEMENTS_PER_FILE } from './limits.js';
+import { localTableDoubt } from './text/local-tables.js';
+import { textPart } from './text/parts.js';
+import type { Prepared } from './text/prepare-sql.js';
+import { splitScript } from './text/split-script.js';
 
-const NAME = /^[ \t]*(?:--\s*(?:name\s*:|:name\s)|\/\*\s*@name\s)\s*([\p{L}\w.-]+)/gimu;
+interface Found extends Span {
+  name: string | null;
+  sql: string;
+  /** Where its name or its first token is. */
+  leadStart: number;
+}
 
-export const extractSqlFile: Extractor = async ({ path, text }) => {
-  const [lineOf, directives] = [lineFinder(text), directiveReader(text)];
-  const marks = [
-    { index: 0, name: null as string | null },
-    ...[...text.matchAll(NAME)].map((m) => ({ index: m.index, name: m[1] ?? null })),
-  ];
-  const statements = marks.flatMap(({ index, name }, i) =>
-    [...scanStatements(text.slice(index, marks[i + 1]?.index))].map((piece): Statement => {
+/** sqlc, goyesql and aiosql (`-- name:`), HugSQL (`-- :name`), Cornucopia (`--!`) and PgTyped (`@name`). */
+const NAME =
+  /^[ \t]*(?:--[ \t]*(?:name[ \t]*:|:name\s)|--! |\/\*\s*name:|\/\*[^/]*?@name\s)[ \t]*([\p{L}\w][\p{L}\w.-]*)/gimu;
+const SQLC_NAME = /^-- name: \w+ :\w+/m;
+const DDL = /^(create|alter|drop|comment|grant)\b/i;
+const HEADER_DIALECT = /^\s*--\s*(?:sqlfluff:)?(?:dialect|engine)\s*[:=]\s*(\w+)/im;
+const JINJA = /\{%-?\s*\w+.*?%\}|\{\{-?\s*(ref|source|config|if|range)\b/s;
+const CLAUSE = /^(where|and|or|order\s+by|group\s+by|(left|inner)\s+join|join|limit|case)\b/i;
+
+/** A name ends the statement before it, since named queries often have no semicolon. */
+function findStatements(text: string): Found[] {
+  const names = [...text.matchAll(NAME)].map(({ index, 1: name = null }) => ({ index, name }));
+  const marks = [{ index: 0, name: null }, ...names];
+  return marks.flatMap(({ index, name }, i) => {
+    const pieces = [...splitScript(text.slice(index, marks[i + 1]?.index))].filter(({ isCopy }) => !isCopy);
+    return pieces.map((piece, nth) => {
       const [start, end] = [index + piece.start, index + piece.end];
-      const { sql, paramNames, restore } = numberPlaceholders(piece.sql);
-      const error = splitStatements(sql)[0]?.error;
-      const [line, endLine] = [lineOf(start), lineOf(end)];
-      return {
-        id: `${path}:${name ?? ''}`,
-        file: path,
-        name,
-        line,
-        endLine,
-        sql,
-        paramNames,
-        variants: [],
-        guessed: false,
-        dialect: 'postgres',
-        directives: directives(line, endLine),
-        syntaxError: error ? { message: error.message, line: line + lineFinder(sql)(error.offset) - 1 } : null,
-        embed(edited) {
-          const restored = restore(edited);
-          return (
-            restored &&
-            text.slice(text.lastIndexOf('\n', start) + 1, start) + restored + (/.*/.exec(text.slice(end))?.[0] ?? '')
-          );
-        },
-      };
-    }),
-  );
-  return { statements, skipped: [] };
+      return { name, start, end, sql: text.slice(start, end), leadStart: name && nth === 0 ? index : start };
+    });
+  });
+}
+
+function declaredDialect({ path, text, dialect }: SourceFile): AnyDialect | null {
+  return dialectInName(HEADER_DIALECT.exec(text.slice(0, 500))?.[1] ?? '') ?? dialectInName(path) ?? dialect ?? null;
+}
+
+/** The dialect that at least half of the statements show, when none shows PostgreSQL. */
+function sharedDialect(shown: (AnyDialect | null)[]): AnyDialect | null {
+  const foreign = shown.filter(Boolean);
+  if (shown.includes('postgres')) return null;
+  return foreign.length * 2 >= shown.length ? (foreign.find((one) => one !== 'mysql') ?? foreign[0] ?? null) : null;
+}
+
+function fragment({ sql, tree }: Prepared): string | null {
+  return !tree && CLAUSE.test(sql) ? 'It is a clause, not a whole statement.' : null;
+}
+
+/** Plain scripts and files of named queries. */
+export const extractSqlFile: Extractor = async (file) => {
+  const { path, text } = file;
+  const all = findStatements(text);
+  if (all.length > MAX_STATEMENTS_PER_FILE)
+    return tooLarge(path, `It has ${all.length} statements, and the limit is ${MAX_STATEMENTS_PER_FILE}.`);
+  // sqlc reads the DDL above its queries as schema.
+  const isSqlc = SQLC_NAME.test(text);
+  const found = all.filter(({ name, sql }) => !(isSqlc && name === null && DDL.test(sql)));
+  const declared = declaredDialect(file);
+  const shown = found.map(({ sql }) => (declared ? null : dialectInSyntax(sql)));
+  const shared = sharedDialect(shown);
+  const templateDoubt = JINJA.test(text) ? 'It is a template with control flow.' : undefined;
+  const tableDoubt = localTableDoubt(text, isSqlc);
+  const builder = new StatementBuilder(file);
+  for (const [i, { name, start, end, sql, leadStart }] of found.entries()) {
+    const isWholeFile = found.length === 1 || name !== null;
+    builder.add({
+      name,
+      span: { start, end },
+      leadStart,
+      texts: [[textPart(sql, start)]],
+      dialect: declared ?? shared ?? shown[i] ?? 'postgres',
+      bySyntaxAlone: !declared,
+      doubt: templateDoubt ?? tableDoubt(sql),
+      fragment: isWholeFile ? fragment : undefined,
+      // A comment at the end would swallow the semicolon.
+      splice: (edited) => text.slice(0, start) + edited + (/--.*$/.test(edited) ? '\n' : '') + text.slice(end),
+    });
+  }
+  return builder.extraction;
 };

@@ -21,6 +21,8 @@ export interface Statement {
   sql: string;
   /** The name of each `$n`, or null for a positional one. */
   paramNames: (string | null)[];
+  /** The driver sends each value with a type, or pastes it in: a parameter whose type can't be inferred is no fault. */
+  driverBindsTypes?: boolean;
   /** Further branches of dynamic SQL that could be resolved. */
   variants: { sql: string; paramNames: (string | null)[] }[];
   /** True when part of `sql` is our guess at a dynamic piece: a failure is then ours, not the author's. */
@@ -30,6 +32,8 @@ export interface Statement {
   dialect: Dialect;
   directives: Directives;
   syntaxError: { message: string; line: number } | null;
+  /** Set when only its syntax says that it is another dialect. If it was PostgreSQL before, it is broken. */
+  errorAsPostgres?: Statement['syntaxError'];
   /** Lines `line` to `endLine` with `sql` in this statement's place, quoted for the host; null when unsafe. */
   embed(sql: string): string | null;
 }

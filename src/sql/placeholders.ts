@@ -7,6 +7,8 @@ export interface NumberedSql {
   sql: string;
   /** The name of each `$n`, or null for a positional one. */
   paramNames: (string | null)[];
+  /** From an index into `sql` to the index into the author's text. */
+  originalOffset(offset: number): number;
   /** Puts the author's placeholders back into an edited `sql`. Null when they can't express it. */
   restore(sql: string): string | null;
 }
@@ -74,6 +76,16 @@ function restoreUses(sql: string, text: string, uses: Use[]): string | null {
   return applyEdits(sql, edits);
 }
 
+function offsetBefore(edits: TextEdit[], offset: number): number {
+  let growth = 0;
+  for (const { start, end, text } of edits.toSorted((a, b) => a.start - b.start)) {
+    if (offset < start + growth) break;
+    if (offset < start + growth + text.length) return start;
+    growth += text.length - (end - start);
+  }
+  return offset - growth;
+}
+
 /** sqlc's `sqlc.embed(t)` stands for all of a table's columns. */
 function embeds(text: string): TextEdit[] {
   return [...text.matchAll(/\bsqlc\.embed\(\s*([\w."]+)\s*\)/gi)].map((match) => {
@@ -104,6 +116,7 @@ export function numberPlaceholders(text: string): NumberedSql {
   return {
     sql,
     paramNames,
+    originalOffset: (offset) => offsetBefore([...edits, ...others], offset),
     restore(edited) {
       if (edited === sql) return text;
       const restored = restoreUses(edited, text, uses);

@@ -1,0 +1,48 @@
+import type { Node, Parser } from 'web-tree-sitter';
+import { textOf } from '../text/parts.js';
+import { Evaluator } from './evaluator.js';
+import type { Language } from './language.js';
+import { looksLikeSql } from './looks-like-sql.js';
+import { Uses, type Candidate } from './uses.js';
+
+/** A string that is meant as SQL. It holds no node, so it outlives its syntax tree. */
+export interface SqlString extends Omit<Candidate, 'node'> {
+  /** Where the statement of the host language that holds it begins. */
+  leadStart: number;
+  /** The beginning and the end of the call or assignment that took it. */
+  usedIn: string;
+}
+
+const HOLDS_STATEMENTS =
+  /block|body|statement_list|compound_statement|declaration_list|program|module|source_file|^(then|else|object|dictionary|hash|literal_value|const_declaration)$/;
+const CONTEXT_LENGTH = 200;
+
+function leadStart(root: Node, offset: number): number {
+  let node = root.descendantForIndex(offset) ?? root;
+  while (node.parent && !(HOLDS_STATEMENTS.test(node.parent.type) && node.parent.type !== 'heredoc_body'))
+    node = node.parent;
+  return node.startIndex;
+}
+
+/** The SQL strings of a source file, in order. Throws a RangeError for code that is nested too deeply. */
+export function findSqlStrings(source: string, language: Language, parser: Parser): SqlString[] {
+  const tree = parser.parse(source);
+  if (!tree) return [];
+  try {
+    const uses = new Uses();
+    new Evaluator(source, language, uses).run(tree.rootNode);
+    return uses
+      .candidates()
+      .filter(({ value, by, isRun }) => {
+        const names = [value.variable, value.tag, by].join(' ');
+        return value.texts.some(({ parts }) => looksLikeSql(textOf(parts), isRun, names));
+      })
+      .map(({ node, ...candidate }) => ({
+        ...candidate,
+        leadStart: leadStart(tree.rootNode, candidate.value.span.start),
+        usedIn: node.text.slice(0, CONTEXT_LENGTH) + node.text.slice(-CONTEXT_LENGTH),
+      }));
+  } finally {
+    tree.delete();
+  }
+}

@@ -1,0 +1,17 @@
+import { bundledGrammar, type Language } from '../language.js';
+import { call, field, methodCall, quoted } from '../shapes.js';
+
+export const java: Language = {
+  grammar: bundledGrammar('java'),
+  formatMarks: 'percent',
+  shapes: {
+    string_literal(node) {
+      const multiline = node.text.startsWith('"""');
+      const quote = multiline ? '"""' : '"';
+      return quoted(node, quote, quote, { multiline });
+    },
+    character_literal: (node) => quoted(node, "'", "'", {}),
+    method_invocation: methodCall,
+    annotation: (node) => call(field(node, 'name'), field(node, 'arguments')),
+  },
+};

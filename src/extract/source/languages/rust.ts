@@ -1,0 +1,48 @@
+import type { Node } from 'web-tree-sitter';
+import { bundledGrammar, type Argument, type Language, type Shape } from '../language.js';
+import { call, childrenOf, field, lastWord, quoted } from '../shapes.js';
+
+/** A macro's arguments are loose tokens. Only a lone literal or name is understood; nested groups are searched. */
+function macroCall(name: string, tokens: Node | undefined): Shape {
+  const groups: Node[][] = [[]];
+  for (const token of tokens?.children.slice(1, -1) ?? [])
+    if (token.type === ',') groups.push([]);
+    else if (token.type !== '&' && !token.isExtra) groups.at(-1)?.push(token);
+  const args = groups.flatMap((group): Argument[] => {
+    const key = group[1]?.type === '=' ? group[0]?.text : undefined;
+    const value = key ? group.slice(2) : group;
+    const nested = value.filter(({ type, text }) => type === 'token_tree' && text.includes('"'));
+    const node = (value.length === 1 ? value[0] : nested[0]) ?? null;
+    return value.length === 0 ? [] : [{ node, code: value.map(({ text }) => text).join(''), name: key }];
+  });
+  return { is: 'call', receiver: null, name: `${name}!`, args };
+}
+
+function isTestOnly(node: Node): boolean {
+  return /^#\[(cfg\(test\)|(\w+::)*test\b)/.test(node.previousNamedSibling?.text ?? '');
+}
+
+export const rust: Language = {
+  grammar: bundledGrammar('rust'),
+  formatMarks: 'braces',
+  shapes: {
+    string_literal: (node) => quoted(node, /^\w?"/.exec(node.text)?.[0] ?? '', '"', { multiline: true }),
+    raw_string_literal(node) {
+      const [open = '', hashes = ''] = /^\w+(#*)"/.exec(node.text) ?? [];
+      return quoted(node, open, `"${hashes}`, { escapes: 'none', multiline: true });
+    },
+    reference_expression: (node) => ({ is: 'wrapper', inner: field(node, 'value') }),
+    call_expression(node) {
+      const callee = field(node, 'function');
+      return call(callee?.type === 'generic_function' ? field(callee, 'function') : callee, field(node, 'arguments'));
+    },
+    macro_invocation: (node) => macroCall(lastWord(field(node, 'macro')?.text ?? ''), childrenOf(node).at(-1)),
+    token_tree: (node) => macroCall(lastWord(node.previousNamedSibling?.text ?? ''), node),
+    mod_item: (node) =>
+      isTestOnly(node) ? { is: 'ignored' } : { is: 'class', name: field(node, 'name')?.text ?? null },
+    impl_item: (node) => ({ is: 'class', name: field(node, 'type')?.text ?? null }),
+    function_item: (node) =>
+      isTestOnly(node) ? { is: 'ignored' } : { is: 'function', name: field(node, 'name')?.text ?? null },
+    attribute_item: () => ({ is: 'ignored' }),
+  },
+};

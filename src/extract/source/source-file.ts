@@ -1,0 +1,120 @@
+import type { Parser } from 'web-tree-sitter';
+import { contentHash } from '../../sql/fingerprint.js';
+import type { Span } from '../../sql/text-edits.js';
+import { StatementBuilder, type Draft } from '../build-statement.js';
+import { tooLarge } from '../extract-file.js';
+import type { Extractor, SourceFile } from '../extractors.js';
+import type { Extraction } from '../statement.js';
+import { localTableDoubt } from '../text/local-tables.js';
+import { sliceParts, textOf, type Part } from '../text/parts.js';
+import { splitScript } from '../text/split-script.js';
+import { findSqlStrings, type SqlString } from './find-strings.js';
+import type { Language } from './language.js';
+import { beginsStatement, fragmentReason } from './looks-like-sql.js';
+import { parserFor } from './parser.js';
+import { dialectReader } from './source-dialect.js';
+import { spliceLiteral } from './splice-literal.js';
+
+const DDL = /^(create|alter|drop|grant|revoke|comment|do)\b/i;
+const NO_VARIABLE = /^(nil|null|None|undefined|true|false|len|is|not|and|or|in|length|isset|empty|let|Some)$/i;
+
+/** For each statement of a string, its text under each branch. Branches that begin apart are statements apart. */
+function statementsOf({ value }: SqlString): Part[][][] {
+  const byStart = new Map<number, Map<string, Part[]>>();
+  for (const { parts } of value.texts) {
+    const text = textOf(parts);
+    for (const { start, end } of beginsStatement(text) ? splitScript(text) : []) {
+      const piece = sliceParts(parts, start, end);
+      const first = piece.find(({ kind }) => kind === 'text')?.start;
+      if (first === undefined || !beginsStatement(textOf(piece))) continue;
+      byStart.set(first, (byStart.get(first) ?? new Map<string, Part[]>()).set(textOf(piece), piece));
+    }
+  }
+  return [...byStart.values()].map((texts) =>
+    [...texts].sort(([a], [b]) => b.length - a.length).map(([, parts]) => parts),
+  );
+}
+
+/** The stretch of the building code that holds the statement. Constants from elsewhere are left out. */
+function spanOf(texts: Part[][], built: Span): Span {
+  const own = texts.flat().filter(({ start, end }) => start >= built.start && end <= built.end);
+  if (own.length === 0) return built;
+  return { start: Math.min(...own.map(({ start }) => start)), end: Math.max(...own.map(({ end }) => end)) };
+}
+
+/** Two conditions on one variable may exclude each other, so a mix of their branches may never occur. */
+function branchDoubt({ value }: SqlString, texts: Part[][]): string | undefined {
+  if (texts.length === 1) return undefined;
+  if (value.pruned) return 'It has too many branches to try them all.';
+  const conditions = new Set(value.texts.flatMap(({ choices }) => Object.keys(choices)));
+  const variables = [...conditions].flatMap((code) => [
+    ...new Set(code.replace(/(["']).*?\1/g, '').match(/[a-z_][\w.]*(->\w+)*/gi)),
+  ]);
+  const named = variables.filter((name) => !NO_VARIABLE.test(name));
+  return new Set(named).size < named.length
+    ? 'Its branches depend on each other, so some of those tried may never occur.'
+    : undefined;
+}
+
+function extract(file: SourceFile, language: Language, parser: Parser): Extraction {
+  const strings = findSqlStrings(file.text, language, parser);
+  const [builder, dialectOf, tableDoubt] = [
+    new StatementBuilder(file),
+    dialectReader(file),
+    localTableDoubt(file.text, false),
+  ];
+  const hashes = (found: Extraction): string[] => found.statements.map(({ sql }) => contentHash(sql));
+  const seen = new Set<string>();
+  for (const string of strings)
+    for (const [nth, texts] of statementsOf(string).entries()) {
+      const [parts = []] = texts;
+      const [text, span] = [textOf(parts), spanOf(texts, string.value.span)];
+      const key = `${span.start} ${texts.map(textOf).join()}`;
+      if (seen.has(key)) continue;
+      seen.add(key);
+      const index = builder.extraction.statements.length;
+      // The edit stands only if the file then reads as before, but for this one statement.
+      const splice: Draft['splice'] = (restored, sql) => {
+        const edited = spliceLiteral(file.text, parts, restored);
+        const expected = hashes(builder.extraction).with(index, contentHash(sql));
+        const found = edited && hashes(extract({ ...file, text: edited }, language, parser));
+        return found && found.join() === expected.join() && !addsSyntaxError(parser, file.text, edited) ? edited : null;
+      };
+      builder.add({
+        name: string.value.owner || string.functionName || null,
+        span,
+        leadStart: nth === 0 ? string.leadStart : span.start,
+        texts,
+        ...dialectOf(string),
+        doubt: DDL.test(text)
+          ? 'It changes the schema at run time, from a state that is not known.'
+          : (branchDoubt(string, texts) ?? tableDoubt(text)),
+        fragment: string.isRun ? undefined : fragmentReason,
+        splice,
+      });
+    }
+  return builder.extraction;
+}
+
+function addsSyntaxError(parser: Parser, ...versions: [string, string]): boolean {
+  const [had, has] = versions.map((text) => {
+    const tree = parser.parse(text);
+    const broken = tree?.rootNode.hasError;
+    tree?.delete();
+    return broken;
+  });
+  return has === true && !had;
+}
+
+/** The extractor for SQL in the strings of one language. */
+export function sourceExtractor(language: Language): Extractor {
+  return async (file) => {
+    const parser = await parserFor(language);
+    try {
+      return extract(file, language, parser);
+    } catch (error) {
+      if (error instanceof RangeError) return tooLarge(file.path, error.message);
+      throw error;
+    }
+  };
+}

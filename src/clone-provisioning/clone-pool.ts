@@ -24,8 +24,12 @@ const pools = new WeakMap<Engine, ClonePool>();
 
 async function resetScript(clone: Clone): Promise<string | null> {
   if (clone.dialect !== 'postgres') return null;
-  const { rows } = await clone.query("SELECT name, setting FROM pg_settings WHERE source = 'session' AND context = 'user' AND name NOT LIKE 'transaction\\_%'");
-  const settings = rows.map(([name = '', value = '']) => `set_config(${quoteLiteral(name)}, ${quoteLiteral(value)}, false)`);
+  const { rows } = await clone.query(
+    "SELECT name, setting FROM pg_settings WHERE source = 'session' AND context = 'user' AND name NOT LIKE 'transaction\\_%'",
+  );
+  const settings = rows.map(
+    ([name = '', value = '']) => `set_config(${quoteLiteral(name)}, ${quoteLiteral(value)}, false)`,
+  );
   return `CLOSE ALL; DEALLOCATE ALL; DISCARD TEMP; RESET ALL; SELECT ${[...settings, 'pg_advisory_unlock_all()'].join(', ')}`;
 }
 

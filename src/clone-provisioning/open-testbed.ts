@@ -68,7 +68,8 @@ class TemplateTestbed implements Testbed {
     );
   }
 
-  async migrate(scripts: Script[]): Promise<Testbed> {
+  async migrate(further: Script[]): Promise<Testbed> {
+    const scripts = further.filter(({ inSnapshot }) => !inSnapshot);
     if (scripts.length === 0) return this;
     const { engine, userRows } = this.parts;
     const schema = await this.pool.withRoom(() => schemaTemplate(engine, this.parts.schema, scripts));
@@ -133,7 +134,8 @@ function refuseEmpty(root: string, { catalog, gaps }: Testbed): void {
 export async function openTestbed({ engine, project, data, seed = DEFAULT_SEED }: TestbedOptions): Promise<Testbed> {
   const pool = ClonePool.of(engine);
   const prelude = engine.dialect === 'postgres' && project.prelude.length > 0 ? project.prelude.join(';\n') : null;
-  const scripts = prelude ? [snapshot('(prelude)', prelude), ...project.scripts] : project.scripts;
+  const own = project.scripts.filter(({ inSnapshot }) => !inSnapshot);
+  const scripts = prelude ? [snapshot('(prelude)', prelude), ...own] : own;
   const schema = await pool.withRoom(() => schemaTemplate(engine, null, scripts));
   const load = (source: DataSource): Promise<Template> =>
     pool.withRoom(() =>

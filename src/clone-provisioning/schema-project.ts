@@ -13,6 +13,8 @@ export interface Script {
   line: number;
   transaction: TransactionMode;
   down: { file: string; sql: string } | null;
+  /** An upgrade for existing databases, whose result the project's snapshot already holds. Building leaves it out. */
+  inSnapshot?: boolean;
 }
 
 /** One database of a repository. */
@@ -40,6 +42,10 @@ export interface SchemaProject {
   queryPaths?: string[];
   /** Twin copies of it, and dumps of it that lie beside its migrations. */
   twins?: string[];
+  /** Migrations that are wholly or partly code, so that a change to one can't be fully reviewed. */
+  codeFiles?: string[];
+  /** Bare names of the tables and views that its scripts create at some point, in lower case. */
+  tables?: string[];
 }
 
 /** Something that could not be built. A statement that needs it is skipped, never blamed. */
@@ -53,6 +59,8 @@ export interface SchemaGap {
   table?: string;
   /** Names that it may have defined, when it can't be told which. A `*` stands for any text. */
   mayDefine?: string[];
+  /** The SQLSTATE of the statement that failed. */
+  sqlstate?: string;
 }
 
 export function emptyProject(): SchemaProject {

@@ -125,7 +125,10 @@ function adaptDefaultSetting(tree: Node): string | null {
   return `DO ${quoteLiteral(`BEGIN PERFORM set_config('search_path', ${before}${quoteLiteral(path)}, false); END`)}`;
 }
 
-function adaptSchema(sql: string, { schemaname, authrole, schemaElts, if_not_exists }: NodeBody<'CreateSchemaStmt'>): string {
+function adaptSchema(
+  sql: string,
+  { schemaname, authrole, schemaElts, if_not_exists }: NodeBody<'CreateSchemaStmt'>,
+): string {
   const name = schemaname ?? authrole?.rolename;
   if (!name || (!authrole && name !== 'public')) return sql;
   if (schemaElts) return applyEdits(sql, replaceTokens(tokenize(sql), authrole?.location, 'CURRENT_USER'));

@@ -52,7 +52,8 @@ export function definedBy(sql: string, tree: Node | null): Defined {
     const { relation, idxname, unique } = tree.IndexStmt;
     return tableParts(relation?.relname, [idxname], unique);
   }
-  if ('CreateTrigStmt' in tree) return tableParts(tree.CreateTrigStmt.relation?.relname, [tree.CreateTrigStmt.trigname]);
+  if ('CreateTrigStmt' in tree)
+    return tableParts(tree.CreateTrigStmt.relation?.relname, [tree.CreateTrigStmt.trigname]);
   if ('CreatePolicyStmt' in tree) {
     return tableParts(tree.CreatePolicyStmt.table?.relname, [tree.CreatePolicyStmt.policy_name]);
   }

@@ -1,6 +1,7 @@
 import type { SqlError } from '../engine.js';
 import type { SchemaGap } from '../schema-project.js';
 import { UNIQUE_KEY, wordsOf } from './defined-objects.js';
+import { RUNNER_TABLES } from './runner-tables.js';
 
 /** The spellings under which a gap may know what an error says is missing. */
 function missingNames({ message, code }: SqlError): string[] {
@@ -41,17 +42,26 @@ export function gapBehind(error: SqlError, sql: string, gaps: SchemaGap[]): Sche
   const isRelation = error.code === '42P01';
   const inReach = gaps.filter(({ table }) => {
     // An index is dropped without naming its table.
-    return !table || (!isColumn && !isRelation && missing[0] !== UNIQUE_KEY) || wordsOf(table).every((word) => words.has(word));
+    return (
+      !table ||
+      (!isColumn && !isRelation && missing[0] !== UNIQUE_KEY) ||
+      wordsOf(table).every((word) => words.has(word))
+    );
   });
   const defines = ({ objects, table }: SchemaGap): boolean =>
     (table !== undefined || !isColumn) && objects.some((object) => missing.includes(object.toLowerCase()));
   const mayDefine = ({ mayDefine: patterns = [], objects }: SchemaGap): boolean =>
     // An extension, which is named in `objects`, adds no column to the user's tables.
     !(isColumn && objects.length > 0) && patterns.some((pattern) => missing.some((name) => matches(pattern, name)));
-  return inReach.find(defines) ?? inReach.find(mayDefine) ?? null;
+  const isRunners = isRelation && missing.some((name) => name !== 'migrations' && Object.hasOwn(RUNNER_TABLES, name));
+  const runnerGap = { file: '(migration tool)', line: 1, objects: missing.slice(-1), reason: 'the tool creates it' };
+  return inReach.find(defines) ?? inReach.find(mayDefine) ?? (isRunners ? runnerGap : null);
 }
 
 /** Whether a statement failed only because the clone is unprivileged or lacks an extension. */
 export function isCloneLimit({ code, message }: SqlError): boolean {
-  return code === '42501' || /^(extension ".*" is not available|(role|language|tablespace) ".*" does not exist)/.test(message);
+  return (
+    code === '42501' ||
+    /^(extension ".*" is not available|(role|language|tablespace) ".*" does not exist)/.test(message)
+  );
 }

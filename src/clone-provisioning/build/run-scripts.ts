@@ -115,7 +115,7 @@ class ScriptRun {
   private async noteMissingExtension(piece: ParsedPiece, name: string, { message: reason }: SqlError): Promise<void> {
     for (const type of await readStandIns(this.clone)) this.standIns.add(type);
     if (this.log.gaps.some((gap) => gap.reason === reason)) return;
-    this.log.gaps.push({ ...this.place(piece), objects: [name], mayDefine: namesOfExtension(name), reason });
+    this.log.gaps.push({ ...this.place(piece), objects: [name], mayDefine: namesOfExtension(name), sqlstate: '0A000', reason });
   }
 
   private note(piece: ParsedPiece, result: Result | SqlError | null | undefined): void {
@@ -124,9 +124,10 @@ class ScriptRun {
     else if (wasMissing && as(piece.tree, 'DropStmt')) return;
     else {
       // What exists already is not missing.
-      const exists = / already exists/.test(result.message) && !as(piece.tree, 'AlterTableStmt') && !as(piece.tree, 'DoStmt');
+      const exists =
+        / already exists/.test(result.message) && !as(piece.tree, 'AlterTableStmt') && !as(piece.tree, 'DoStmt');
       const defined = exists ? { objects: [] } : definedBy(piece.sql, piece.tree);
-      this.log.gaps.push({ ...this.place(piece), ...defined, reason: result.message.split('\n')[0] ?? '' });
+      this.log.gaps.push({ ...this.place(piece), ...defined, sqlstate: result.code, reason: result.message.split('\n')[0] ?? '' });
     }
   }
 

@@ -39,12 +39,14 @@ export async function templateAfter<Notes extends BuildLog>(
     import('./defined-objects.js'),
   ]);
   const stopped: SchemaGap[] = [];
-  for (let left = scripts; ; ) {
+  for (let left = scripts; ;) {
     const before = { gaps: [...(parent?.notes.gaps ?? []), ...stopped], ran: parent?.notes.ran ?? 0 };
     // A limit may be hit on a busy machine only, so the partial schema is not stored as the whole one.
     const attemptKey = stopped.length > 0 ? keyOf(key, stopped) : key;
     try {
-      return await engine.template(attemptKey, parent, async (clone) => finish(clone, await runScripts(clone, left, before)));
+      return await engine.template(attemptKey, parent, async (clone) =>
+        finish(clone, await runScripts(clone, left, before)),
+      );
     } catch (error) {
       if (!(error instanceof ScriptStopped)) throw error;
       const { file, line, sql } = error.script;

@@ -63,5 +63,7 @@ function isOnSystemObject(tree: Node): boolean {
 /** The same question for the opening words of a command that a DO block puts together, which can't be parsed. */
 export function isServerCommand(opening: string): boolean {
   const subject = 'role|user|group|database|system|default privileges|publication|event trigger';
-  return new RegExp(`^\\s*(grant|revoke|(create|alter|drop) (${subject}))\\b|^\\s*alter .* owner to\\b`, 'i').test(opening);
+  return new RegExp(`^\\s*(grant|revoke|(create|alter|drop) (${subject}))\\b|^\\s*alter .* owner to\\b`, 'i').test(
+    opening,
+  );
 }

@@ -1,11 +1,15 @@
 const SQL = /\.(p?g?sql|ddl)(\.(tmpl|tpl|j2))?$/i;
 const CODE = /\.(go|py|rb|rs|php|cs|java|kt|[cm]?[jt]s|exs)$/;
-const CONFIG = /(^|\/)(sqlc\.(ya?ml|json)|sqitch\.plan|_journal\.json|atlas\.sum|\.gmrc(\.c?js)?)$/;
+const CONFIG = /(^|\/)(sqitch\.plan|_journal\.json|atlas\.sum|\.gmrc(\.c?js)?)$/;
 /** Other people's code, and build output. */
 const FOREIGN = /(^|\/)(node_modules|vendor|third_party|site-packages|\.venv|\.git)\//;
 
 export function isSqlFile(path: string): boolean {
   return SQL.test(path);
+}
+
+export function isSqlcConfig(path: string): boolean {
+  return /(^|\/)sqlc\.(ya?ml|json)$/.test(path);
 }
 
 /** Source code that is named like a migration, or lies among them. */
@@ -15,5 +19,5 @@ export function isMigrationCode(path: string): boolean {
 
 /** Whether a change to this file could change a schema. It goes by the path alone, so it often says yes. */
 export function mayDefineSchema(path: string): boolean {
-  return (isSqlFile(path) || isMigrationCode(path) || CONFIG.test(path)) && !FOREIGN.test(path);
+  return (isSqlFile(path) || isMigrationCode(path) || isSqlcConfig(path) || CONFIG.test(path)) && !FOREIGN.test(path);
 }

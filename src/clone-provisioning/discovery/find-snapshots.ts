@@ -1,0 +1,72 @@
+import { posix } from 'node:path';
+import { toCandidate, type Candidate, type Search } from './candidate.js';
+import { inDependencyOrder } from './dependency-order.js';
+import { NAMED_QUERY } from './find-migrations.js';
+import { blank, snapshotScript } from './migration-files.js';
+import { byName } from './repository.js';
+
+const SNAPSHOT_NAME =
+  /(^|[._-])(schemas?|structure|ddl|dump|tables|latest|baseline)([._-]|$)|^(init|initdb|init[-_]db|db|database|create|install|setup|bootstrap)\./i;
+const SCHEMA_FOLDER = /^(.*\/)?(schemas?|ddl|tables|initdb(\.d)?|docker-entrypoint-initdb\.d)(?=\/)/i;
+const CREATES_TABLE = /\bcreate\s+(\w+\s+)?table\b/i;
+/** With no schema found by name, this many other SQL files are looked into. */
+const MAX_GUESSES = 40;
+
+/** Keeps the DDL of a file that also holds named queries, each of which runs to its semicolon. */
+export function withoutNamedQueries(sql: string): string {
+  const query = new RegExp(String.raw`${NAMED_QUERY.source}[^]*?(;[ \t]*$|(?![^]))`, 'gim');
+  return sql.replace(query, (text) => (/^\s*create\s+(?!temp)/im.test(text) ? text : blank(text)));
+}
+
+/** A schema that these files state whole, in this order or, when `ordered` is false, in that of their needs. */
+export async function readSnapshot(search: Search, root: string, files: string[], ordered = true): Promise<Candidate> {
+  const texts = await search.repository.readAll(files);
+  const scripts = files.map((file, at) => snapshotScript(file, withoutNamedQueries(texts[at] ?? '')));
+  const isDump = /^-- (PostgreSQL database dump|Dumped from database)/m.test(texts[0]?.slice(0, 500) ?? '');
+  return toCandidate(search, {
+    root,
+    tool: posix.basename(root) === 'structure.sql' ? 'rails' : isDump ? 'pg_dump' : 'schema file',
+    form: 'snapshot',
+    scripts: ordered || files.length === 1 ? scripts : inDependencyOrder(scripts),
+    files: files.filter((_, at) => !NAMED_QUERY.test(texts[at] ?? '')),
+  });
+}
+
+async function withTables(search: Search, groups: [string, string[]][]): Promise<Candidate[]> {
+  const candidates: Candidate[] = [];
+  for (const [root, files] of groups) {
+    const texts = await search.repository.readAll(files);
+    if (!texts.some((text) => CREATES_TABLE.test(text) || /^\\ir? /m.test(text))) continue;
+    const defining = files.filter((_, at) => /\b(create|alter)\s|^\\ir? /im.test(texts[at] ?? ''));
+    const candidate = await readSnapshot(search, defining.length === 1 ? (defining[0] ?? root) : root, defining, false);
+    if (candidate.outline.tables.size > 0) candidates.push(candidate);
+  }
+  return candidates;
+}
+
+/** Files and folders that are named as a schema would be, among the SQL files that nothing else has claimed. */
+export function findSnapshots(search: Search, files: string[]): Promise<Candidate[]> {
+  const groups = new Map<string, string[]>();
+  for (const file of files.toSorted(byName)) {
+    const folder = SCHEMA_FOLDER.exec(file)?.[0];
+    // A folder of schemas may hold one for each dialect.
+    const isPart =
+      folder !== undefined && !/sqlite|mysql|maria|mssql|clickhouse|oracle/i.test(file.slice(folder.length));
+    const root = isPart ? folder : folder || SNAPSHOT_NAME.test(posix.basename(file)) ? file : null;
+    if (root) groups.set(root, [...(groups.get(root) ?? []), file]);
+  }
+  return withTables(search, [...groups]);
+}
+
+/** The last resort: any SQL files that create tables, taken together folder by folder. */
+export async function guessSnapshots(search: Search, files: string[]): Promise<Candidate[]> {
+  const nearTop = files
+    .toSorted((a, b) => a.split('/').length - b.split('/').length || byName(a, b))
+    .slice(0, MAX_GUESSES);
+  const texts = await search.repository.readAll(nearTop);
+  const groups = new Map<string, string[]>();
+  for (const file of nearTop.filter((_, at) => /\bcreate\s+table\b/i.test(texts[at] ?? ''))) {
+    groups.set(posix.dirname(file), [...(groups.get(posix.dirname(file)) ?? []), file]);
+  }
+  return withTables(search, [...groups]);
+}

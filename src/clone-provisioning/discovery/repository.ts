@@ -1,0 +1,71 @@
+import { posix } from 'node:path';
+import type { FileTree } from '../../extract/change-source.js';
+import { readText } from '../../extract/read-text.js';
+
+const PARALLEL_READS = 32;
+
+export const byName: (a: string, b: string) => number = new Intl.Collator('en', { numeric: true }).compare;
+
+/** The folder of a path; the top folder is `.`. */
+export const folderOf: (path: string) => string = posix.dirname;
+
+export function isWithin(path: string, root: string): boolean {
+  return root === '.' || path === root || path.startsWith(`${root}/`);
+}
+
+export function relativeTo(root: string, path: string): string {
+  return path === root ? posix.basename(path) : root === '.' ? path : path.slice(root.length + 1);
+}
+
+/** How many leading folders two paths share. */
+export function sharedDepth(a: string, b: string): number {
+  const [left, right] = [a.split('/'), b.split('/')];
+  const depth = left.findIndex((part, index) => part !== right[index]);
+  return depth < 0 ? left.length : depth;
+}
+
+/** The item that lies nearest to `path`. The first wins a tie. */
+export function nearestTo<T extends { root: string }>(path: string, items: T[]): T | undefined {
+  return items.toSorted((a, b) => sharedDepth(b.root, path) - sharedDepth(a.root, path))[0];
+}
+
+/** One revision as discovery reads it: listed once, and each file read at most once. */
+export class Repository {
+  private readonly known: Set<string>;
+  private readonly texts = new Map<string, Promise<string>>();
+
+  constructor(
+    private readonly tree: FileTree,
+    readonly paths: string[],
+  ) {
+    this.known = new Set(paths);
+  }
+
+  has(path: string): boolean {
+    return this.known.has(path);
+  }
+
+  /** A file that isn't there reads as empty. */
+  read(path: string): Promise<string> {
+    if (!this.has(path)) return Promise.resolve('');
+    const text = this.texts.get(path) ?? readText(this.tree, path).then((content) => content ?? '');
+    this.texts.set(path, text);
+    return text;
+  }
+
+  async readAll(paths: string[]): Promise<string[]> {
+    const texts: string[] = [];
+    for (let at = 0; at < paths.length; at += PARALLEL_READS) {
+      texts.push(...(await Promise.all(paths.slice(at, at + PARALLEL_READS).map((path) => this.read(path)))));
+    }
+    return texts;
+  }
+
+  /** The text of the nearest file with this name, in `folder` or above it. */
+  async readAbove(folder: string, name: string): Promise<string | null> {
+    for (let at = folder; ; at = folderOf(at)) {
+      if (this.has(posix.join(at, name))) return this.read(posix.join(at, name));
+      if (at === folderOf(at)) return null;
+    }
+  }
+}

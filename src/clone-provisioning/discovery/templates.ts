@@ -1,0 +1,130 @@
+import { lexemeAt } from '../../sql/lex.js';
+import { quoteLiteral, quoteName } from '../../sql/quote.js';
+import { applyEdits } from '../../sql/text-edits.js';
+import { blank } from './migration-files.js';
+import { outlineOf } from './outline.js';
+
+/** One use of a template variable. */
+interface Marker {
+  name: string;
+  start: number;
+  end: number;
+  /** Whether it can only be a marker. In a string or a function's body it may be the author's own text. */
+  certain: boolean;
+  fallback?: string;
+  /** psql's `:'name'` and `:"name"` quote the value. */
+  quote?: (value: string) => string;
+}
+
+const MARKER = new RegExp(
+  [
+    String.raw`/\* TEMPLATE: (?<comment>\w+) \*/`,
+    String.raw`\{\{-?\s*(?:index \.\w+ "(?<key>\w+)"|[.$]?(?:\w+\.)*(?<field>[a-z_]\w*))\s*(?:\|[\w\s|]+)?-?\}\}`,
+    String.raw`(?<!\$\w*)\$\{(?<shell>[a-z_][\w.:]*?)(?::?-(?<fallback>[^}\n]*))?\}`,
+    String.raw`(?<![\w:\])]):(?<quote>["']?)(?<psql>[a-z_]\w*)\k<quote>`,
+    String.raw`@(?<at>extschema)@`,
+  ].join('|'),
+  'gi',
+);
+/** Conditions are taken as true, and definitions and comments are dropped. */
+const CONTROL =
+  /\{\{-?\s*else\b[^]*?\{\{-?\s*end\s*-?\}\}|\{\{-?\s*(?:(?:if|with|range)\s|end\b|\/\*|\$\w+\s*:=).*?\}\}/g;
+const SET = /^\\set\s+(\w+)\s+(?:'([^'\n]*)'|([\w.]+)$)/gm;
+
+/** Gives a function that says what kind of text an offset lies in. Offsets must not go back. */
+function contextReader(sql: string): (offset: number) => 'code' | 'subscript' | 'name' | 'quoted' | 'comment' {
+  let [start, brackets] = [0, 0];
+  let lexeme = lexemeAt(sql, 0);
+  return (offset) => {
+    while (lexeme.end <= offset) {
+      if (lexeme.kind === 'other') brackets += Number(sql[start] === '[') - Number(sql[start] === ']');
+      lexeme = lexemeAt(sql, (start = lexeme.end));
+    }
+    if (lexeme.kind === 'quoted' && sql[start] === '"') return 'name';
+    if (lexeme.kind === 'comment' || lexeme.kind === 'quoted') return lexeme.kind;
+    return brackets > 0 ? 'subscript' : 'code';
+  };
+}
+
+function withoutCopyRows(sql: string): string {
+  return sql.replace(/(?<=^COPY .* FROM stdin;\n)[^]*?^\\\.$/gim, (rows) => ' '.repeat(rows.length));
+}
+
+function markersIn(script: string): Marker[] {
+  const sql = withoutCopyRows(script);
+  const contextAt = contextReader(sql);
+  return [...sql.matchAll(MARKER)].flatMap((match): Marker[] => {
+    const { comment, key, field, shell, fallback, quote, psql, at } = match.groups ?? {};
+    const [start, end] = [match.index, match.index + match[0].length];
+    const context = contextAt(start);
+    if (comment) return [{ name: comment, start, end, certain: true, fallback: '' }];
+    const name = key ?? field ?? shell ?? psql ?? at ?? '';
+    // psql leaves strings alone. Runners that replace plain text everywhere use capitals.
+    if (context === 'comment' || (psql && context !== 'code' && (quote || name !== name.toUpperCase()))) return [];
+    const certain = context === 'code' || (context === 'name' && !psql);
+    const quoteValue = quote === "'" ? quoteLiteral : quote ? quoteName : undefined;
+    return [{ name, start, end, certain, fallback, quote: quoteValue }];
+  });
+}
+
+function withoutControl(sql: string): string {
+  if (!sql.includes('{{')) return sql;
+  const contextAt = contextReader(sql);
+  return sql.replace(CONTROL, (action, offset: number) => (contextAt(offset) === 'code' ? blank(action) : action));
+}
+
+/** Fills in the variables that have a value. Lines keep their numbers. */
+export function fillTemplate(template: string, values: Record<string, string>): string {
+  const sql = withoutControl(template);
+  if (Object.keys(values).length === 0) return sql;
+  const edits = markersIn(sql).flatMap(({ name, start, end, quote }) => {
+    const value = Object.hasOwn(values, name) ? values[name] : undefined;
+    if (value === undefined) return [];
+    return [{ start, end, text: (quote?.(value) ?? value).replaceAll('\n', ' ') + blank(sql.slice(start, end)) }];
+  });
+  return applyEdits(sql, edits);
+}
+
+/** The schema that some scripts spell out, where others put a variable before the same tables. */
+function spelledSchema(texts: string[], values: Record<string, string>, name: string): string | undefined {
+  const filled = texts.map((text) => fillTemplate(text, { ...values, [name]: 'querydoc_variable' }));
+  const { qualifiedTables } = outlineOf(filled);
+  const uses = filled.join('\n').matchAll(/\b(?:table|exists|on|references|column|into|from)\s+"?(\w+)"?\."?(\w+)/gi);
+  for (const [, schema = '', table = ''] of uses) {
+    const isOurs = qualifiedTables.has(`querydoc_variable.${table.toLowerCase()}`);
+    if (isOurs && schema !== 'querydoc_variable' && !qualifiedTables.has(`${schema}.${table}`.toLowerCase()))
+      return schema;
+  }
+  return undefined;
+}
+
+export interface Variables {
+  values: Record<string, string>;
+  /** The values that name a schema, the main one first. */
+  schemas: string[];
+}
+
+/** A value for each variable of these scripts: the user's, the script's own, or one that lets it build. */
+export function resolveVariables(texts: string[], given: Record<string, string>): Variables {
+  const values: Record<string, string> = {};
+  for (const [, name = '', quoted, bare] of texts.flatMap((text) => [...text.matchAll(SET)]))
+    values[name] ??= quoted ?? bare ?? '';
+  Object.assign(values, given);
+  const uses = texts.map(withoutControl).flatMap((text) => markersIn(text).map((marker) => ({ ...marker, text })));
+  const schemas: string[] = [];
+  for (const name of new Set(uses.filter((use) => use.certain || use.name in given).map((use) => use.name))) {
+    const own = uses.filter((use) => use.name === name);
+    const isSchema = own.some(({ text, end }) => /^"?\./.test(text.slice(end, end + 2)));
+    const isAffix = own.some(({ text, start, end }) => /\w/.test(text.charAt(start - 1) + text.charAt(end)));
+    const identifier = name.toLowerCase().replace(/\W/g, '_');
+    if (!Object.hasOwn(values, name)) {
+      const fallback = own.find((use) => use.fallback !== undefined)?.fallback;
+      const schema = isSchema
+        ? (spelledSchema(texts, values, name) ?? (schemas.length > 0 ? identifier : 'public'))
+        : null;
+      values[name] = fallback ?? schema ?? (isAffix ? '' : identifier);
+    }
+    if (isSchema && values[name]) schemas.push(values[name]);
+  }
+  return { values, schemas };
+}

@@ -1,0 +1,16 @@
+import type { ResultColumn } from '../clone-provisioning/engine.js';
+
+const list = (columns: ResultColumn[]): string => columns.map(({ name }) => name).join(', ');
+
+/** One sentence on how the names or types of two results differ, or null when they don't. */
+export function compareColumns(before: ResultColumn[], after: ResultColumn[]): string | null {
+  if (before.length !== after.length)
+    return `The number of columns changed from ${before.length} (${list(before)}) to ${after.length} (${list(after)}).`;
+  const changes = before.flatMap((old, i) => {
+    const { name, type } = after[i] ?? old;
+    if (name === old.name) return type === old.type ? [] : [`column ${name} was ${old.type} and is now ${type}`];
+    if (type === old.type) return [`column ${i + 1} was ${old.name} and is now ${name}`];
+    return [`column ${i + 1} was ${old.name} (${old.type}) and is now ${name} (${type})`];
+  });
+  return changes.length ? `C${changes.join('; ').slice(1)}.` : null;
+}

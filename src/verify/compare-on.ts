@@ -1,0 +1,172 @@
+import { SqlError, type Clone } from '../clone-provisioning/engine.js';
+import type { Cell, Rows } from '../schemas/rows.js';
+import type { Catalog } from '../sql/catalog.js';
+import { compareColumns } from './columns.js';
+import { isSteady, judge, type Judgement } from './diff/judge.js';
+import { judgeLargeResults, ROW_CAP } from './diff/large-results.js';
+import { narrowTables } from './diff/large-tables.js';
+import { learnNoise } from './diff/noise.js';
+import type { CompareOptions, Pair } from './pair.js';
+import { bothAlwaysEmpty } from './run/always-empty.js';
+import { setSequences } from './run/effects.js';
+import { observe, type Observation, type ObserveOptions, type SideRuns } from './run/observe.js';
+import { prepareSubject, type Subject } from './run/subject.js';
+import { attempt, checkpoint, inScratch, runAll } from './run/transaction.js';
+import { sampleParams } from './sample-params.js';
+import { different, plural, same, stoppedBy, unverifiable } from './verdict.js';
+
+const PARAM_SAMPLES = 3;
+
+type Run = (options: Partial<ObserveOptions>) => Promise<Observation | SqlError>;
+
+const isOverCap = ({ written: { result } }: SideRuns): boolean =>
+  !(result instanceof SqlError) && result.rows.length > ROW_CAP;
+
+/** A difference that a free choice beyond our reach could explain is left to the search, which can reorder the rows. */
+function allowForHiddenChoice({ before, after }: Subject, found: Judgement): Judgement {
+  if (found.verdict !== 'different' || found.kind === 'error') return found;
+  const { affected_before: old, affected_after: now } = found.extra?.effect ?? {};
+  const countsAgree = found.onlyBefore.length === found.onlyAfter.length && old === now;
+  const mayBeChoice =
+    (before.hasHiddenChoice || after.hasHiddenChoice) && before.columns.length === after.columns.length;
+  return mayBeChoice && countsAgree ? { verdict: 'open', loosened: false } : found;
+}
+
+async function judgeWrites(clone: Clone, subject: Subject, run: Run): Promise<Judgement> {
+  const { effects } = subject;
+  if (!effects) throw new TypeError('The pair does not write.');
+  const readTable = await narrowTables(clone, effects, (digest) => run({ readTable: digest }));
+  const seen = await run({ readTable, repeat: true, tieBreaks: true });
+  if (seen instanceof SqlError) return { verdict: 'failed', error: seen };
+  // A row with a random column lands in a new bucket on each run, so the buckets that were read can't be trusted.
+  const isRepeatable = isSteady(subject, seen.before) && isSteady(subject, seen.after);
+  if (isRepeatable) return judge(subject, seen);
+  const whole = await run({ repeat: true, tieBreaks: true });
+  if (whole instanceof SqlError) return { verdict: 'failed', error: whole };
+  if (whole.before.written.tables.some((table) => table && table.rows.length < (table.count ?? 0)))
+    return { verdict: 'open', loosened: false };
+  for (const side of [whole.before, whole.after]) learnNoise(effects, side);
+  return judge(subject, whole);
+}
+
+async function judgeReads(clone: Clone, subject: Subject, values: Cell[], run: Run): Promise<Judgement | 'unsteady'> {
+  const wrap = (sql: string): string => `SELECT * FROM (${sql}\n) AS capped LIMIT ${ROW_CAP + 1}`;
+  const first = await run({ wrap, repeat: true });
+  if (first instanceof SqlError) return { verdict: 'failed', error: first };
+  const isLarge = isOverCap(first.before) || isOverCap(first.after);
+  const hasError = [first.before, first.after].some(({ written }) => written.result instanceof SqlError);
+  if (isLarge && !hasError && subject.before.columns.length === subject.after.columns.length) {
+    await runAll(clone, [checkpoint(clone, 'side').back]);
+    const found = await attempt(clone, () => judgeLargeResults(clone, subject, values));
+    return found instanceof SqlError ? { verdict: 'failed', error: found } : found;
+  }
+  if (!isLarge && !(isSteady(subject, first.before) && isSteady(subject, first.after))) return 'unsteady';
+  const suspicion = judge(subject, first);
+  const hasTies = subject.before.tieBreaks.length + subject.after.tieBreaks.length > 0;
+  if (suspicion.verdict !== 'different' || !hasTies || isLarge) return suspicion;
+  const settled = await run({ wrap, tieBreaks: true });
+  return settled instanceof SqlError ? { verdict: 'failed', error: settled } : judge(subject, settled);
+}
+
+async function judgeOnce(
+  clone: Clone,
+  subject: Subject,
+  values: Cell[],
+  timeZone?: string,
+): Promise<Judgement | 'unsteady'> {
+  const { effects, migration } = subject;
+  const { set, back } = checkpoint(clone, 'side');
+  // On DuckDB going back starts a new transaction with a new clock, so reads go back only after an error.
+  let mustUndo = clone.dialect === 'postgres' || effects !== null || migration.length > 0;
+  const run: Run = async (options) => {
+    const undo = mustUndo ? [back, ...setSequences(effects?.sequences ?? [])] : [];
+    const { steps, read } = observe(subject, values, { undo, ...options });
+    // Each statement gets a round trip, and so the time limit, to itself.
+    const results = [];
+    for (const step of steps) results.push(...(await clone.batch([step], { maxRows: ROW_CAP * 10 })));
+    if (mustUndo || !results.some((result) => result instanceof SqlError)) return read(results);
+    mustUndo = true;
+    return run(options);
+  };
+  try {
+    return await inScratch(clone, timeZone, async () => {
+      const immediate = effects && clone.dialect === 'postgres' ? ['SET CONSTRAINTS ALL IMMEDIATE'] : [];
+      await runAll(clone, [...immediate, ...set]);
+      const found = await (effects ? judgeWrites(clone, subject, run) : judgeReads(clone, subject, values, run));
+      return found === 'unsteady' ? found : allowForHiddenChoice(subject, found);
+    });
+  } finally {
+    if (effects?.sequences.length) await clone.batch(setSequences(effects.sequences).map((sql) => ({ sql })));
+  }
+}
+
+async function valueSets(clone: Clone, catalog: Catalog, subject: Subject): Promise<Cell[][]> {
+  const { before, after, fixedParams, slotTypes } = subject;
+  if (fixedParams || slotTypes.length === 0) return [fixedParams ?? []];
+  const sets: Cell[][] = [];
+  for (const side of slotTypes.length > before.slots.length && !subject.migration.length ? [after, before] : [before])
+    (await sampleParams(clone, catalog, side.sql, PARAM_SAMPLES)).forEach((sample, n) =>
+      side.slots.forEach((slot, i) => ((sets[n] ??= [])[slot] = sample[i] ?? null)),
+    );
+  return sets;
+}
+
+async function compareSubject(
+  clone: Clone,
+  catalog: Catalog,
+  subject: Subject,
+  options: CompareOptions,
+): Promise<Rows> {
+  const found: Judgement[] = [];
+  for (const values of await valueSets(clone, catalog, subject)) {
+    const one = await judgeOnce(clone, subject, values, options.timeZone);
+    const trials = found.length + 1;
+    if (one === 'unsteady')
+      return unverifiable('nondeterministic', 'Two runs of one statement gave different rows.', { trials });
+    if (one.verdict === 'different') return different(one, options.maxDiffRows, { trials });
+    found.push(one);
+    if (Date.now() > (options.deadline ?? Infinity)) break;
+  }
+  const trials = found.length;
+  const [old, now] = [subject.before.columns, subject.after.columns];
+  if (old.length !== now.length && !subject.effects) return reshaped(subject, trials);
+  if (found.some(({ verdict }) => verdict === 'open'))
+    return unverifiable(
+      'nondeterministic',
+      'On these rows the result depends on a choice that SQL leaves free, such as a tie under a LIMIT.',
+      { trials },
+    );
+  const withValues = subject.slotTypes.length ? `, with ${plural(trials, 'set')} of parameters` : '';
+  if (found.some((one) => one.verdict === 'same' && one.reached))
+    return same(`No difference on the rows present${withValues}.`, { trials, columns: old.map(({ name }) => name) });
+  const failed = found.find((one) => one.verdict === 'failed');
+  if (failed) return stoppedBy(failed.error, { trials });
+  if (await bothAlwaysEmpty(clone, subject)) return same(ALWAYS_EMPTY, { trials });
+  return unverifiable('no_rows', `Neither statement reached a row${withValues}, which shows nothing.`, { trials });
+}
+
+export const ALWAYS_EMPTY = 'The planner finds that neither statement can have a row.';
+
+/** The verdict on two reads that differ in their number of columns, when no rows were found to show it. */
+export function reshaped({ before, after }: Subject, trials: number): Rows {
+  const detail = compareColumns(before.columns, after.columns) ?? '';
+  const columns = before.columns.map(({ name }) => name);
+  const found = { kind: 'rows' as const, onlyBefore: [], onlyAfter: [], columns, delta: 0, detail };
+  return different({ verdict: 'different', ...found }, 0, { trials });
+}
+
+/** Compares two statements on the rows that a database already holds. Reads work in a read-only transaction. */
+export async function compareOnClone(
+  clone: Clone,
+  catalog: Catalog,
+  pair: Pair,
+  options: CompareOptions = {},
+): Promise<Rows> {
+  try {
+    const subject = await prepareSubject(clone, catalog, pair, options);
+    return 'verdict' in subject ? subject : await compareSubject(clone, catalog, subject, options);
+  } catch (error) {
+    if (error instanceof SqlError) return stoppedBy(error);
+    throw error;
+  }
+}

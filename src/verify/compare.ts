@@ -1,0 +1,91 @@
+import { SqlError } from '../clone-provisioning/engine.js';
+import type { Testbed } from '../clone-provisioning/testbed.js';
+import type { Rows } from '../schemas/rows.js';
+import { tryParse } from '../sql/parse.js';
+import { tablesOf } from '../sql/tables.js';
+import { ALWAYS_EMPTY, compareOnClone, reshaped } from './compare-on.js';
+import type { CompareOptions, Pair } from './pair.js';
+import { bothAlwaysEmpty } from './run/always-empty.js';
+import { prepareSubject, type Subject } from './run/subject.js';
+import { confirmOnFreshClone } from './search/confirm.js';
+import { findDifference, type SearchResult } from './search/find-difference.js';
+import { different, plural, same, stoppedBy, unverifiable } from './verdict.js';
+
+function compareOnRows(testbed: Testbed, pair: Pair, options: CompareOptions): Promise<Rows> {
+  const aimAt = [pair.before.sql, pair.after.sql];
+  const trees = aimAt.map(tryParse);
+  const tables = trees.includes(null)
+    ? undefined
+    : trees.flatMap((tree) => (tree ? tablesOf(tree, testbed.catalog) : []));
+  return testbed.withRows({ size: 'small', tables, aimAt }, async (clone, origin) => ({
+    ...(await compareOnClone(clone, testbed.catalog, pair, options)),
+    origin,
+  }));
+}
+
+/** The verdict of a search that found no difference. */
+function nothingFound(subject: Subject, search: SearchResult, isAlwaysEmpty: boolean): Rows {
+  const { trials, loaded, reached, lastError, cutShort } = search;
+  const columns = subject.before.columns.map(({ name }) => name);
+  const extra = { trials, columns, origin: 'search' as const, ...(cutShort && { cut_short: true }) };
+  const tried = `${plural(loaded, 'small database')} aimed at the two statements`;
+  const ending = cutShort ? ', before the time ran out.' : '.';
+  if (subject.before.columns.length !== subject.after.columns.length && !subject.effects)
+    return reshaped(subject, trials);
+  if (search.isLoosened) {
+    const detail =
+      "The new statement's result depends on a tie or an order that the old one fixed, so it may or may not match.";
+    return unverifiable('nondeterministic', detail, extra);
+  }
+  if (reached > 0)
+    return same(`No difference on ${tried}, ${reached.toLocaleString('en-US')} of which reached rows${ending}`, extra);
+  if (isAlwaysEmpty) return same(ALWAYS_EMPTY, extra);
+  if (lastError) return unverifiable('error', `No run got past an error: ${lastError.message}`, extra);
+  return unverifiable(cutShort ? 'timeout' : 'no_rows', `Neither statement reached a row on ${tried}${ending}`, extra);
+}
+
+async function compareBySearch(testbed: Testbed, pair: Pair, options: CompareOptions): Promise<Rows> {
+  const { catalog, seed } = testbed;
+  const outcome = await testbed.withSchema(async (clone) => {
+    const subject = await prepareSubject(clone, catalog, pair, options);
+    if ('verdict' in subject) return subject;
+    const search = await findDifference(clone, catalog, subject, { ...options, seed });
+    if (search.found) return { subject, found: search.found, trials: search.trials };
+    return nothingFound(subject, search, search.reached === 0 && (await bothAlwaysEmpty(clone, subject)));
+  });
+  if ('verdict' in outcome) return outcome;
+  const { subject, found, trials } = outcome;
+  const confirmed = await confirmOnFreshClone(testbed, subject, found, options);
+  if (confirmed) return different(confirmed, options.maxDiffRows, { trials, witness: found.witness, origin: 'search' });
+  return unverifiable('unconfirmed', 'A difference was seen once, but not again on a fresh clone.', { trials });
+}
+
+/** One verdict from the user's rows, where they showed no difference, and from the search. */
+function combine(onRows: Rows, searched: Rows): Rows {
+  const trials = onRows.trials + searched.trials;
+  if (searched.verdict === 'different') return { ...searched, trials };
+  if (onRows.reason === 'timeout' || onRows.reason === 'limit' || onRows.reason === 'error')
+    return { ...onRows, trials };
+  if (onRows.verdict !== 'same') return { ...searched, trials };
+  const detail = `No difference on the given data. ${searched.detail}`;
+  if (searched.reason === 'nondeterministic') return { ...searched, trials };
+  return { ...onRows, trials, detail, ...(searched.cut_short && { cut_short: true }) };
+}
+
+async function orStopped(work: Promise<Rows>): Promise<Rows> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof SqlError) return stoppedBy(error);
+    throw error;
+  }
+}
+
+/** Compares two reads or two writes: on the user's rows if there are any, then on rows searched for. */
+export async function compareStatements(testbed: Testbed, pair: Pair, options: CompareOptions = {}): Promise<Rows> {
+  if (options.search === false) return compareOnRows(testbed, pair, options);
+  const onRows = testbed.hasUserData ? await compareOnRows(testbed, pair, options) : null;
+  if (onRows?.verdict === 'different') return onRows;
+  const searched = await orStopped(compareBySearch(testbed, pair, options));
+  return onRows ? combine(onRows, searched) : searched;
+}

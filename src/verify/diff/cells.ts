@@ -1,0 +1,91 @@
+import type { ResultColumn } from '../../clone-provisioning/engine.js';
+
+/** How the cells of one column compare. */
+export interface CellRule {
+  /** Equal for equal values, however they are written. */
+  key(text: string): string;
+  /** Significant digits, when either side is a float. */
+  digits?: number;
+}
+
+type Family = 'exact' | 'float' | 'moment' | 'interval' | 'json' | 'other';
+
+const FAMILIES: [Family, RegExp][] = [
+  ['float', /^(float[48]?|double|real)$/],
+  ['exact', /^(int[248]|numeric|decimal|u?(tiny|small|big|huge)int|u?integer)(\(.*\))?$/],
+  ['moment', /^(date|timestamp.*)$/],
+  ['interval', /^interval$/],
+  ['json', /^jsonb?$/],
+];
+/** A `real` holds no more than this many digits. */
+const REAL_DIGITS = 6;
+const NUMBER = /-?\d+(?:\.\d+)?(?:e[+-]?\d+)?/gi;
+const SECONDS_IN = { year: 31_104_000, mon: 2_592_000, day: 86_400 };
+
+const elementOf = (type: string): string => type.toLowerCase().replace(/^_|\[\]$/, '');
+
+export function familyOf(type: string): Family {
+  return FAMILIES.find(([, pattern]) => pattern.test(type.toLowerCase()))?.[0] ?? 'other';
+}
+
+function exactKey(text: string): string {
+  const short = text.includes('.') && !/e/i.test(text) ? text.replace(/\.?0*$/, '') : text;
+  return short === '-0' ? '0' : short;
+}
+
+function floatKey(text: string, digits: number): string {
+  const value = Number(text);
+  return Number.isFinite(value) ? String(Number(value.toPrecision(digits))) : text;
+}
+
+function intervalKey(text: string): string {
+  let seconds = 0;
+  for (const [, count, unit] of text.matchAll(/(-?\d+) (year|mon|day)/g))
+    seconds += Number(count) * SECONDS_IN[unit as keyof typeof SECONDS_IN];
+  const [, sign, hours = 0, minutes = 0, rest = 0] = /(-?)(\d+):(\d+):([\d.]+)/.exec(text) ?? [];
+  return (seconds + (sign ? -1 : 1) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(rest))).toFixed(6);
+}
+
+/** Keys in order and no spacing. Numbers are carried as strings, so that none is rounded. */
+function jsonKey(text: string): string {
+  const marked = text.replace(/"(?:[^"\\]|\\.)*"|-?\d[\d.e+-]*/gi, (token) =>
+    token.startsWith('"') ? `"s${token.slice(1)}` : `"n${exactKey(token)}"`,
+  );
+  const sorted = (_: string, value: unknown): unknown =>
+    typeof value === 'object' && value !== null && !Array.isArray(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value;
+  try {
+    return JSON.stringify(JSON.parse(marked, sorted));
+  } catch {
+    return text;
+  }
+}
+
+function scalarRule(types: string[], floatDigits: number): CellRule {
+  const families = types.map(familyOf);
+  const all = (...wanted: Family[]): boolean => families.every((family) => wanted.includes(family));
+  if (all('exact')) return { key: exactKey };
+  if (all('exact', 'float')) {
+    const hasReal = types.some((type) => ['float4', 'float', 'real'].includes(type));
+    const digits = hasReal ? Math.min(floatDigits, REAL_DIGITS) : floatDigits;
+    return { key: (text) => floatKey(text, digits), digits };
+  }
+  if (all('moment')) return { key: (text) => text.replace(/\+00$/, '').replace(/ 00:00:00$/, '') };
+  if (all('interval')) return { key: intervalKey };
+  if (families.includes('json'))
+    return { key: (text) => (all('json') || /^\s*[[{]/.test(text) ? jsonKey(text) : text) };
+  return { key: types.includes('bpchar') ? (text) => text.replace(/ +$/, '') : (text) => text };
+}
+
+/** One rule for each position that both results have. */
+export function cellRules(before: ResultColumn[], after: ResultColumn[], floatDigits: number): CellRule[] {
+  return before.slice(0, after.length).map(({ type }, i) => {
+    const types = [type, after[i]?.type ?? type].map((name) => name.toLowerCase());
+    const elements = types.map(elementOf);
+    const isNumberArray = elements.every((name, n) => name !== types[n] && ['exact', 'float'].includes(familyOf(name)));
+    if (!isNumberArray) return scalarRule(types, floatDigits);
+    const element = scalarRule(elements, floatDigits);
+    return { key: (text) => text.replace(NUMBER, element.key) };
+  });
+}

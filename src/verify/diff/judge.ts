@@ -1,0 +1,167 @@
+import { SqlError, type Result } from '../../clone-provisioning/engine.js';
+import type { Row, Rows } from '../../schemas/rows.js';
+import { compareColumns } from '../columns.js';
+import type { Observation, Outcome, SideRuns } from '../run/observe.js';
+import { isRunaway } from '../run/recursion-guard.js';
+import type { Subject } from '../run/subject.js';
+import { plural } from '../verdict.js';
+import { cellRules, type CellRule } from './cells.js';
+import { diffRows, rowKey, sizeOf, type RowDiff } from './multiset.js';
+import { orderConflict, tieGroups, type TieGroups } from './order.js';
+
+export interface Difference extends RowDiff {
+  verdict: 'different';
+  kind: 'rows' | 'order' | 'error';
+  columns: string[];
+  delta: number;
+  detail: string;
+  extra?: Partial<Rows>;
+  /** It holds, but the rows shown depend on a free choice or on a last digit, so a plainer one is worth a look. */
+  weak?: boolean;
+}
+
+export type Judgement =
+  | Difference
+  | { verdict: 'same'; reached: boolean }
+  /** The results differ, but by a choice that SQL leaves free. `loosened`: only the new statement leaves it free. */
+  | { verdict: 'open'; loosened: boolean }
+  | { verdict: 'failed'; error: SqlError };
+
+const IGNORED: CellRule = { key: () => '' };
+
+/** `place` is the index of a watched table, or -1 for the returned rows. */
+function rulesFor({ floatDigits, effects }: Subject, before: Result, after: Result, place: number): CellRule[] {
+  return cellRules(before.columns, after.columns, floatDigits).map((rule, i) =>
+    effects?.noise.has(`${place}:${before.columns[i]?.name}`) ? IGNORED : rule,
+  );
+}
+
+export function describeRowDiff(onlyBefore: number, onlyAfter: number): string {
+  if (onlyAfter === 0) return `The new statement loses ${plural(onlyBefore, 'row')}.`;
+  if (onlyBefore === 0) return `The new statement returns ${plural(onlyAfter, 'extra row')}.`;
+  return `The new statement loses ${plural(onlyBefore, 'row')} and returns ${plural(onlyAfter, 'other row')}.`;
+}
+
+function errorDifference(subject: Subject, before: Result | SqlError, after: Result | SqlError): Difference {
+  const rows = (result: Result | SqlError): Row[] => (result instanceof SqlError ? [] : result.rows);
+  const [side, message] = before instanceof SqlError ? ['old', before.message] : ['new', (after as SqlError).message];
+  return {
+    verdict: 'different',
+    kind: 'error',
+    onlyBefore: rows(before),
+    onlyAfter: rows(after),
+    columns: subject.before.columns.map(({ name }) => name),
+    delta: rows(before).length + rows(after).length,
+    detail: `The ${side} statement raises an error where the other does not.`,
+    extra: side === 'old' ? { error_before: message } : { error_after: message },
+  };
+}
+
+/** How two runs differ, leaving order aside. */
+function contentDifference(subject: Subject, before: Outcome, after: Outcome): Difference | null {
+  const [old, now] = [before.result, after.result];
+  if (old instanceof SqlError || now instanceof SqlError)
+    return old instanceof SqlError && now instanceof SqlError ? null : errorDifference(subject, old, now);
+  const found = (diff: RowDiff, from: Result, table: string | null, detail: string): Difference => ({
+    verdict: 'different',
+    kind: 'rows',
+    ...diff,
+    columns: from.columns.map(({ name }) => name),
+    delta: sizeOf(diff),
+    detail,
+    extra: subject.effects ? { effect: { table, affected_before: old.count, affected_after: now.count } } : {},
+  });
+  for (const [place, table] of (subject.effects?.tables ?? []).entries()) {
+    const [left, right] = [before.tables[place], after.tables[place]];
+    const diff = left && right && diffRows(left.rows, right.rows, rulesFor(subject, left, right, place));
+    if (diff && sizeOf(diff)) return found(diff, left, table.key, `The two leave different rows in ${table.key}.`);
+  }
+  // A write that returns no columns has no rows to compare, and one past the cap has only its count.
+  const isWhole = [old, now].every(({ rows, count, columns }) => !columns.length || rows.length >= (count ?? 0));
+  const diff = isWhole ? diffRows(old.rows, now.rows, rulesFor(subject, old, now, -1)) : null;
+  if (diff && sizeOf(diff)) {
+    const reshaped = old.columns.length !== now.columns.length && compareColumns(old.columns, now.columns);
+    const detail = reshaped || describeRowDiff(diff.onlyBefore.length, diff.onlyAfter.length);
+    const rough = cellRules(old.columns, now.columns, 1).map(() => ({ key: roughNumber }));
+    const weak = diff.onlyBefore.length < 50 && sizeOf(diffRows(diff.onlyBefore, diff.onlyAfter, rough)) === 0;
+    return { ...found(diff, old.columns.length >= now.columns.length ? old : now, null, detail), weak };
+  }
+  if (!subject.effects || old.count === now.count) return null;
+  const detail = `The old statement reports ${plural(old.count ?? 0, 'row')} affected and the new one ${now.count ?? 0}.`;
+  return found({ onlyBefore: [], onlyAfter: [] }, old, null, detail);
+}
+
+function roughNumber(text: string): string {
+  return /^-?\d+(\.\d+)?$/.test(text) ? Number(text).toPrecision(5) : text;
+}
+
+const others = ({ tieBreaks, repeats }: SideRuns): Outcome[] => [...tieBreaks, ...repeats];
+const countOf = ({ result }: Outcome): number | null => (result instanceof SqlError ? -1 : result.count);
+const rowsOf = ({ result }: Outcome): Row[] => (result instanceof SqlError ? [] : result.rows);
+
+export function isSteady(subject: Subject, runs: SideRuns): boolean {
+  return others(runs).every((other) => !contentDifference(subject, runs.written, other));
+}
+
+/** Both sides break their ties alike when they are told to, so they leave the same choice open. */
+function agreeOnTies(subject: Subject, { before, after }: Observation): boolean {
+  const agree = (outcome: Outcome, i: number): boolean =>
+    !(outcome.result instanceof SqlError) && !contentDifference(subject, outcome, after.tieBreaks[i] ?? after.written);
+  return before.tieBreaks.length > 0 && after.tieBreaks.length > 0 && before.tieBreaks.every(agree);
+}
+
+function judgeOrder(subject: Subject, { before, after }: Observation, old: Result, now: Result): Judgement | null {
+  if (!subject.before.ordered || old.rows.length < 2) return null;
+  const rules = rulesFor(subject, old, now, -1);
+  const keys = (outcome: Outcome): string[] => rowsOf(outcome).map((row) => rowKey(row, rules));
+  const asReturned = (outcome: Outcome): TieGroups => keys(outcome).map((key) => [key]);
+  const promised = ({ written, tieBreaks: [up, down] }: SideRuns): TieGroups =>
+    up && down ? tieGroups(keys(up), keys(down)) : asReturned(written);
+  if (keys(before.written).toSorted().join() !== keys(after.written).toSorted().join()) return null;
+  const seen = orderConflict(promised(before), asReturned(after.written));
+  if (!seen) return null;
+  if (!isSteady(subject, before) || !isSteady(subject, after)) return { verdict: 'open', loosened: false };
+  const conflict = subject.after.ordered ? orderConflict(promised(before), promised(after)) : seen;
+  if (!conflict) return { verdict: 'open', loosened: true };
+  // Sorting by a float sum can swap two rows whose sums differ only by rounding.
+  const [first = [], second = []] = conflict.keys.map((key) => JSON.parse(key || '[]') as Row);
+  const hasRounding = sizeOf(diffRows(old.rows, now.rows, [])) > 0;
+  if (hasRounding && rules.some(({ digits }, i) => digits && first[i] === second[i])) return null;
+  const from = conflict.at;
+  return {
+    verdict: 'different',
+    kind: 'order',
+    onlyBefore: old.rows.slice(from),
+    onlyAfter: now.rows.slice(from),
+    columns: old.columns.map(({ name }) => name),
+    delta: 0,
+    detail: subject.after.ordered
+      ? `The same rows come in another order, from row ${from + 1} on.`
+      : `The new statement has no ORDER BY, and gave the rows in another order from row ${from + 1} on.`,
+    weak: !subject.after.ordered,
+  };
+}
+
+/** What one observation shows. Without tie-breaks and repeats in it, a difference is only a suspicion. */
+export function judge(subject: Subject, observation: Observation): Judgement {
+  const { before, after } = observation;
+  const [old, now] = [before.written.result, after.written.result];
+  if (old instanceof SqlError && now instanceof SqlError) return { verdict: 'failed', error: now };
+  for (const error of [old, now])
+    if (error instanceof SqlError && isRunaway(error)) return { verdict: 'failed', error };
+  const difference = contentDifference(subject, before.written, after.written);
+  if (!difference) {
+    const reached = ((old as Result).count ?? 0) > 0;
+    return judgeOrder(subject, observation, old as Result, now as Result) ?? { verdict: 'same', reached };
+  }
+  const [steadyBefore, steadyAfter] = [isSteady(subject, before), isSteady(subject, after)];
+  if (steadyBefore && steadyAfter) return difference;
+  if (agreeOnTies(subject, observation)) return { verdict: 'same', reached: true };
+  const keepsCount = (runs: SideRuns): boolean =>
+    others(runs).every((other) => countOf(other) === countOf(runs.written));
+  const countsDiffer = countOf(before.written) !== countOf(after.written) && keepsCount(before) && keepsCount(after);
+  if (countsDiffer) return { ...difference, weak: true };
+  // Whether a bad row is met before it is filtered out is the planner's choice, not the author's.
+  const hasError = [before, after].some((runs) => [runs.written, ...others(runs)].some((one) => countOf(one) === -1));
+  return { verdict: 'open', loosened: steadyBefore && !hasError };
+}

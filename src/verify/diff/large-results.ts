@@ -1,0 +1,163 @@
+import type { Clone, Result, Step } from '../../clone-provisioning/engine.js';
+import type { Cell, Row } from '../../schemas/rows.js';
+import { replaceParams } from '../run/params.js';
+import { paramsOf, type Runnable, type Subject } from '../run/subject.js';
+import { runAll } from '../run/transaction.js';
+import { cellRules, familyOf, type CellRule } from './cells.js';
+import { describeRowDiff, type Judgement } from './judge.js';
+import { diffRows, sizeOf } from './multiset.js';
+
+/** Results with more rows than this are compared inside the engine. */
+export const ROW_CAP = 10_000;
+
+const GROUPABLE = /^(text|varchar|bpchar|name|bool(ean)?|uuid|bytea|jsonb|time|timetz|inet)$/i;
+const OPEN: Judgement = { verdict: 'open', loosened: false };
+
+/** Compares results too large to fetch. Only counts and a sample of the differing rows leave the engine. */
+class LargeComparison {
+  private readonly rules: CellRule[];
+  private readonly names: string;
+
+  constructor(
+    private readonly clone: Clone,
+    private readonly subject: Subject,
+  ) {
+    this.rules = cellRules(subject.before.columns, subject.after.columns, subject.floatDigits);
+    this.names = this.rules.map((_, i) => `c${i}`).join(', ');
+  }
+
+  /** Column `i` in a form that the engine can group, and in which equal values are equal. */
+  private comparable(i: number): string {
+    const [name, digits] = [`c${i}`, this.rules[i]?.digits];
+    const [old = '', now = ''] = [this.subject.before, this.subject.after].map(({ columns }) => columns[i]?.type);
+    const isPostgres = this.clone.dialect === 'postgres';
+    if (digits && !isPostgres) return `printf('%.${digits - 1}e', ${name}::double + 0)::double`;
+    if (digits) {
+      const rounded = `to_char(${name}::float8, '9${digits > 1 ? '.' : ''}${'9'.repeat(digits - 1)}EEEE')::float8`;
+      return `CASE WHEN abs(${name}::float8) < 1e308 THEN ${rounded} ELSE ${name}::float8 END`;
+    }
+    const family = familyOf(old) === familyOf(now) ? familyOf(old) : 'other';
+    if (family === 'json') return isPostgres ? `${name}::jsonb` : `${name}::text`;
+    return family !== 'other' || (old === now && GROUPABLE.test(old)) ? name : `${name}::text`;
+  }
+
+  /** Runs one statement that holds several of the user's, each with its own parameters. */
+  private query(parts: Step[], build: (sources: string[]) => string): Promise<Result> {
+    const params: Cell[] = [];
+    const columns = this.rules.map((_, i) => `${this.comparable(i)} AS c${i}`).join(', ');
+    const sources = parts.map(({ sql, params: own = [] }) => {
+      const offset = params.push(...own) - own.length;
+      return `SELECT ${columns} FROM (${replaceParams(sql, (n) => `$${n + offset}`)}\n) AS side (${this.names})`;
+    });
+    return this.clone.query(build(sources), params);
+  }
+
+  async diff(before: Step, after: Step): Promise<{ onlyBefore: Row[]; onlyAfter: Row[]; counts: number[] }> {
+    const { rows } = await this.query(
+      [before, after],
+      ([old, now]) => `
+        SELECT ${this.names}, n, sum(greatest(n, 0)) OVER (), sum(greatest(-n, 0)) OVER ()
+        FROM (SELECT ${this.names}, sum(weight) AS n
+              FROM (SELECT *, 1 AS weight FROM (${old}) AS a UNION ALL SELECT *, -1 FROM (${now}) AS b) AS both_sides
+              GROUP BY ${this.names} HAVING sum(weight) <> 0) AS unmatched
+        ORDER BY row_number() OVER (PARTITION BY n > 0 ORDER BY ${this.names}) LIMIT ${ROW_CAP}`,
+    );
+    const width = this.rules.length;
+    const listed = (sign: number): Row[] => {
+      const found: Row[] = [];
+      for (const row of rows)
+        for (let n = Number(row[width]) * sign; n > 0 && found.length < ROW_CAP; n--) found.push(row.slice(0, width));
+      return found;
+    };
+    const [old, now] = [listed(1), listed(-1)];
+    const diff = diffRows(old, now, this.rules);
+    const cancelled = (old.length + now.length - sizeOf(diff)) / 2;
+    return { ...diff, counts: [1, 2].map((at) => Number(rows[0]?.[width + at] ?? 0) - cancelled) };
+  }
+
+  async agree(a: Step, b: Step): Promise<boolean> {
+    return sizeOf(await this.diff(a, b)) === 0;
+  }
+
+  /**
+   * The first place at which each of two orders has finished a run of ties, but with other rows behind it than the
+   * other has. An order is given by its two tie-breaks; a running sum of hashes stands for the rows so far.
+   */
+  async firstConflict(before: Step[], after: Step[]): Promise<number | null> {
+    const exact = this.rules.flatMap(({ digits }, i) => (digits ? [] : [`c${i}`]));
+    if (exact.length === 0) return null;
+    const text = exact.map((name) => {
+      const isNumber = familyOf(this.subject.before.columns[Number(name.slice(1))]?.type ?? '') === 'exact';
+      return isNumber ? `${name}::float8` : name;
+    });
+    const hash = this.clone.dialect === 'postgres' ? `hashtext(ROW(${text.join()})::text)` : `hash(${text.join()})`;
+    const running = (source: string, i: number): string =>
+      `(SELECT row_number() OVER () AS n, sum(${hash}) OVER (ROWS UNBOUNDED PRECEDING) AS h FROM (${source}) AS s) AS t${i}`;
+    const last = before.length + after.length - 1;
+    const { rows } = await this.query(
+      [...before, ...after],
+      (sources) => `
+        SELECT min(n) FROM ${sources.map((source, i) => (i ? `JOIN ${running(source, i)} USING (n)` : running(source, i))).join(' ')}
+        WHERE t0.h = t${before.length - 1}.h AND t${before.length}.h = t${last}.h AND t0.h <> t${last}.h`,
+    );
+    return rows[0]?.[0] ? Number(rows[0][0]) : null;
+  }
+
+  async rowsFrom(step: Step, place: number): Promise<Row[]> {
+    return (await this.query([step], ([source]) => `${source} LIMIT 100 OFFSET ${place - 1}`)).rows;
+  }
+}
+
+/** The old statement's rows are set aside when a migration is about to change what it reads. */
+async function oldSide(clone: Clone, { before, migration }: Subject, steps: Step[]): Promise<Step[]> {
+  if (migration.length === 0) return steps;
+  const names = before.columns.map((_, i) => `c${i}`).join(', ');
+  for (const [i, { sql, params }] of steps.entries())
+    await clone.query(
+      `CREATE TEMP TABLE old_rows_${i} AS SELECT *, row_number() OVER () AS n FROM (${sql}\n) AS side (${names})`,
+      params,
+    );
+  await runAll(clone, migration);
+  return steps.map((_, i) => ({ sql: `SELECT ${names} FROM old_rows_${i} ORDER BY n` }));
+}
+
+/** For two reads with the same number of columns. It needs an open transaction, which may be read-only. */
+export async function judgeLargeResults(clone: Clone, subject: Subject, values: Cell[]): Promise<Judgement> {
+  const steps = (side: Runnable): Step[] =>
+    [side.sql, ...side.tieBreaks].map((sql) => ({ sql, params: paramsOf(side, values) }));
+  const [old, ...oldTies] = (await oldSide(clone, subject, steps(subject.before))) as [Step, ...Step[]];
+  const [now, ...nowTies] = steps(subject.after) as [Step, ...Step[]];
+  const engine = new LargeComparison(clone, subject);
+  const isSteady = async (written: Step, ties: Step[]): Promise<boolean> => {
+    for (const tie of ties) if (!(await engine.agree(written, tie))) return false;
+    return true;
+  };
+  const columns = subject.before.columns.map(({ name }) => name);
+  const {
+    counts: [lost = 0, gained = 0],
+    ...diff
+  } = await engine.diff(old, now);
+  if (sizeOf(diff) > 0) {
+    const found = { kind: 'rows' as const, columns, delta: lost + gained, detail: describeRowDiff(lost, gained) };
+    if ((await isSteady(old, oldTies)) && (await isSteady(now, nowTies)))
+      return { verdict: 'different', ...found, ...diff };
+    const agreeOnTies = oldTies[0] && nowTies[0] && (await engine.agree(oldTies[0], nowTies[0]));
+    return agreeOnTies ? { verdict: 'same', reached: true } : OPEN;
+  }
+  const same: Judgement = { verdict: 'same', reached: true };
+  if (!subject.before.ordered || (await engine.firstConflict([old], [now])) === null) return same;
+  const promised = oldTies.length ? oldTies : [old];
+  const seen = await engine.firstConflict(promised, [now]);
+  if (seen === null) return same;
+  const place = subject.after.ordered && nowTies.length ? await engine.firstConflict(promised, nowTies) : seen;
+  if (place === null) return { verdict: 'open', loosened: true };
+  return {
+    verdict: 'different',
+    kind: 'order',
+    onlyBefore: await engine.rowsFrom(old, place),
+    onlyAfter: await engine.rowsFrom(now, place),
+    columns,
+    delta: 0,
+    detail: `The same rows come in another order, from row ${place} on.`,
+  };
+}

@@ -1,0 +1,124 @@
+import { SqlError, type Result, type Step } from '../../clone-provisioning/engine.js';
+import type { Cell } from '../../schemas/rows.js';
+import type { Table } from '../../sql/catalog.js';
+import { quoteLiteral } from '../../sql/quote.js';
+import { paramsOf, type Runnable, type Subject } from './subject.js';
+
+/** What one run of a statement gave, and what the watched tables held after it. */
+export interface Outcome {
+  result: Result | SqlError;
+  tables: (Result | null)[];
+}
+
+export interface SideRuns {
+  written: Outcome;
+  tieBreaks: Outcome[];
+  /** Further runs as written, which must agree with the first. */
+  repeats: Outcome[];
+}
+
+export interface Observation {
+  before: SideRuns;
+  after: SideRuns;
+}
+
+/** Steps for a batch, and how to read their results. */
+export interface Script<T> {
+  steps: Step[];
+  read(results: (Result | SqlError)[]): T;
+}
+
+export interface ObserveOptions {
+  /** Statements that bring the database back to where both sides start. */
+  undo: string[];
+  tieBreaks?: boolean;
+  repeat?: boolean;
+  /** Runs the statements prepared under the names `before` and `after`. */
+  prepared?: boolean;
+  wrap?: (sql: string) => string;
+  readTable?: (table: Table, place: number) => string;
+}
+
+/** Joins scripts into one, so that they share a round trip. */
+export function allOf<T>(scripts: Script<T>[]): Script<T[]> {
+  return {
+    steps: scripts.flatMap(({ steps }) => steps),
+    read(results) {
+      let at = 0;
+      return scripts.map(({ steps, read }) => read(results.slice(at, (at += steps.length))));
+    },
+  };
+}
+
+/** Gives the error of a step that is not the statement's own, such as a migration that fails on these rows. */
+function runOnce(
+  subject: Subject,
+  statement: Step,
+  isAfter: boolean,
+  options: ObserveOptions,
+): Script<Outcome | SqlError> {
+  const { migration, effects } = subject;
+  const { undo, prepared, readTable = (table): string => `SELECT * FROM ${table.sqlName}` } = options;
+  if (prepared && !effects) {
+    const steps = [{ sql: [...undo, statement.sql].join('; ') }];
+    return { steps, read: ([result]) => ({ result: result as Result | SqlError, tables: [] }) };
+  }
+  const lead = [...(undo.length ? [undo.join(';\n')] : []), ...(isAfter ? migration : [])];
+  // What the old write leaves goes through the migration too, so that the two tables have one shape.
+  const trail = effects && !isAfter ? migration : [];
+  const reads = (effects?.tables ?? []).map(readTable);
+  return {
+    steps: [...lead.map((sql) => ({ sql })), statement, ...[...trail, ...reads].map((sql) => ({ sql }))],
+    read(results) {
+      const result = results[lead.length] as Result | SqlError;
+      const afterwards = result instanceof SqlError ? [] : results.slice(lead.length + 1);
+      const failure = [...results.slice(0, lead.length), ...afterwards.slice(0, trail.length)].find(
+        (one) => one instanceof SqlError,
+      );
+      const tables = afterwards.slice(trail.length).map((one) => (one instanceof SqlError ? null : one));
+      return failure ?? { result, tables };
+    },
+  };
+}
+
+function sideScript(
+  subject: Subject,
+  name: 'before' | 'after',
+  values: Cell[],
+  options: ObserveOptions,
+): Script<SideRuns | SqlError> {
+  const side: Runnable = subject[name];
+  const params = paramsOf(side, values);
+  const step = (sql: string): Step => ({ sql: options.wrap?.(sql) ?? sql, params });
+  const execute = `EXECUTE ${name}${params.length ? `(${params.map(quoteLiteral).join(', ')})` : ''}`;
+  const written = options.prepared ? { sql: execute } : step(side.sql);
+  const tieBreaks = options.tieBreaks ? side.tieBreaks.map(step) : [];
+  const statements = [written, ...tieBreaks, ...(options.repeat ? [written] : [])];
+  const { steps, read } = allOf(statements.map((one) => runOnce(subject, one, name === 'after', options)));
+  return {
+    steps,
+    read(results) {
+      const outcomes = read(results);
+      const [first, ...rest] = outcomes as [Outcome, ...Outcome[]];
+      const runs = {
+        written: first,
+        tieBreaks: rest.slice(0, tieBreaks.length),
+        repeats: rest.slice(tieBreaks.length),
+      };
+      return outcomes.find((outcome) => outcome instanceof SqlError) ?? runs;
+    },
+  };
+}
+
+/** Runs both sides from one state of the database. */
+export function observe(subject: Subject, values: Cell[], options: ObserveOptions): Script<Observation | SqlError> {
+  const sides = (['before', 'after'] as const).map((name) => sideScript(subject, name, values, options));
+  const { steps, read } = allOf(sides);
+  return {
+    steps,
+    read(results) {
+      const [before, after] = read(results) as [SideRuns | SqlError, SideRuns | SqlError];
+      return before instanceof SqlError ? before : after instanceof SqlError ? after : { before, after };
+    },
+  };
+}

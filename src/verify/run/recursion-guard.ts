@@ -1,0 +1,49 @@
+import type { SqlError } from '../../clone-provisioning/engine.js';
+import { tryParse } from '../../sql/parse.js';
+import { SpanFinder } from '../../sql/spans.js';
+import { applyEdits, type TextEdit } from '../../sql/text-edits.js';
+import { findAll } from '../../sql/walk.js';
+import type { Runnable, Subject } from './subject.js';
+
+const MAX_ROWS = 1000;
+const MARK = 'a recursive query did not end';
+
+export function isRunaway(error: SqlError): boolean {
+  return error.message.includes(MARK);
+}
+
+function guarded(sql: string): string {
+  if (!/\brecursive\b/i.test(sql)) return sql;
+  const { tokens } = new SpanFinder(sql);
+  const edits = findAll(tryParse(sql), 'CommonTableExpr').flatMap((cte): TextEdit[] => {
+    const read = findAll(cte.ctequery, 'RangeVar').map(({ relname }) => relname);
+    const followsRows = read.includes(cte.ctename) && read.some((name) => name !== cte.ctename);
+    if (!followsRows || cte.cycle_clause || cte.search_clause) return [];
+    const first = tokens.findIndex(({ start }) => start >= (cte.location ?? 0));
+    const open = tokens.findIndex(
+      ({ text }, i) => i > first && text === '(' && /^(as|materialized)$/i.test(tokens[i - 1]?.text ?? ''),
+    );
+    let depth = 0;
+    const close = tokens.slice(open).find(({ text }) => (depth += Number(text === '(') - Number(text === ')')) === 0);
+    const [name, start, end] = [tokens[first], tokens[open]?.end, close?.start];
+    if (!name || start === undefined || end === undefined) return [];
+    const check = `SELECT CASE WHEN count(*) < ${MAX_ROWS} THEN '1' ELSE '${MARK} ' || count(*) END FROM first_rows`;
+    const tail = `\n), first_rows AS (SELECT * FROM ${name.text} LIMIT ${MAX_ROWS})
+      SELECT * FROM first_rows WHERE (${check})::int = 1`;
+    return [
+      { start, end: start, text: `WITH RECURSIVE ${sql.slice(name.start, start)}` },
+      { start: end, end, text: tail },
+    ];
+  });
+  return applyEdits(sql, edits);
+}
+
+/** Made-up rows may form a circle, on which a recursive query never ends. This pair raises an error there instead. */
+export function guardRecursion(subject: Subject): Subject {
+  const guard = (side: Runnable): Runnable => ({
+    ...side,
+    sql: guarded(side.sql),
+    tieBreaks: side.tieBreaks.map(guarded),
+  });
+  return { ...subject, before: guard(subject.before), after: guard(subject.after) };
+}

@@ -1,0 +1,228 @@
+import { SqlError, type Clone, type ResultColumn } from '../../clone-provisioning/engine.js';
+import type { Cell, Rows } from '../../schemas/rows.js';
+import type { Catalog } from '../../sql/catalog.js';
+import { isPlannable, isSessionControl, writesIn } from '../../sql/classify.js';
+import { parseOne, SqlSyntaxError, tokenize, tryParse, type Node } from '../../sql/parse.js';
+import { as, findAll } from '../../sql/walk.js';
+import { callsIn, callsInText, nondeterminismOf, volatileAmong } from '../determinism.js';
+import type { CompareOptions, Pair, Side } from '../pair.js';
+import { unverifiable } from '../verdict.js';
+import { findEffects, hasEffects, type Effects } from './effects.js';
+import { matchParams, paramNumbers, paramUses, replaceParams, type ParamFacts } from './params.js';
+import { bodiesOf, tablesReached, wordsOf } from './reach.js';
+import { hasOuterOrder, mayHoldChoice, tieBreaksOf } from './tie-breaks.js';
+import { attempt, inScratch, runAll } from './transaction.js';
+
+/** One side, ready to run. */
+export interface Runnable {
+  /** Without a final semicolon, and with its parameters numbered without gaps. */
+  sql: string;
+  /** Null for DuckDB's own syntax. */
+  tree: Node | null;
+  columns: ResultColumn[];
+  params: ParamFacts[];
+  /** For each of its parameters, the index of its value among the pair's. */
+  slots: number[];
+  ordered: boolean;
+  /** The statement with its free choices settled one way and the other; empty when it has none. */
+  tieBreaks: string[];
+  /** It has a free choice that the tie-breaks don't reach, such as a LIMIT in a view. */
+  hasHiddenChoice: boolean;
+}
+
+/** A pair, ready to run. */
+export interface Subject {
+  before: Runnable;
+  after: Runnable;
+  /** For each of the pair's values, the types of the parameters that take it. */
+  slotTypes: string[][];
+  fixedParams: Cell[] | null;
+  migration: string[];
+  /** Null when both only read. */
+  effects: Effects | null;
+  floatDigits: number;
+}
+
+/** Ends the preparation with a verdict. */
+class Refusal extends Error {
+  constructor(readonly rows: Rows) {
+    super(rows.detail);
+  }
+}
+
+type Which = 'before' | 'after';
+const NAMES = { before: 'old', after: 'new' };
+const DEFAULT_FLOAT_DIGITS = 9;
+const UNTYPED_PARAMETER = ['42P18', '42P08'];
+
+function failsToRun(which: Which, message: string): Refusal {
+  const detail = `The ${NAMES[which]} statement can't run: ${message}`;
+  return new Refusal(unverifiable('error', detail, { [`error_${which}`]: message }));
+}
+
+function parseSide({ sql }: Side, which: Which, clone: Clone, catalog: Catalog): string {
+  try {
+    const tree = clone.dialect === 'postgres' ? parseOne(sql) : tryParse(sql);
+    if (tree && (!isPlannable(tree) || as(tree, 'SelectStmt')?.intoClause)) {
+      const detail = `The ${NAMES[which]} statement is not a SELECT, INSERT, UPDATE, DELETE or MERGE.`;
+      throw new Refusal(unverifiable('unsupported', detail));
+    }
+    const volatile = !tree && volatileAmong(callsInText(sql), catalog);
+    const why = tree ? nondeterminismOf(tree, catalog) : volatile && `It calls ${volatile}(), which is volatile.`;
+    if (why) throw new Refusal(unverifiable('nondeterministic', `The ${NAMES[which]} statement${why.slice(2)}`));
+    const tokens = tokenize(sql).filter(({ kind }) => kind !== 'comment');
+    const own = tokens.filter(({ text }) => text !== ';');
+    const text = sql.slice(own[0]?.start, own.at(-1)?.end);
+    if (!tree && tokenize(text).some((token) => token.text === ';'))
+      throw new SqlSyntaxError('there is more than one statement', 0);
+    return text;
+  } catch (error) {
+    throw error instanceof SqlSyntaxError ? failsToRun(which, error.message) : error;
+  }
+}
+
+/** A driver sends a type for a parameter that the statement gives no clue to; we take it as text. */
+async function describe(
+  clone: Clone,
+  sql: string,
+): Promise<SqlError | ({ sql: string } & Awaited<ReturnType<Clone['describe']>>)> {
+  const shape = await attempt(clone, () => clone.describe(sql));
+  if (!(shape instanceof SqlError)) return { sql, ...shape };
+  const untyped = UNTYPED_PARAMETER.includes(shape.code) && Number(/\$(\d+)/.exec(shape.message)?.[1]);
+  if (!untyped || sql.includes(`$${untyped}::text`)) return shape;
+  const typed = await describe(
+    clone,
+    replaceParams(sql, (number) => `$${number}${number === untyped ? '::text' : ''}`),
+  );
+  return typed instanceof SqlError ? shape : typed;
+}
+
+async function workingTieBreaks(
+  clone: Clone,
+  catalog: Catalog,
+  statement: Parameters<typeof tieBreaksOf>[0],
+): Promise<string[] | null> {
+  for (const tieKeys of ['columns', 'rows'] as const) {
+    const found = tieBreaksOf(statement, catalog, tieKeys);
+    const [first] = found ?? [];
+    if (found && (!first || !((await attempt(clone, () => clone.describe(first))) instanceof SqlError))) return found;
+  }
+  return null;
+}
+
+function hidesChoice(sql: string, tree: Node | null, catalog: Catalog): boolean {
+  if (!tree) return mayHoldChoice(wordsOf([sql]).slice(0, -4), catalog);
+  const views = tablesReached(tree, catalog).flatMap(({ definition }) => definition ?? []);
+  // Which of several source rows a write meets first decides its ids, its conflicts and the value that it sets.
+  const readsRows = (write: Node): boolean =>
+    Boolean(as(write, 'UpdateStmt')?.fromClause ?? as(write, 'MergeStmt')) ||
+    findAll(as(write, 'InsertStmt')?.selectStmt, 'RangeVar').length > 0;
+  const hidden = [...views, ...bodiesOf(callsIn(tree, catalog), catalog)];
+  return writesIn(tree).some(readsRows) || mayHoldChoice(wordsOf(hidden), catalog);
+}
+
+async function prepareSide(clone: Clone, catalog: Catalog, side: Side, which: Which): Promise<Runnable> {
+  const text = parseSide(side, which, clone, catalog);
+  const numbers = paramNumbers(text);
+  const shape = await describe(
+    clone,
+    replaceParams(text, (number) => `$${numbers.indexOf(number) + 1}`),
+  );
+  if (shape instanceof SqlError) throw failsToRun(which, shape.message);
+  const { sql, columns } = shape;
+  const tree = tryParse(sql);
+  const uses = paramUses(numbers.length ? tree : null, catalog);
+  const params = numbers.map((number, i) => ({
+    number,
+    name: side.paramNames?.[number - 1] ?? null,
+    type: shape.params[i] ?? 'text',
+    uses: uses.get(i + 1) ?? [],
+  }));
+  const tieBreaks = await workingTieBreaks(clone, catalog, { sql, tree, width: columns.length });
+  return {
+    sql,
+    tree,
+    columns,
+    params,
+    slots: params.map((_, i) => i),
+    // Without tie-breaks, order and ties can't be told apart.
+    ordered: tieBreaks !== null && hasOuterOrder(sql, tree),
+    tieBreaks: tieBreaks ?? [],
+    hasHiddenChoice: tieBreaks === null || hidesChoice(sql, tree, catalog),
+  };
+}
+
+/** A migration's statement as it can run inside our transaction; none for one that would end it or changes no rows. */
+export function insideTransaction(sql: string): string[] {
+  const tree = tryParse(sql);
+  const isUpkeep = tree && ('VacuumStmt' in tree || 'ReindexStmt' in tree);
+  if (isUpkeep || (tree && isSessionControl(tree) && !('VariableSetStmt' in tree))) return [];
+  const keyword = tokenize(sql).find(({ kind, text }) => kind === 'keyword' && text.toLowerCase() === 'concurrently');
+  return [keyword ? sql.slice(0, keyword.start) + sql.slice(keyword.end) : sql];
+}
+
+/** Gives each parameter its place among the pair's values, and the types of those places. */
+function shareParams(pair: Pair, before: Runnable, after: Runnable): string[][] {
+  const shape = ({ params }: Runnable): string => params.map(({ number, type }) => `${number}${type}`).join();
+  // A bare pair of texts shares one list of values; statements read from source each have their own caller.
+  const isBare = !pair.before.paramNames && !pair.after.paramNames && shape(before) === shape(after);
+  const isNamed = [...before.params, ...after.params].some(({ name }) => name !== null);
+  const matches = matchParams(before.params, after.params, isBare || (pair.params !== undefined && !isNamed));
+  const slotTypes = before.params.map(({ type }) => [type]);
+  after.slots = after.params.map(({ type }, i) => {
+    const match = matches[i] ?? -1;
+    if (match < 0) return slotTypes.push([type]) - 1;
+    slotTypes[match]?.push(type);
+    return match;
+  });
+  return slotTypes;
+}
+
+function fixedParams({ params }: Pair, sides: Runnable[]): Cell[] | null {
+  if (!params?.length) return null;
+  const values: Cell[] = [];
+  for (const { params: facts, slots } of sides.toReversed())
+    facts.forEach(({ number }, i) => (values[slots[i] ?? 0] = params[number - 1] as Cell));
+  if (!values.includes(undefined as never)) return values;
+  throw new Refusal(unverifiable('error', `The statements take more parameters than the ${params.length} given.`));
+}
+
+function writes({ sql, tree }: Runnable, catalog: Catalog): boolean {
+  if (tree) return hasEffects(tree, catalog);
+  return wordsOf([sql]).some((word) => ['insert', 'update', 'delete', 'merge'].includes(word));
+}
+
+/** Parses, checks and describes a pair. Gives a verdict instead when it can't be compared at all. */
+export async function prepareSubject(
+  clone: Clone,
+  catalog: Catalog,
+  pair: Pair,
+  options: CompareOptions,
+): Promise<Subject | Rows> {
+  const migration = (pair.migration ?? []).flatMap(insideTransaction);
+  try {
+    return await inScratch(clone, options.timeZone, async () => {
+      const before = await prepareSide(clone, catalog, pair.before, 'before');
+      await runAll(clone, migration);
+      const after = await prepareSide(clone, catalog, pair.after, 'after');
+      const trees = before.tree && after.tree && [before.tree, after.tree];
+      return {
+        before,
+        after,
+        slotTypes: shareParams(pair, before, after),
+        fixedParams: fixedParams(pair, [before, after]),
+        migration,
+        effects: writes(before, catalog) || writes(after, catalog) ? await findEffects(clone, catalog, trees) : null,
+        floatDigits: options.floatDigits ?? DEFAULT_FLOAT_DIGITS,
+      };
+    });
+  } catch (error) {
+    if (error instanceof Refusal) return error.rows;
+    throw error;
+  }
+}
+
+/** A side's own values, from the pair's. */
+export function paramsOf({ slots }: Runnable, values: Cell[]): Cell[] {
+  return slots.map((slot) => values[slot] ?? null);
+}

@@ -1,0 +1,40 @@
+import type { Node } from '../../../sql/parse.js';
+import { quoteName } from '../../../sql/quote.js';
+import { SpanFinder, SpanNotFound } from '../../../sql/spans.js';
+import { findAll, lastName, literalText } from '../../../sql/walk.js';
+
+/** Values at which a narrower type gives out. */
+const LIMITS: Record<string, string> = { int2: '32768', int4: '2147483648' };
+
+/** Queries whose conditions are those that a DDL statement will put to the rows already in its table. */
+export function queriesBehind(sql: string, tree: Node): string[] {
+  const [relation] = findAll(tree, 'RangeVar');
+  if (!relation) return [];
+  const table = [relation.schemaname, relation.relname].flatMap((name) => (name ? [quoteName(name)] : [])).join('.');
+  const spans = new SpanFinder(sql);
+  const expressions = [
+    ...findAll(tree, 'Constraint').flatMap(({ raw_expr, where_clause }) => [raw_expr, where_clause]),
+    ...findAll(tree, 'ColumnDef').map(({ raw_default }) => raw_default),
+    ...findAll(tree, 'IndexStmt').map(({ whereClause }) => whereClause),
+    ...findAll(tree, 'IndexElem').map(({ expr }) => expr),
+  ].flatMap((node) => {
+    try {
+      const span = node && spans.expression(node);
+      return span ? [sql.slice(span.start, span.end)] : [];
+    } catch (error) {
+      if (error instanceof SpanNotFound) return [];
+      throw error;
+    }
+  });
+  const retyped = findAll(tree, 'AlterTableCmd').flatMap(({ subtype, name = '', def }) => {
+    const { names, typmods = [] } = findAll(def, 'ColumnDef')[0]?.typeName ?? {};
+    const [size = 0, scale = 0] = typmods.map((modifier) => Number(literalText(modifier)));
+    const type = lastName(names);
+    const edge = type === 'numeric' && size ? `1${'0'.repeat(size - scale)}` : (LIMITS[type] ?? String(size));
+    const test = /char/.test(type)
+      ? `length(${quoteName(name)}::text) > ${edge}`
+      : `${quoteName(name)}::text = '${edge}'`;
+    return subtype === 'AT_AlterColumnType' ? [test] : [];
+  });
+  return [...expressions, ...retyped].map((expression) => `SELECT ${expression}\n FROM ${table}`);
+}

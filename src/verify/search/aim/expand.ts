@@ -1,0 +1,279 @@
+import type { ColumnRef, CommonTableExpr, InsertStmt, MergeStmt, SelectStmt, UpdateStmt } from 'libpg-query';
+import type { Catalog, Table } from '../../../sql/catalog.js';
+import { tryParse, type Node } from '../../../sql/parse.js';
+import { joinColumns, resolve, type Resolution, type Scope, type Source } from '../../../sql/scope.js';
+import { as, findAll, lastName, literalText, typeOf } from '../../../sql/walk.js';
+import { isStored } from '../../run/reach.js';
+import type { Field, Formula, TableModel } from '../model.js';
+import type { Random } from '../random.js';
+import { all, Conditions, maybe, type Context, type Expansion, type Output } from './conditions.js';
+import { ALWAYS, type Grids } from './grids.js';
+import type { SchemaModel } from './schema-model.js';
+import { joinTerms, leafTerm, TermReader, type Term } from './term.js';
+
+/** What all the queries behind one goal share. */
+export interface GoalInProgress {
+  catalog: Catalog;
+  schema: SchemaModel;
+  grids: Grids;
+  /** Chooses among the arms of a set operation. */
+  random: Random;
+  instances: TableModel[];
+  /** Set when a choice was made, so that another expansion would differ. */
+  hasChoice: boolean;
+}
+
+type Body = SelectStmt & Omit<UpdateStmt & InsertStmt & MergeStmt, 'withClause'> & { usingClause?: Node[] };
+
+const NOTHING: Expansion = { formula: ALWAYS, outputs: [] };
+const MAX_INSTANCES = 60;
+const MAX_DEPTH = 6;
+
+const unknownTerm = (): Term => joinTerms([]);
+const termNamed = (outputs: Output[], name: string): Term | undefined => outputs.find((one) => one.name === name)?.term;
+
+/** Follows one statement down to its stored tables, through subqueries, CTEs and views. */
+export class Expander implements Context {
+  readonly conditions: Conditions;
+  private readonly resolution: Resolution;
+  private readonly rows = new Map<Source, Output[]>();
+  private readonly openCtes = new Map<CommonTableExpr, number>();
+
+  constructor(
+    sql: string,
+    private readonly tree: Node,
+    private readonly goal: GoalInProgress,
+    private readonly params: (Field | undefined)[] = [],
+    private readonly depth = 0,
+  ) {
+    this.resolution = resolve(tree, goal.catalog);
+    this.conditions = new Conditions(new TermReader(sql, goal.catalog), goal.grids, this);
+  }
+
+  /** Reads an expression over one row's columns, such as a CHECK or a generated column. */
+  static overRow(
+    expression: string,
+    row: Output[],
+    goal: GoalInProgress,
+  ): { conditions: Conditions; node: Node } | null {
+    const sql = `SELECT ${expression}`;
+    const node = as(as(tryParse(sql), 'SelectStmt')?.targetList?.[0], 'ResTarget')?.val;
+    const column = ({ fields }: ColumnRef): Term => termNamed(row, lastName(fields)) ?? unknownTerm();
+    const context = { column, param: unknownTerm, query: (): Expansion => NOTHING };
+    return node ? { conditions: new Conditions(new TermReader(sql, goal.catalog), goal.grids, context), node } : null;
+  }
+
+  column(ref: ColumnRef): Term {
+    const binding = this.resolution.bindings.get(ref);
+    const outputs = (binding && this.rows.get(binding.source)) ?? [];
+    return termNamed(outputs, binding?.column ?? '') ?? termNamed(outputs, '*') ?? unknownTerm();
+  }
+
+  param(number: number): Term {
+    const field = this.params[number - 1];
+    return field ? leafTerm({ instance: -1, field }) : unknownTerm();
+  }
+
+  query(node: Node | undefined): Expansion {
+    const body = node && (Object.values(node)[0] as Body);
+    const scope = this.resolution.scopes.find((one) => Object.values(one.node)[0] === body);
+    if (!body || !scope || this.goal.instances.length > MAX_INSTANCES) return NOTHING;
+    const { formula, outputs } = body.larg && body.rarg ? this.setOperation(body) : this.plainQuery(body, scope);
+    const writes = (body.withClause?.ctes ?? []).map((cte) => as(cte, 'CommonTableExpr')?.ctequery);
+    const unread = writes
+      .filter((one) => one && typeOf(one) !== 'SelectStmt')
+      .map((one) => maybe(this.query(one).formula));
+    return { formula: all([formula, ...this.limits(body), ...unread]), outputs };
+  }
+
+  private setOperation({ op, larg, rarg }: SelectStmt): Expansion {
+    const isSwapped = op === 'SETOP_UNION' && this.goal.random.chance(0.5);
+    this.goal.hasChoice ||= op === 'SETOP_UNION';
+    const [left = NOTHING, right = NOTHING] = [larg, rarg].map((arm) => this.query({ SelectStmt: arm ?? {} }));
+    const [main, other] = isSwapped && right.outputs.length ? [right, left] : [left, right];
+    const matching = left.outputs.map(({ term }, i) =>
+      this.goal.grids.compare(term, '=', right.outputs[i]?.term ?? unknownTerm()),
+    );
+    const second = all([other.formula, op === 'SETOP_INTERSECT' ? all(matching) : maybe(all(matching))]);
+    return {
+      formula: all([main.formula, op === 'SETOP_INTERSECT' ? second : maybe(second)]),
+      outputs: left.outputs.map(({ name }, i) => ({ name, term: main.outputs[i]?.term ?? unknownTerm() })),
+    };
+  }
+
+  private plainQuery(body: Body, scope: Scope): Expansion {
+    const target = body.relation ? [{ RangeVar: body.relation }] : [];
+    const items = [
+      ...target,
+      ...(body.fromClause ?? body.usingClause ?? []),
+      ...(body.sourceRelation ? [body.sourceRelation] : []),
+    ];
+    const from = items.map((item) => this.fromItem(item, scope));
+    if ('InsertStmt' in scope.node) return this.insert(body, scope, from[0] ?? ALWAYS);
+    const parts = [...from, ...[body.whereClause, body.havingClause].map((node) => this.conditions.condition(node))];
+    for (const when of (body.mergeWhenClauses ?? []).map((clause) => as(clause, 'MergeWhenClause'))) {
+      parts.push({ kind: 'either', part: this.conditions.condition(when?.condition) });
+      this.assignments(when?.targetList, scope, parts);
+    }
+    if (body.joinCondition)
+      parts.splice(0, 1, maybe(all([from[0] ?? ALWAYS, this.conditions.condition(body.joinCondition)])));
+    if (body.relation) this.assignments(body.targetList, scope, parts);
+    const values = body.valuesLists && as(this.goal.random.pick(body.valuesLists), 'List')?.items;
+    this.goal.hasChoice ||= (body.valuesLists?.length ?? 0) > 1;
+    const outputs = values
+      ? values.map((item, i) => ({ name: `column${i + 1}`, term: this.conditions.value(item, parts) }))
+      : this.targets((body.relation ? body.returningClause?.exprs : body.targetList) ?? [], scope, parts);
+    for (const key of [...(body.groupClause ?? []), ...(body.sortClause ?? []).map((one) => as(one, 'SortBy')?.node)])
+      if (key && literalText(key) === undefined) this.conditions.value(key, parts);
+    const frames = [
+      ...findAll(body.windowClause, 'WindowDef'),
+      ...findAll(body.targetList, 'FuncCall').map(({ over }) => over),
+    ];
+    this.goal.grids.noteSizes(
+      frames.flatMap((frame) => [frame?.startOffset, frame?.endOffset]).map((node) => Number(literalText(node)) + 1),
+    );
+    return { formula: all(parts), outputs };
+  }
+
+  private targets(list: Node[], scope: Scope, needs: Formula[]): Output[] {
+    return list.flatMap((item) => {
+      const { name, val } = as(item, 'ResTarget') ?? {};
+      const ref = as(val, 'ColumnRef');
+      if (ref && lastName(ref.fields) === '*') {
+        const source = ref.fields?.length === 1 ? undefined : this.resolution.bindings.get(ref)?.source;
+        return (source ? [source] : scope.sources).flatMap((one) => this.rows.get(one) ?? []);
+      }
+      const fallback = lastName(findAll(val, 'FuncCall')[0]?.funcname ?? findAll(val, 'ColumnRef')[0]?.fields);
+      return val ? [{ name: name ?? fallback, term: this.conditions.value(val, needs) }] : [];
+    });
+  }
+
+  /** A stored value may equal the one that it replaces, or the one that it collides with. */
+  private stored(scope: Scope, column: string | undefined, term: Term): Formula {
+    const old = termNamed(this.rows.get(scope.sources[0] as Source) ?? [], column ?? '');
+    return old ? this.goal.grids.compare(old, '=', term) : ALWAYS;
+  }
+
+  private assignments(list: Node[] | undefined, scope: Scope, needs: Formula[]): void {
+    for (const { name, val } of (list ?? []).flatMap((item) => as(item, 'ResTarget') ?? []))
+      if (val && !('MultiAssignRef' in val)) this.stored(scope, name, this.conditions.value(val, needs));
+  }
+
+  /** A row that holds what is inserted gives the values parents; half the time it stays, to collide with. */
+  private insert({ cols, selectStmt, onConflictClause: conflict }: Body, scope: Scope, existing: Formula): Expansion {
+    const row = this.rows.get(scope.sources[0] as Source) ?? [];
+    const source = this.query(selectStmt);
+    const names = cols?.map((column) => as(column, 'ResTarget')?.name) ?? row.map(({ name }) => name);
+    const equalities = source.outputs.map(({ term }, i) => this.stored(scope, names[i], term));
+    const needs: Formula[] = [{ kind: 'either', part: this.conditions.condition(conflict?.whereClause) }];
+    this.assignments(conflict?.targetList, scope, needs);
+    const keys = new Set(scope.sources[0]?.table?.indexes.flatMap(({ unique, columns }) => (unique ? columns : [])));
+    const links = new Set(scope.sources[0]?.table?.foreignKeys.flatMap(({ columns }) => columns));
+    const twin = equalities.map((one, i) => {
+      const name = names[i] ?? '';
+      return links.has(name) || (conflict && keys.has(name)) ? one : ({ kind: 'either', part: one } as const);
+    });
+    return { formula: all([source.formula, maybe(all([existing, ...twin, ...needs]))]), outputs: row };
+  }
+
+  private limits({ limitCount, limitOffset }: SelectStmt): Formula[] {
+    const [count = NaN, offset = NaN] = [limitCount, limitOffset].map((node) => Number(literalText(node) ?? NaN));
+    this.goal.grids.noteSizes([count, offset, count + offset]);
+    return [limitCount, limitOffset].flatMap((node, i) => {
+      const term = node && this.conditions.term(node, []);
+      if (!term?.leaves.length) return [];
+      const test = (condition: string): Formula =>
+        this.goal.grids.test(joinTerms([term], `(${term.sql}) ${condition}`));
+      return [i === 0 ? test('> 0') : all([test('BETWEEN 0 AND 2'), maybe(test('= 0'))])];
+    });
+  }
+
+  private fromItem(node: Node, scope: Scope): Formula {
+    const sampled = as(node, 'RangeTableSample')?.relation;
+    if (sampled) return this.fromItem(sampled, scope);
+    const join = scope.joins.find((one) => one.node === as(node, 'JoinExpr'));
+    if (join) return this.join(join, scope);
+    const source = scope.sources.find((one) => Object.values(one.node)[0] === Object.values(node)[0]);
+    if (!source) return ALWAYS;
+    const { formula, outputs } = this.source(source);
+    const named = outputs.map((output, i) => ({
+      ...output,
+      name: output.name === '*' ? '*' : (source.columns?.[i]?.name ?? output.name),
+    }));
+    const keepsNames =
+      source.columns?.length !== outputs.length ||
+      outputs.every(({ name }) => source.columns?.some((one) => one.name === name));
+    this.rows.set(source, keepsNames ? outputs : named);
+    return formula;
+  }
+
+  private join(join: Scope['joins'][number], scope: Scope): Formula {
+    const { larg, rarg, quals, jointype } = join.node;
+    const [left = ALWAYS, right = ALWAYS] = [larg, rarg].map((side) => (side ? this.fromItem(side, scope) : ALWAYS));
+    const sideTerm = (sources: Source[], name: string): Term =>
+      termNamed(
+        sources.flatMap((source) => this.rows.get(source) ?? []),
+        name,
+      ) ?? unknownTerm();
+    const shared = joinColumns(join).map((name) =>
+      this.goal.grids.compare(sideTerm(join.left, name), '=', sideTerm(join.right, name)),
+    );
+    const on = all([this.conditions.condition(quals), ...shared]);
+    if (jointype === 'JOIN_INNER') return all([left, right, on]);
+    const keeping = (kept: Formula, padded: Formula): Formula => all([kept, maybe(all([padded, on]))]);
+    const ways = [keeping(left, right), keeping(right, left)];
+    return jointype === 'JOIN_FULL'
+      ? { kind: 'any', parts: ways }
+      : (ways[jointype === 'JOIN_LEFT' ? 0 : 1] as Formula);
+  }
+
+  private source({ node, cte, table }: Source): Expansion {
+    if (table) return isStored(table) ? storedRow(table, this.goal) : this.view(table);
+    if ('RangeSubselect' in node) return this.query(node.RangeSubselect.subquery);
+    if (cte) {
+      const depth = this.openCtes.get(cte) ?? 0;
+      const body = as(cte.ctequery, 'SelectStmt');
+      this.openCtes.set(cte, depth + 1);
+      // A recursive query's reference to itself stands for its first arm.
+      const found =
+        depth > 1 ? NOTHING : this.query(depth === 1 && body?.larg ? { SelectStmt: body.larg } : cte.ctequery);
+      this.openCtes.set(cte, depth);
+      return found;
+    }
+    // A function's columns come from its arguments in some way, so what is asked of them is a hint for those.
+    const needs: Formula[] = [];
+    const [call] = findAll(node, 'FuncCall');
+    const terms = (call?.args ?? []).map((arg) => this.conditions.value(arg, needs));
+    return { formula: all(needs), outputs: [{ name: '*', term: joinTerms(terms) }] };
+  }
+
+  private view({ definition, columns }: Table): Expansion {
+    const tree = definition && this.depth < MAX_DEPTH ? tryParse(definition) : null;
+    if (!definition || !tree) return NOTHING;
+    const { formula, outputs } = new Expander(definition, tree, this.goal, [], this.depth + 1).expand();
+    return { formula, outputs: outputs.map((output, i) => ({ ...output, name: columns[i]?.name ?? output.name })) };
+  }
+
+  expand(): Expansion {
+    return this.query(this.tree);
+  }
+}
+
+/** The columns of one row of a table, as the instance given. */
+export function rowOutputs(model: TableModel, instance: number, goal: GoalInProgress): Output[] {
+  const stored = model.fields.map((field) => ({ name: field.name, term: leafTerm({ instance, field }) }));
+  return model.table.columns.map(({ name, generated }) => {
+    const reading = generated ? Expander.overRow(generated, stored, goal) : null;
+    const computed = generated ? reading?.conditions.term(reading.node, []) : termNamed(stored, name);
+    return { name, term: computed ?? unknownTerm() };
+  });
+}
+
+/** A new row of a stored table. A row of a partition must also fall within its bounds. */
+export function storedRow(table: Table, goal: GoalInProgress): Expansion {
+  const model = goal.schema.named(table);
+  const instance = goal.instances.push(model) - 1;
+  const outputs = rowOutputs(model, instance, goal);
+  const bound = table.partitionOf?.constraint ? Expander.overRow(table.partitionOf.constraint, outputs, goal) : null;
+  return { formula: all([{ kind: 'row', instance }, bound?.conditions.condition(bound.node) ?? ALWAYS]), outputs };
+}

@@ -1,0 +1,155 @@
+import { SqlError, type Clone } from '../../../clone-provisioning/engine.js';
+import { quoteName } from '../../../sql/quote.js';
+import type { Field, Grid, Hint, TableModel, Value } from '../model.js';
+import { candidatesFor, interleave } from '../values/candidates.js';
+import { momentText, parseMoment } from '../values/moments.js';
+import { isClock, valueFamily } from '../values/value.js';
+import { combinations, evaluate, queryEach } from './evaluate.js';
+
+const MAX_SEEDED_ROWS = 2000;
+const SEEDED_VALUES = 8;
+const GRID_CELLS = 1300;
+const CLOCK = /\b(now|current_|localtime|transaction_timestamp)/i;
+
+/** Turns each constant expression into a literal. Those that read the clock stay as they are. */
+export async function workOutConstants(clone: Clone, hints: Hint[]): Promise<void> {
+  const texts = [...new Set(hints.flatMap(({ constants }) => constants))];
+  const results = await queryEach(
+    clone,
+    texts.map((text) => `SELECT ${text}`),
+  );
+  for (const hint of hints)
+    hint.constants = [...new Set(hint.constants)].filter((text) => {
+      const result = results[texts.indexOf(text)];
+      if (!result || result instanceof SqlError) return false;
+      if (CLOCK.test(text) && /^(date|timestamp)/i.test(result.columns[0]?.type ?? '')) return true;
+      const value = result.rows[0]?.[0];
+      if (value && value.length < 2000 && !hint.literals.includes(value)) hint.literals.push(value);
+      return false;
+    });
+}
+
+/** The engine's text for a value, as the search writes it. */
+function ownText(cell: Value, { type }: Field): Value {
+  if (cell === null || type.isArray) return cell;
+  if (type.baseType === 'bool') return String(cell.startsWith('t'));
+  const family = valueFamily(type);
+  if (family === 'timestamp') return momentText(parseMoment(cell)) || cell;
+  if (type.baseType === 'bpchar') return cell.trimEnd();
+  return family === 'decimal' && cell.includes('.') ? cell.replace(/\.?0*$/, '') : cell;
+}
+
+export async function readSeededRows(clone: Clone, tables: TableModel[]): Promise<void> {
+  const select = ({ table, fields }: TableModel): string =>
+    `SELECT ${fields.map(({ name }) => quoteName(name)).join(', ')} FROM ${table.sqlName} LIMIT ${MAX_SEEDED_ROWS}`;
+  const results = await queryEach(clone, tables.map(select));
+  tables.forEach((table, at) => {
+    const result = results[at];
+    const rows = !result || result instanceof SqlError ? [] : result.rows;
+    table.seeded = rows.map((row) => ({
+      table,
+      cells: table.fields.map((field, i) => ownText(row[i] ?? null, field)),
+      isDone: true,
+    }));
+  });
+}
+
+/** Gives each field the values that its type and its own CHECKs allow. `checks` are over `v0`. */
+export async function chooseValues(
+  clone: Clone,
+  fields: Field[],
+  tables: TableModel[],
+  checks: Map<Field, string[]>,
+): Promise<void> {
+  for (const field of fields) {
+    const seeded = tables.flatMap(({ fields: own, seeded: rows }) =>
+      own
+        .filter(
+          ({ pool, type }) =>
+            pool === field.pool && valueFamily(type) === valueFamily(field.type) && type.isArray === field.type.isArray,
+        )
+        .flatMap(({ index }) => rows.slice(0, SEEDED_VALUES).flatMap(({ cells }) => cells[index] ?? [])),
+    );
+    const candidates = [...candidatesFor(field.type, field.pool.hints), ...seeded];
+    // The client sends a parameter as text, so it can't be an expression.
+    field.values = [...new Set(candidates)].filter((value) => field.column || !isClock(value));
+  }
+  const isUnsure = ({ type }: Field): boolean =>
+    valueFamily(type) === 'other' && !type.enumValues && type.baseType !== 'bool';
+  const asked = fields.filter((field) => checks.has(field) || isUnsure(field));
+  const answers = await evaluate(
+    clone,
+    asked.map((field) => ({
+      fields: [field],
+      axes: [[null, ...field.values]],
+      expressions: checks.get(field) ?? ['v0 IS NULL OR true'],
+    })),
+  );
+  asked.forEach((field, i) => {
+    const passes = (at: number): boolean => (answers[i] ?? []).every((truths) => !'fe'.includes(truths?.[at] ?? 't'));
+    field.nullable &&= passes(0);
+    field.values = field.values.filter((_, at) => passes(at + 1));
+  });
+  // A child can hold only what its parent can. Twice, for a key that is passed down two levels.
+  for (const { fields: own, parentFields } of [...tables, ...tables].flatMap(({ links }) => links))
+    own.forEach((field, i) => {
+      const allowed = new Set(parentFields[i]?.values);
+      const shared = field.values.filter((value) => allowed.has(value));
+      if (shared.length) field.values = shared;
+    });
+}
+
+function axisOf(field: Field, { hints }: Grid, size: number): Value[] {
+  const valid = new Set(field.values);
+  const suggested = candidatesFor(field.type, hints, false).filter((value) => valid.has(value));
+  const byKind = new Map<number, string[]>();
+  for (const value of field.values) {
+    const kind = field.kinds.get(value) ?? 0;
+    if (kind >= 0 && !byKind.get(kind)?.push(value)) byKind.set(kind, [value]);
+  }
+  const chosen = [...new Set(interleave([interleave([...byKind.values()]), suggested]))];
+  return [...chosen.slice(0, size - Number(field.nullable)), ...(field.nullable ? [null] : [])];
+}
+
+async function fillGrids(clone: Clone, grids: Grid[], axesOf: (grid: Grid) => Value[][]): Promise<void> {
+  const questions = grids.map((grid) => ({ ...grid, axes: axesOf(grid) }));
+  const usable = questions.filter(({ axes }) => axes.every(({ length }) => length > 0));
+  const answers = await evaluate(clone, usable);
+  usable.forEach(({ axes, groups }, i) => {
+    const byTruths = new Map<string, Value[][]>();
+    combinations(axes).forEach((tuple, at) => {
+      const truths = (answers[i] ?? []).map((letters) => letters?.[at] ?? '?').join('');
+      // Equal values are a kind of their own: that is where < and <= part.
+      const key = tuple.length > 1 && new Set(tuple).size < tuple.length ? `${truths}=` : truths;
+      if (!byTruths.get(key)?.push(tuple)) byTruths.set(key, [tuple]);
+    });
+    groups.push(...[...byTruths].map(([truths, tuples]) => ({ truths, tuples })));
+  });
+}
+
+/** Has the engine work out every test: first those of one field, which sort its values into kinds. */
+export async function workOutGrids(clone: Clone, grids: Grid[]): Promise<void> {
+  const single = grids.filter(({ fields }) => fields.length === 1);
+  await fillGrids(clone, single, ({ fields }) => fields.map(({ values }) => [...values, null]));
+  for (const {
+    fields: [field],
+    groups,
+  } of single)
+    groups.forEach(({ truths, tuples }, kind) => {
+      for (const [value = null] of tuples) field?.kinds.set(value, truths.includes('e') ? -1 - kind : kind);
+    });
+  await fillGrids(
+    clone,
+    grids.filter(({ fields }) => fields.length > 1),
+    (grid) => {
+      // Fields with few values leave more room for the others.
+      let [room, left] = [GRID_CELLS, grid.fields.length];
+      const axes: Value[][] = [];
+      for (const [i, field] of [...grid.fields.entries()].sort(([, a], [, b]) => a.values.length - b.values.length)) {
+        const axis = (axes[i] = axisOf(field, grid, Math.floor(room ** (1 / left--))));
+        room /= Math.max(1, axis.length);
+      }
+      return axes;
+    },
+  );
+}

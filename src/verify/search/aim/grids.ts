@@ -1,0 +1,67 @@
+import type { Formula, Grid, Hint, Leaf } from '../model.js';
+import { numbersIn } from '../values/numbers.js';
+import { joinPools } from './schema-model.js';
+import { bareLeaf, joinTerms, markOf, type Term } from './term.js';
+
+/** Beyond this many fields, a grid would hold too few values of each to be of use. */
+const MAX_LEAVES = 5;
+const MAX_SIZE = 2000;
+
+export const ALWAYS: Formula = { kind: 'all', parts: [] };
+
+/** Gathers what the statements' expressions say about the fields in them. */
+export class Grids {
+  readonly sizes = new Set<number>();
+  readonly hints = new Map<string, Hint>();
+  private readonly byFields = new Map<string, Grid>();
+
+  get all(): Grid[] {
+    return [...this.byFields.values()];
+  }
+
+  /** Offers a term's constants to the fields in it. */
+  suggest({ hint, leaves }: Term): Hint {
+    const key = JSON.stringify(hint);
+    const known = this.hints.get(key) ?? hint;
+    if (hint.literals.length + hint.constants.length === 0 && !hint.readsClock) return known;
+    this.hints.set(key, known);
+    for (const { field } of leaves) if (!field.pool.hints.includes(known)) field.pool.hints.push(known);
+    return known;
+  }
+
+  noteSizes(sizes: number[]): void {
+    for (const size of sizes) if (size >= 2 && size <= MAX_SIZE) this.sizes.add(Math.round(size));
+  }
+
+  /** A condition that the engine will be asked about. One that it can't work out is left to chance. */
+  test(term: Term): Formula {
+    const hint = this.suggest(term);
+    if (term.counts) this.noteSizes(numbersIn(term.hint.literals));
+    const leaves = term.leaves.toSorted((a, b) => a.field.id - b.field.id || a.instance - b.instance);
+    const [first] = leaves;
+    if (!first || leaves.length > MAX_LEAVES) return ALWAYS;
+    for (const { field } of leaves) joinPools(first.field, field);
+    if (term.sql === null) return ALWAYS;
+    const expression = leaves.reduce((sql, leaf, i) => sql.replaceAll(markOf(leaf), `v${i}`), term.sql);
+    const key = leaves.map(({ field }) => field.id).join();
+    const grid = this.byFields.get(key) ?? {
+      fields: leaves.map(({ field }) => field),
+      expressions: [],
+      hints: [],
+      groups: [],
+    };
+    this.byFields.set(key, grid);
+    if (!grid.hints.includes(hint)) grid.hints.push(hint);
+    if (!grid.expressions.includes(expression)) grid.expressions.push(expression);
+    return { kind: 'test', grid, at: grid.expressions.indexOf(expression), leaves };
+  }
+
+  compare(left: Term, operator: string, right: Term): Formula {
+    const [a, b]: (Leaf | undefined)[] = [bareLeaf(left), bareLeaf(right)];
+    if (!a || !b || !['=', '<>'].includes(operator) || a.field.type.isArray !== b.field.type.isArray)
+      return this.test(joinTerms([left, right], `(${left.sql}) ${operator} (${right.sql})`));
+    joinPools(a.field, b.field);
+    const equal: Formula = { kind: 'equal', left: a, right: b };
+    return operator === '=' ? equal : { kind: 'not', part: equal };
+  }
+}

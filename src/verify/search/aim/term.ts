@@ -1,0 +1,153 @@
+import type { ColumnRef, SubLink } from 'libpg-query';
+import type { Catalog } from '../../../sql/catalog.js';
+import type { Node } from '../../../sql/parse.js';
+import { SpanFinder, SpanNotFound } from '../../../sql/spans.js';
+import { applyEdits, type TextEdit } from '../../../sql/text-edits.js';
+import { as, findAll, lastName, literalText, walk } from '../../../sql/walk.js';
+import type { Hint, Leaf } from '../model.js';
+
+/** An expression with every name followed down to stored columns and parameters. */
+export interface Term {
+  /** With a mark for each leaf; null when the engine can't work it out from the leaves alone. */
+  sql: string | null;
+  leaves: Leaf[];
+  hint: Hint;
+  /** It depends on how many rows there are. */
+  counts: boolean;
+}
+
+/** What the names in an expression stand for. */
+export interface Names {
+  column(ref: ColumnRef): Term;
+  param(number: number): Term;
+  subquery(link: SubLink): Term;
+}
+
+const CLOCK = /\b(now|current_date|current_timestamp|localtimestamp|transaction_timestamp|age)\b/i;
+const REGEX = /(?<![~<>@])~\*?(?![~<>=])|\bsimilar\b|\bregexp_|\bsubstring\b/i;
+/** Over a group of one row, these give their argument back. */
+const PASSING = [
+  'sum',
+  'min',
+  'max',
+  'avg',
+  'bool_or',
+  'bool_and',
+  'every',
+  'lag',
+  'lead',
+  'first_value',
+  'last_value',
+];
+const COUNTING = ['count', 'row_number', 'rank', 'dense_rank', 'ntile'];
+
+export const markOf = ({ instance, field }: Leaf): string => `\0${instance}:${field.id}\0`;
+
+export function leafTerm(leaf: Leaf): Term {
+  return { ...joinTerms([], markOf(leaf)), leaves: [leaf] };
+}
+
+export function joinTerms(terms: Term[], sql: string | null = null): Term {
+  const leaves = new Map(terms.flatMap((term) => term.leaves.map((leaf) => [markOf(leaf), leaf])));
+  return {
+    sql: terms.some((term) => term.sql === null) ? null : sql,
+    leaves: [...leaves.values()],
+    hint: {
+      literals: terms.flatMap(({ hint }) => hint.literals),
+      constants: terms.flatMap(({ hint }) => hint.constants),
+      isRange: /[<>](?![>@])|\bbetween\b/i.test(sql?.replace(/<>|[-#@]>>?/g, '') ?? ''),
+      hasRegex: terms.some(({ hint }) => hint.hasRegex),
+      readsClock: terms.some(({ hint }) => hint.readsClock),
+    },
+    counts: terms.some((term) => term.counts),
+  };
+}
+
+/** The column or parameter that a term is, perhaps cast to text. */
+export function bareLeaf({ sql, leaves: [leaf] }: Term): Leaf | undefined {
+  return leaf && sql?.replace(/::(text|bpchar|bigint|int|integer|uuid)\b|[()]/gi, '') === markOf(leaf)
+    ? leaf
+    : undefined;
+}
+
+function literalTerm(literals: string[], constants: string[] = []): Term {
+  const term = joinTerms([], '');
+  return { ...term, hint: { ...term.hint, literals, constants } };
+}
+
+/** Reads the expressions of one statement. */
+export class TermReader {
+  private readonly spans: SpanFinder;
+
+  constructor(
+    private readonly sql: string,
+    private readonly catalog: Catalog,
+  ) {
+    this.spans = new SpanFinder(sql);
+  }
+
+  read(node: Node, names: Names): Term {
+    const whole = this.replacement(node, names);
+    if (whole) return whole;
+    const parts: Term[] = [];
+    const edits: (TextEdit | null)[] = [];
+    walk(node, (inner) => {
+      const literal = 'A_Const' in inner ? literalText(inner) : undefined;
+      if (typeof literal === 'string' && !as(inner, 'A_Const')?.boolval) parts.push(literalTerm([literal]));
+      const part = this.replacement(inner, names);
+      const span = part || this.isConstant(inner) ? this.spanOf(inner) : undefined;
+      if (!part && span) parts.push(literalTerm([], [this.sql.slice(span.start, span.end)]));
+      if (!part) return true;
+      parts.push(part);
+      edits.push(span ? { ...span, text: `(${part.sql})` } : null);
+      return false;
+    });
+    const span = this.spanOf(node);
+    const canEdit = span && edits.every((edit) => edit !== null);
+    const text = canEdit ? applyEdits(this.sql.slice(0, span.end), edits).slice(span.start) : null;
+    const term = joinTerms(parts, text);
+    term.hint.hasRegex ||= REGEX.test(text ?? '');
+    term.hint.readsClock ||= CLOCK.test(text ?? '');
+    return term;
+  }
+
+  private spanOf(node: Node): { start: number; end: number } | null {
+    try {
+      return this.spans.expression(node);
+    } catch (error) {
+      if (error instanceof SpanNotFound) return null;
+      throw error;
+    }
+  }
+
+  /** A calculation on literals alone, whose result is as telling as a literal. */
+  private isConstant(node: Node): boolean {
+    const isInterval = lastName(as(node, 'TypeCast')?.typeName?.names) === 'interval';
+    const isArithmetic = ['+', '-', '*', '/', '||'].includes(lastName(as(node, 'A_Expr')?.name));
+    if (!isInterval && !isArithmetic && !('FuncCall' in node) && !('SQLValueFunction' in node)) return false;
+    const isSpecial = (name: string): boolean => Boolean(this.catalog.functions[name]);
+    return (
+      (['ColumnRef', 'ParamRef', 'SubLink'] as const).every((type) => findAll(node, type).length === 0) &&
+      !findAll(node, 'FuncCall').some(({ funcname, over }) => over ?? isSpecial(lastName(funcname)))
+    );
+  }
+
+  private replacement(node: Node, names: Names): Term | null {
+    if ('ColumnRef' in node) return names.column(node.ColumnRef);
+    if ('ParamRef' in node) return names.param(node.ParamRef.number ?? 0);
+    if ('SubLink' in node) return names.subquery(node.SubLink);
+    const call = as(node, 'FuncCall');
+    const name = lastName(call?.funcname);
+    const facts = this.catalog.functions[name];
+    const isGroupwise = call?.over || facts?.aggregate || COUNTING.includes(name) || PASSING.includes(name);
+    if (!call || !(isGroupwise || facts?.returnsSet || (facts?.volatile && !facts.body))) return null;
+    const args = (call.args ?? []).map((arg) => this.read(arg, names));
+    const [first] = args;
+    if (COUNTING.includes(name)) {
+      const sizes = name === 'ntile' ? joinTerms(args).hint.literals : [];
+      return { ...literalTerm(sizes), sql: '1', counts: true };
+    }
+    const counts = findAll(call.args, 'CaseExpr').length > 0 || !PASSING.includes(name);
+    return { ...joinTerms(args, first && PASSING.includes(name) ? first.sql : null), counts };
+  }
+}

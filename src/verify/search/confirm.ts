@@ -1,0 +1,34 @@
+import { SqlError } from '../../clone-provisioning/engine.js';
+import type { Testbed } from '../../clone-provisioning/testbed.js';
+import { judge, type Difference } from '../diff/judge.js';
+import type { CompareOptions } from '../pair.js';
+import { setSequences } from '../run/effects.js';
+import { observe } from '../run/observe.js';
+import type { Subject } from '../run/subject.js';
+import { checkpoint, inScratch } from '../run/transaction.js';
+import { forSearch, type SearchResult } from './find-difference.js';
+
+/** Loads the witness's own text into a new clone, and runs the two statements there as their author wrote them. */
+export function confirmOnFreshClone(
+  testbed: Testbed,
+  subject: Subject,
+  { witness, values, difference }: NonNullable<SearchResult['found']>,
+  { timeZone }: CompareOptions,
+): Promise<Difference | null> {
+  return testbed.withFresh(null, (clone) =>
+    inScratch(clone, timeZone, async () => {
+      const { effects } = forSearch(subject);
+      const { set, back } = checkpoint(clone, 'side');
+      const isPostgres = clone.dialect === 'postgres';
+      const load =
+        [witness.sql, ...(isPostgres ? ['SET CONSTRAINTS ALL IMMEDIATE;'] : []), ...set].join('\n') || 'SELECT 1';
+      const mustReload = effects !== null || subject.migration.length > 0 || difference.kind === 'error';
+      const undo = isPostgres ? [back, ...setSequences(effects?.sequences ?? [])] : mustReload ? [back, load] : [];
+      const { steps, read } = observe(subject, values, { undo, tieBreaks: true });
+      const [loaded, ...results] = await clone.batch([{ sql: load }, ...steps]);
+      const observation = loaded instanceof SqlError ? loaded : read(results);
+      const judgement = observation instanceof SqlError ? null : judge(subject, observation);
+      return judgement?.verdict === 'different' ? judgement : null;
+    }),
+  );
+}

@@ -1,0 +1,197 @@
+import type { DraftRow, Field, Goal, Pool, Value } from '../model.js';
+import { vary } from '../values/vary.js';
+import type { Picker } from './picker.js';
+import { parentOf, refersTo, removeRows, rowsOf } from './rows.js';
+import { Solver } from './solve.js';
+
+/** Adds the rows of a goal. Each may be a row that is there already, and one condition may be made to just miss. */
+export function addGoal(picker: Picker, goal: Goal, { reuse, miss }: { reuse: number; miss: number }): void {
+  const { draft, random } = picker;
+  const fresh: DraftRow[] = [];
+  const rows = goal.instances.map((table) => {
+    const known = [...rowsOf(draft, table), ...(random.chance(0.3) ? fresh.filter((row) => row.table === table) : [])];
+    if (known.length && random.chance(reuse)) return random.pick(known);
+    return fresh[fresh.push({ table, cells: [] }) - 1] as DraftRow;
+  });
+  const spoiled = goal.targets.length && random.chance(miss) ? random.pick(goal.targets) : undefined;
+  const solver = new Solver(picker, rows, spoiled);
+  solver.require(goal.formula, 't');
+  solver.finish();
+  draft.rows.push(...fresh.filter((row) => rows.some((one, i) => one === row && solver.present.has(i))));
+}
+
+function namedRow({ draft, random }: Picker): DraftRow | undefined {
+  const rows = draft.rows.filter(({ table }) => table.isNamed);
+  return rows.length ? random.pick(rows) : undefined;
+}
+
+/** Sets a cell. A key takes the rows that refer to it along, or the change would only orphan them. */
+function setCell({ draft }: Picker, row: DraftRow, field: Field, value: Value | undefined): void {
+  for (const child of value == null ? [] : draft.rows)
+    for (const link of child.table.links) {
+      const own = link.fields[link.parentFields.indexOf(field)];
+      if (own && refersTo(child, link, row)) child.cells[own.index] = value;
+    }
+  row.cells[field.index] = value;
+  row.isDone = false;
+}
+
+function changeCell(picker: Picker, row = namedRow(picker)): void {
+  const { random } = picker;
+  const fields = row?.table.fields.filter(({ used }) => used) ?? [];
+  if (!row || fields.length === 0) return;
+  const field = random.pick(fields);
+  const isLinked = row.table.links.some((link) => link.fields.includes(field));
+  const old = row.cells[field.index];
+  const alike = field.values.filter((value) => field.kinds.get(value) === field.kinds.get(old ?? null));
+  if (field.nullable && random.chance(0.25)) setCell(picker, row, field, null);
+  else if (isLinked && random.chance(0.7)) setCell(picker, row, field, undefined);
+  else setCell(picker, row, field, picker.pick(field, alike.length > 1 && random.chance(0.4) ? alike : field.values));
+}
+
+/** Makes a row agree with another of its table in some columns. */
+function copyCells(picker: Picker): void {
+  const { draft, random } = picker;
+  const row = namedRow(picker);
+  if (!row) return;
+  const other = random.pick(rowsOf(draft, row.table));
+  const isKey = (field: Field): boolean =>
+    row.table.keys.some(({ fields, isSoft }) => !isSoft && fields.length === 1 && fields[0] === field);
+  for (const field of row.table.fields)
+    if (field.used && !isKey(field) && random.chance(0.5)) setCell(picker, row, field, other.cells[field.index]);
+}
+
+function changeParam(picker: Picker): void {
+  const { model, draft, random } = picker;
+  const field = model.params.length ? random.pick(model.params) : undefined;
+  if (field) draft.params[field.index] = picker.pick(field);
+  else changeCell(picker);
+}
+
+function removeRow(picker: Picker): void {
+  const row = namedRow(picker);
+  if (row) removeRows(picker.draft, [row]);
+}
+
+/** The fields in which the copies of a row must differ, to keep its keys unique. */
+function keyFields({ random, style }: Picker, { table }: DraftRow): Field[] {
+  const chosen: Field[] = [];
+  const keys = table.keys.filter(({ isSoft }) => !isSoft || style.keepsSoftKeys);
+  for (const { fields } of keys.toSorted((a, b) => a.fields.length - b.fields.length))
+    if (!fields.some((field) => chosen.includes(field))) chosen.push(random.pick(fields));
+  return chosen;
+}
+
+/**
+ * Copies a row. The copies differ in their keys and in some chosen columns; other rows that hold one of those values
+ * may be copied with it, so that each copy still has its own children and partners.
+ */
+export function replicate(picker: Picker, copies: number, seed = namedRow(picker)): DraftRow | undefined {
+  const { draft, random } = picker;
+  if (!seed) return undefined;
+  const share = random.pick([0, 0, 0.3, 0.6, 1]);
+  const sparesTested = random.chance(0.75);
+  const mayVary = (field: Field): boolean =>
+    field.used && !(sparesTested && field.kinds.size > 0) && random.chance(share);
+  const renewed: { pool: Pool; value: Value | undefined; field: Field }[] = [];
+  const family = new Map<DraftRow, Field[]>();
+  const [withRelatives, stayClose] = [random.chance(0.65), random.chance(0.5)];
+  const join = (row: DraftRow, own: Field[]): void => {
+    const holds = (field: Field): boolean =>
+      renewed.some(({ pool, value }) => pool === field.pool && value === row.cells[field.index]);
+    const inherited = row === seed ? [] : row.table.fields.filter(holds);
+    const keys = keyFields(picker, row).filter(
+      (field) =>
+        !row.table.keys.some(({ fields }) => fields.includes(field) && fields.some((one) => inherited.includes(one))),
+    );
+    const fields = [...new Set([...inherited, ...keys, ...own])].filter(({ index }) => row.cells[index] != null);
+    family.set(row, fields);
+    for (const field of fields) renewed.push({ pool: field.pool, value: row.cells[field.index], field });
+  };
+  join(seed, seed.table.fields.filter(mayVary));
+  for (const [member, fields] of family)
+    for (const row of draft.rows) {
+      const isParent = member.table.links.some(
+        (link) => link.fields.some((one) => fields.includes(one)) && parentOf(draft, member, link) === row,
+      );
+      const isRelative =
+        withRelatives &&
+        row.table !== member.table &&
+        row.table.fields.some((field) =>
+          fields.some(({ pool, index }) => pool === field.pool && member.cells[index] === row.cells[field.index]),
+        );
+      if (!family.has(row) && (isParent || isRelative))
+        join(row, random.chance(0.5) ? row.table.fields.filter(mayVary) : []);
+    }
+  const series = new Map<string, Value[]>();
+  const seriesOf = (field: Field, value: string): Value[] => {
+    const name = `${field.pool.fields[0]?.id} ${value}`;
+    if (!series.has(name)) series.set(name, newValues(picker, field, value, copies, stayClose));
+    return series.get(name) ?? [];
+  };
+  const added = Array.from({ length: copies }, (_, n) =>
+    [...family].map(([row, fields]) => {
+      const cells = [...row.cells];
+      for (const field of fields) cells[field.index] = seriesOf(field, row.cells[field.index] ?? '')[n];
+      return { ...row, cells };
+    }),
+  );
+  draft.rows.push(...added.flat());
+  return added[0]?.[0];
+}
+
+/** Values like this one that the draft doesn't hold yet. Those known to pass the same tests come first. */
+function newValues(
+  { draft, model, random }: Picker,
+  field: Field,
+  value: string,
+  count: number,
+  stayClose: boolean,
+): Value[] {
+  const rows = [...draft.rows, ...model.tables.flatMap(({ seeded }) => seeded)];
+  const taken = new Set(
+    rows.flatMap(({ table, cells }) =>
+      table.fields.map(({ pool, index }) => (pool === field.pool ? cells[index] : null)),
+    ),
+  );
+  const alike = field.values.filter((one) => !taken.has(one) && field.kinds.get(one) === field.kinds.get(value));
+  const found = new Set(count <= 3 ? random.shuffled(alike) : alike.length >= count ? alike : []);
+  const isBounded = field.type.domainChecks.length > 0 || field.kinds.size > 0 || random.chance(0.3);
+  const direction = isBounded && /^(int|num|float|date|time)/.test(field.type.baseType) && random.chance(0.3) ? -1 : 1;
+  for (let step = 1; found.size < count && step <= count + taken.size; step++) {
+    const next = vary(value, field, step * direction, stayClose);
+    if (!taken.has(next)) found.add(next);
+  }
+  const values = found.size ? [...found] : [value];
+  return Array.from({ length: count }, (_, n) => values[n % values.length] ?? value);
+}
+
+function nearCopy(picker: Picker): void {
+  changeCell(picker, replicate(picker, 1));
+}
+
+function addAnyGoal(picker: Picker): void {
+  const { model, random } = picker;
+  addGoal(picker, random.pick(model.goals), { reuse: random.pick([0, 0.3, 0.6]), miss: 0.5 });
+}
+
+function addLoneRow({ model, draft, random }: Picker): void {
+  const tables = model.tables.filter(({ isNamed }) => isNamed);
+  if (tables.length) draft.rows.push({ table: random.pick(tables), cells: [] });
+}
+
+const MUTATIONS: [weight: number, mutate: (picker: Picker) => unknown][] = [
+  [5, changeCell],
+  [4, (picker) => replicate(picker, picker.random.pick([1, 1, 1, 2, 2, 3, 5]))],
+  [4, nearCopy],
+  [4, addAnyGoal],
+  [2, copyCells],
+  [2, removeRow],
+  [1, changeParam],
+  [1, addLoneRow],
+];
+const WEIGHTED = MUTATIONS.flatMap(([weight, mutate]) => new Array<typeof mutate>(weight).fill(mutate));
+
+export function mutate(picker: Picker): void {
+  picker.random.pick(WEIGHTED)(picker);
+}

@@ -1,0 +1,110 @@
+import type { Witness } from '../../../schemas/rows.js';
+import { quoteName } from '../../../sql/quote.js';
+import type { Draft, DraftRow, Field, Model, TableModel } from '../model.js';
+import { valueSql, valueText } from '../values/value.js';
+import { hasAll } from './rows.js';
+import { tenantCondition } from './tenants.js';
+
+type Grouped = Map<TableModel, DraftRow[]>;
+
+function byTable({ rows }: Draft): Grouped {
+  const grouped: Grouped = new Map();
+  for (const row of rows) if (!grouped.get(row.table)?.push(row)) grouped.set(row.table, [row]);
+  return grouped;
+}
+
+/** A NULL that the column would take anyway is not written. */
+function writtenFields({ fields }: TableModel, rows: DraftRow[]): Field[] {
+  const isImplied = (field: Field, { cells }: DraftRow): boolean =>
+    cells[field.index] === undefined ||
+    (cells[field.index] === null && field.column?.default === null && !field.used && !field.required);
+  const written = fields.filter((field) => !rows.every((row) => isImplied(field, row)));
+  return written.length ? written : fields.slice(0, 1);
+}
+
+const columnNames = new WeakMap<Field, string>();
+
+function insertInto(model: TableModel, rows: DraftRow[]): string {
+  const fields = writtenFields(model, rows);
+  const names = fields.map(
+    (field) => columnNames.get(field) ?? columnNames.set(field, quoteName(field.name)).get(field),
+  );
+  const tuples = rows.map(({ cells }) => {
+    const values = fields.map(({ index, type }) =>
+      cells[index] === undefined ? 'DEFAULT' : valueSql(cells[index], type),
+    );
+    return `(${values.join(', ')})`;
+  });
+  const overriding = fields.some(({ column }) => column?.identity === 'always') ? ' OVERRIDING SYSTEM VALUE' : '';
+  const { key, name, sqlName } = model.table;
+  const target = key === name ? quoteName(name) : sqlName;
+  return `INSERT INTO ${target} (${names.join(', ')})${overriding} VALUES${rows.length > 1 ? '\n  ' : ' '}${tuples.join(',\n  ')}`;
+}
+
+/** Tables in an order that can be loaded. Those that need each other's rows come together. */
+function loadOrder(grouped: Grouped): TableModel[][] {
+  const needs = new Map(
+    [...grouped].map(([table, rows]) => {
+      const used = table.links.filter(
+        (link) => link.parent !== table && grouped.has(link.parent) && rows.some((row) => hasAll(row, link.fields)),
+      );
+      return [table, used.map(({ parent }) => parent)];
+    }),
+  );
+  const above = (table: TableModel): Set<TableModel> => {
+    const found = new Set([table]);
+    for (const one of found) for (const parent of needs.get(one) ?? []) if (needs.has(parent)) found.add(parent);
+    return found;
+  };
+  const order: TableModel[][] = [];
+  while (needs.size > 0) {
+    const next = [...[...needs.keys()].map(above).reduce((a, b) => (b.size < a.size ? b : a))];
+    order.push(next);
+    for (const table of next) needs.delete(table);
+  }
+  return order;
+}
+
+/** A circle of foreign keys loads in one statement, as they are checked only when it ends. */
+export function loadStatements(model: Model, draft: Draft): string[] {
+  const grouped = byTable(draft);
+  const inserts = loadOrder(grouped).map((circle) => {
+    const [last = '', ...rest] = circle.map((table) => insertInto(table, grouped.get(table) ?? []));
+    return rest.length ? `WITH ${rest.map((sql, i) => `step_${i + 1} AS (${sql})`).join(',\n')}\n${last}` : last;
+  });
+  return [...inserts, ...model.afterLoad];
+}
+
+/** `setUp` is run before the rows go in. */
+export function witnessOf(model: Model, draft: Draft, setUp: string[] = []): Witness {
+  const grouped = byTable(draft);
+  const shown = [
+    ...loadOrder(grouped).flat(),
+    ...model.tables.filter((table) => table.isNamed && !grouped.has(table) && !table.seeded.length),
+  ];
+  const tables = shown.map((table) => {
+    const rows = grouped.get(table) ?? [];
+    const isKey = (field: Field): boolean =>
+      [...table.keys.slice(0, 1), ...table.links].some(({ fields }) => fields.includes(field));
+    const matter = table.fields.filter(
+      (field) =>
+        (field.used || isKey(field)) && (!rows.length || rows.some(({ cells }) => cells[field.index] !== undefined)),
+    );
+    const fields = matter.length ? matter : table.fields.slice(0, 1);
+    const cellOf = ({ cells }: DraftRow, { index, column }: Field): string | null =>
+      cells[index] === undefined ? (column?.default ?? null) : valueText(cells[index]);
+    return {
+      name: table.table.key,
+      columns: fields.map(({ name }) => name),
+      rows: rows.map((row) => fields.map((field) => cellOf(row, field))),
+    };
+  });
+  const condition = tenantCondition(draft);
+  return {
+    sql: [...setUp, ...loadStatements(model, draft)].map((sql) => `${sql};`).join('\n'),
+    params: [],
+    row_count: draft.rows.length,
+    tables,
+    ...(condition && { condition }),
+  };
+}

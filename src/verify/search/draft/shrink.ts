@@ -1,0 +1,173 @@
+import type { Draft, DraftRow, Field, Model, Value } from '../model.js';
+import { hasSteadyDefault } from '../aim/schema-model.js';
+import { copyDraft, pointAt, refersTo, removeRows } from './rows.js';
+
+/** Changes a copy of the draft, whose rows it finds by `locate`. */
+type Edit = (draft: Draft, locate: (row: DraftRow) => DraftRow | undefined) => void;
+
+/** The work allowed, in rows loaded; a test costs as much as a few rows more. */
+const BUDGET = 16_000;
+const TEST_COST = 25;
+const PLAINEST = 4;
+
+class Shrinker {
+  private spent = 0;
+  /** For each row of the current draft, the row that the edits know it as. */
+  private names = new Map<DraftRow, DraftRow>();
+
+  constructor(
+    private readonly model: Model,
+    public draft: Draft,
+    private readonly holds: (draft: Draft) => Promise<boolean>,
+  ) {}
+
+  private async tryTogether(edits: Edit[]): Promise<boolean> {
+    const next = copyDraft(this.draft);
+    const copies = new Map(this.draft.rows.map((row, i) => [this.names.get(row) ?? row, next.rows[i] as DraftRow]));
+    for (const edit of edits) edit(next, (row) => copies.get(row));
+    const text = ({ rows, params }: Draft): string =>
+      JSON.stringify([rows.map(({ cells }) => cells.map((cell) => cell ?? String(cell))), params]);
+    if (text(next) === text(this.draft)) return true;
+    this.spent += next.rows.length + TEST_COST;
+    if (!(await this.holds(next))) return false;
+    this.draft = next;
+    this.names = new Map([...copies].map(([name, copy]) => [copy, name]));
+    return true;
+  }
+
+  /** Keeps as many of the edits as it can, halving the list on each failure. */
+  private async halve(edits: Edit[]): Promise<void> {
+    if (edits.length === 0 || this.spent > BUDGET || (await this.tryTogether(edits)) || edits.length === 1) return;
+    await this.halve(edits.slice(0, edits.length >> 1));
+    await this.halve(edits.slice(edits.length >> 1));
+  }
+
+  /** `list` makes edits for the draft as it is now. */
+  async apply(list: (draft: Draft) => Edit[], oneByOne = false): Promise<void> {
+    this.names = new Map();
+    const edits = list(this.draft);
+    for (const some of oneByOne ? edits.map((edit) => [edit]) : [edits]) await this.halve(some);
+  }
+
+  removals = ({ rows }: Draft): Edit[] =>
+    rows.toReversed().map((row) => (draft, locate) => removeRows(draft, [locate(row) ?? []].flat()));
+
+  /** Moves a row's children to another row of its table, so that it can go. */
+  merges = ({ rows }: Draft): Edit[] =>
+    rows.flatMap((row) =>
+      rows
+        .filter((other) => other !== row && other.table === row.table && rows.length <= 30)
+        .slice(0, 3)
+        .filter(() => rows.some((child) => child.table.links.some((link) => refersTo(child, link, row))))
+        .map((other): Edit => (draft, locate) => {
+          const [gone, kept] = [locate(row), locate(other)];
+          if (!gone || !kept || !draft.rows.includes(kept)) return;
+          for (const child of draft.rows)
+            for (const link of child.table.links) if (refersTo(child, link, gone)) pointAt(child, link, kept);
+          draft.rows = draft.rows.filter((one) => one !== gone);
+        }),
+    );
+
+  /** Sets whole columns, or single cells, to what `plainer` gives for them. */
+  private cellEdits(
+    byCell: boolean,
+    plainer: (row: DraftRow, field: Field) => { value: Value | undefined } | null,
+  ): (draft: Draft) => Edit[] {
+    return ({ rows }) =>
+      this.model.tables.flatMap((table) => {
+        const own = rows.filter((row) => row.table === table);
+        return table.fields.flatMap((field) => {
+          const changing = own.filter((row) => plainer(row, field));
+          const groups = byCell ? changing.map((row) => [row]) : changing.length ? [changing] : [];
+          return groups.map((group): Edit => (_, locate) => {
+            for (const row of group) (locate(row) ?? { cells: [] }).cells[field.index] = plainer(row, field)?.value;
+          });
+        });
+      });
+  }
+
+  private isReferenced(field: Field): boolean {
+    return this.model.tables.some(({ links }) => links.some(({ parentFields }) => parentFields.includes(field)));
+  }
+
+  omissions = this.cellEdits(false, ({ cells }, field) => {
+    const { column } = field;
+    const mayOmit =
+      column && hasSteadyDefault(column) && (field.nullable || column.default !== null) && !this.isReferenced(field);
+    // What the statements name stays in view, unless a star brought in every column.
+    return mayOmit && cells[field.index] != null && (column.default === null || !field.kinds.size)
+      ? { value: column.default === null ? null : undefined }
+      : null;
+  });
+
+  plainValues(rank: number, byCell: boolean): (draft: Draft) => Edit[] {
+    return this.cellEdits(byCell, ({ cells, table }, field) => {
+      const isLinked = this.isReferenced(field) || table.links.some(({ fields }) => fields.includes(field));
+      const value = plainerValue(field, cells[field.index], rank);
+      return value === undefined || isLinked ? null : { value };
+    });
+  }
+
+  /** Renames a value everywhere that it is compared, to the plainest that is free and passes the same tests. */
+  renames = (start: Draft): Edit[] => {
+    const placesIn = (draft: Draft): { cells: (Value | undefined)[]; field: Field }[] => [
+      ...draft.rows.flatMap(({ table, cells }) => table.fields.map((field) => ({ cells, field }))),
+      ...this.model.params.map((field) => ({ cells: draft.params, field })),
+    ];
+    const values = new Map(
+      placesIn(start).map(({ cells, field }) => [
+        `${field.pool.fields[0]?.id} ${cells[field.index]}`,
+        { field, value: cells[field.index] },
+      ]),
+    );
+    return [...values.values()]
+      .filter(({ value }) => value != null)
+      .sort((a, b) => rankOf(a.field, a.value) - rankOf(b.field, b.value))
+      .map(({ field, value }) => (draft) => {
+        const pooled = placesIn(draft).filter((place) => place.field.pool === field.pool);
+        const holders = pooled.filter(({ cells, field: { index } }) => cells[index] === value);
+        const taken = new Set(pooled.map(({ cells, field: { index } }) => cells[index]));
+        const suits = (one: string): boolean =>
+          !taken.has(one) &&
+          holders.every(
+            ({ field: own }) =>
+              own.values.includes(one) && (own.kinds.get(value ?? null) ?? own.kinds.get(one)) === own.kinds.get(one),
+          );
+        const plainer = field.values.slice(0, rankOf(field, value)).find(suits);
+        if (plainer !== undefined)
+          for (const {
+            cells,
+            field: { index },
+          } of holders)
+            cells[index] = plainer;
+      });
+  };
+}
+
+function rankOf({ values }: Field, value: Value | undefined): number {
+  const at = values.indexOf(value ?? '');
+  return at < 0 ? values.length : at;
+}
+
+/** The field's `rank`th plainest value, when that is plainer than the one it has. */
+function plainerValue(field: Field, value: Value | undefined, rank: number): string | undefined {
+  return value != null && rankOf(field, value) > rank ? field.values[rank] : undefined;
+}
+
+/** The fewest rows and the plainest values on which `holds` is still true. */
+export async function shrink(model: Model, start: Draft, holds: (draft: Draft) => Promise<boolean>): Promise<Draft> {
+  const shrinker = new Shrinker(model, start, holds);
+  for (let count = Infinity; shrinker.draft.rows.length < count;) {
+    count = shrinker.draft.rows.length;
+    await shrinker.apply(shrinker.removals);
+    await shrinker.apply(shrinker.merges, true);
+    if (count > 40) break;
+  }
+  await shrinker.apply(shrinker.omissions);
+  await shrinker.apply(shrinker.plainValues(0, false));
+  const isSmall = shrinker.draft.rows.length <= 12;
+  if (isSmall) await shrinker.apply(shrinker.removals);
+  for (let rank = 0; rank < PLAINEST && isSmall; rank++) await shrinker.apply(shrinker.plainValues(rank, true));
+  if (isSmall) await shrinker.apply(shrinker.renames);
+  return shrinker.draft;
+}

@@ -1,0 +1,192 @@
+import type { DraftRow, Field, Formula, Leaf, Value } from '../model.js';
+import type { Picker } from './picker.js';
+import { rowsOf } from './rows.js';
+
+/** Cells that must be equal, and the values still open to them. */
+interface Variable {
+  places: { cells: (Value | undefined)[]; field: Field; row: DraftRow | undefined }[];
+  domain: Value[];
+}
+
+type Test = Extract<Formula, { kind: 'test' }>;
+
+const OPPOSITE: Record<string, string> = { t: 'f', f: 't', n: 'n' };
+const TUPLE_TRIES = 24;
+
+const fullDomains = new WeakMap<Field, Value[]>();
+
+function fullDomain(field: Field): Value[] {
+  if (!fullDomains.has(field)) fullDomains.set(field, field.nullable ? [...field.values, null] : field.values);
+  return fullDomains.get(field) ?? [];
+}
+
+/**
+ * Gives the cells of some rows values under which a formula is likely to hold. It narrows the values open to each
+ * cell, never goes back, and passes over what it can't meet: a miss is just another trial.
+ */
+export class Solver {
+  /** The instances that the formula calls for. */
+  readonly present = new Set<number>();
+  /** False once something could not be met. */
+  isMet = true;
+  private readonly variables = new Map<object, Map<Field, Variable>>();
+  private readonly joint: [Test, string][] = [];
+  private readonly apart: [Leaf, Leaf][] = [];
+
+  /** `spoiled` is the one part to get wrong, for a row that just misses. */
+  constructor(
+    private readonly picker: Picker,
+    private readonly rows: DraftRow[],
+    private readonly spoiled?: Formula,
+  ) {}
+
+  /** `accept` holds the truths that will do, such as `tn` for a CHECK. */
+  require(formula: Formula, wanted: string): void {
+    const { random } = this.picker;
+    const accept = formula !== this.spoiled ? wanted : wanted.includes('t') ? 'fn' : 't';
+    switch (formula.kind) {
+      case 'all':
+      case 'any':
+        return this.requireParts(formula.kind, formula.parts, accept);
+      case 'not':
+        return this.require(formula.part, [...accept].map((truth) => OPPOSITE[truth]).join(''));
+      case 'maybe':
+        return random.chance(0.75) ? this.require(formula.part, 't') : undefined;
+      case 'either':
+        return random.chance(0.75) ? this.require(formula.part, random.chance(0.6) ? 't' : 'fn') : undefined;
+      case 'row':
+        return void (accept.includes('t') && this.present.add(formula.instance));
+      case 'equal':
+        return this.requireEqual(formula.left, formula.right, accept);
+      case 'test':
+        return formula.leaves.length === 1
+          ? this.requireTest(formula, accept)
+          : void this.joint.push([formula, accept]);
+    }
+  }
+
+  private requireParts(kind: 'all' | 'any', parts: Formula[], accept: string): void {
+    const { random } = this.picker;
+    const holds = accept.includes('t');
+    if (holds === (kind === 'all')) return parts.forEach((part) => this.require(part, accept));
+    // One part decides. The others mostly lean the opposite way, so that it alone does.
+    const deciders = parts.filter(canDecide);
+    const decider = deciders.length ? random.pick(deciders) : undefined;
+    if (decider) this.require(decider, accept);
+    const wasMet = this.isMet;
+    const leans = kind === 'all' || random.chance(0.5);
+    for (const part of parts) if (part !== decider && leans) this.require(part, holds ? 'fn' : 't');
+    this.isMet = wasMet;
+  }
+
+  private variable({ instance, field }: Leaf): Variable {
+    const row = this.rows[instance];
+    const cells = row?.cells ?? this.picker.draft.params;
+    const own = this.variables.get(cells) ?? new Map<Field, Variable>();
+    const fixed = cells[field.index];
+    const found = own.get(field) ?? {
+      places: [{ cells, field, row }],
+      domain: fixed === undefined ? fullDomain(field) : [fixed],
+    };
+    this.variables.set(cells, own.set(field, found));
+    return found;
+  }
+
+  private narrow(variable: Variable, keep: (value: Value) => boolean): boolean {
+    const domain = variable.domain.filter(keep);
+    if (domain.length) variable.domain = domain;
+    else this.isMet = false;
+    return domain.length > 0;
+  }
+
+  private requireTest({ grid, at, leaves: [leaf] }: Test, accept: string): void {
+    const [field] = grid.fields;
+    if (!leaf || !field || grid.groups.length === 0) return;
+    this.narrow(this.variable(leaf), (value) => {
+      const kind = field.kinds.get(value);
+      const truth = kind === undefined ? '?' : (grid.groups[kind < 0 ? -1 - kind : kind]?.truths[at] ?? '?');
+      return truth === '?' || accept.includes(truth);
+    });
+  }
+
+  private requireEqual(left: Leaf, right: Leaf, accept: string): void {
+    const { random } = this.picker;
+    const [a, b] = [this.variable(left), this.variable(right)];
+    const nullable = [a, b].filter(({ domain }) => domain.includes(null));
+    if (accept.includes('n') && nullable.length && random.chance(0.3)) {
+      for (const one of random.chance(0.3) ? nullable : [random.pick(nullable)]) one.domain = [null];
+      return;
+    }
+    if (!accept.includes('t')) return void this.apart.push([left, right]);
+    if (a === b) return;
+    // A value that is already in a row need not be one of the field's own.
+    const [small, large] = a.domain.length <= b.domain.length ? [a, b] : [b, a];
+    const isOpen = large.domain === fullDomain(large.places[0]?.field as Field) && small.domain.length === 1;
+    const allowed = new Set(large.domain);
+    if (!this.narrow(small, (value) => value !== null && (isOpen || allowed.has(value)))) return;
+    small.places.push(...large.places);
+    for (const { cells, field } of large.places) this.variables.get(cells)?.set(field, small);
+  }
+
+  private requireJoint({ grid, at, leaves }: Test, accept: string): void {
+    const { random, style } = this.picker;
+    const variables = leaves.map((leaf) => this.variable(leaf));
+    const domains = variables.map(({ domain }) => new Set(domain));
+    const isOpen = (tuple: Value[]): boolean =>
+      tuple.every((value, i) => domains[i]?.has(value) && value === tuple[variables.indexOf(variables[i] as Variable)]);
+    for (const { truths, tuples } of random.shuffled(grid.groups)) {
+      if (!accept.includes(truths[at] ?? '?')) continue;
+      let tuple: Value[] | undefined;
+      for (let tries = 0; tries < TUPLE_TRIES && !tuple; tries++) {
+        const one = random.pick(tuples);
+        if (isOpen(one) && (!one.includes(null) || random.chance(style.nulls))) tuple = one;
+      }
+      if (!tuple) {
+        const open = tuples.filter(isOpen);
+        tuple = open.length ? random.pick(open) : undefined;
+      }
+      if (tuple) return variables.forEach((variable, i) => (variable.domain = [tuple[i] ?? null]));
+    }
+    this.isMet &&= grid.groups.every(({ truths }) => truths[at] === '?');
+  }
+
+  /** Values that would make a new row a copy of another are mostly avoided. */
+  private unusedKeys({ places, domain }: Variable): Value[] {
+    const { draft, random } = this.picker;
+    const keyed = places.filter(({ row, field }) =>
+      row?.table.keys.some(({ fields }) => fields.length === 1 && fields[0] === field),
+    );
+    if (keyed.length === 0 || random.chance(0.15)) return domain;
+    const taken = new Set(
+      keyed.flatMap(({ row, field }) =>
+        [...rowsOf(draft, (row as DraftRow).table), ...this.rows.filter(({ table }) => table === row?.table)].map(
+          ({ cells }) => cells[field.index],
+        ),
+      ),
+    );
+    const free = domain.filter((value) => value === null || !taken.has(value));
+    return free.some((value) => value !== null) ? free : domain;
+  }
+
+  /** Writes the values into the rows and the parameters. */
+  finish(): void {
+    for (const [test, accept] of this.picker.random.shuffled(this.joint)) this.requireJoint(test, accept);
+    const apart = this.apart.map((leaves) => leaves.map((leaf) => this.variable(leaf)));
+    const variables = new Set([...this.variables.values()].flatMap((own) => [...own.values()]));
+    for (const variable of [...variables].sort((a, b) => a.domain.length - b.domain.length)) {
+      const { field } = this.picker.random.pick(variable.places);
+      const domain = variable.domain.length > 1 ? this.unusedKeys(variable) : variable.domain;
+      const value = domain.length === 1 ? (domain[0] ?? null) : this.picker.pick(field, domain, domain.includes(null));
+      this.picker.note(field, value);
+      for (const place of variable.places) place.cells[place.field.index] = value;
+      for (const pair of apart)
+        for (const other of pair.includes(variable) ? pair : [])
+          if (other !== variable) this.narrow(other, (candidate) => candidate !== value);
+    }
+  }
+}
+
+function canDecide(formula: Formula): boolean {
+  if ('parts' in formula) return formula.parts.some(canDecide);
+  return formula.kind !== 'maybe' && formula.kind !== 'either';
+}

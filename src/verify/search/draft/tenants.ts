@@ -1,0 +1,51 @@
+import type { Draft, DraftRow, Field, Link, Model } from '../model.js';
+import { parentOf } from './rows.js';
+
+interface Mismatch {
+  row: DraftRow;
+  parent: DraftRow;
+  link: Link;
+  own: Field;
+  theirs: Field;
+}
+
+export function hasTenants({ tables }: Model): boolean {
+  return tables.some(({ links }) => links.some(({ tenants }) => tenants.length > 0));
+}
+
+function firstMismatch(draft: Draft): Mismatch | null {
+  for (const row of draft.rows)
+    for (const link of row.table.links) {
+      const parent = link.tenants.length ? parentOf(draft, row, link) : undefined;
+      for (const [own, theirs] of parent ? link.tenants : []) {
+        const [a, b] = [row.cells[own.index], parent?.cells[theirs.index]];
+        if (parent && a != null && b != null && a !== b) return { row, parent, link, own, theirs };
+      }
+    }
+  return null;
+}
+
+/** Names the way in which a draft mixes tenants, if it does. */
+export function tenantCondition(draft: Draft): string | undefined {
+  const found = firstMismatch(draft);
+  if (!found) return undefined;
+  const [child, parent] = [found.row.table.table.key, found.parent.table.table.key];
+  return `a row of ${child} refers to a row of ${parent} with another ${found.own.name}, which the schema allows`;
+}
+
+/** Gives rows that refer to each other one tenant. False when they had it already. */
+export function alignTenants(draft: Draft): boolean {
+  let changes = 0;
+  for (let found; changes < draft.rows.length * 3 && (found = firstMismatch(draft)); changes++) {
+    const { row, parent, own, theirs } = found;
+    // The value that appears first in the draft wins, so that the rows settle. A seeded row is before them all.
+    const [ours, others] = [row.cells[own.index], parent.cells[theirs.index]];
+    const rank = (value: unknown): number =>
+      draft.rows.findIndex(({ table, cells }) =>
+        table.fields.some(({ name, index }) => name === own.name && cells[index] === value),
+      );
+    if (draft.rows.includes(parent) && rank(ours) < rank(others)) parent.cells[theirs.index] = ours;
+    else row.cells[own.index] = others;
+  }
+  return changes > 0;
+}

@@ -1,0 +1,216 @@
+import { SqlError, type Clone } from '../../clone-provisioning/engine.js';
+import type { Cell, Witness } from '../../schemas/rows.js';
+import type { Catalog } from '../../sql/catalog.js';
+import { judge, type Difference, type Judgement } from '../diff/judge.js';
+import { learnNoise } from '../diff/noise.js';
+import type { CompareOptions } from '../pair.js';
+import { setSequences } from '../run/effects.js';
+import { observe, type Observation, type ObserveOptions, type Script } from '../run/observe.js';
+import { guardRecursion } from '../run/recursion-guard.js';
+import type { Runnable, Subject } from '../run/subject.js';
+import { inScratch } from '../run/transaction.js';
+import { buildModel, type Aim } from './aim/build-model.js';
+import { dependsOnCollation } from './collation.js';
+import { witnessOf } from './draft/script.js';
+import { hunt, type Quarry, type Sighting } from './hunt.js';
+import { Lab } from './lab.js';
+import type { Draft, Model } from './model.js';
+
+export const DEFAULT_TRIALS = 1500;
+
+/** What the trials that showed no difference did show. */
+export interface Tally {
+  loaded: number;
+  /** Trials on which the statements agreed on at least one row. */
+  reached: number;
+  /** The new statement was seen to depend on a choice that the old one fixes. */
+  isLoosened: boolean;
+  lastError: SqlError | null;
+}
+
+export interface SearchResult extends Tally {
+  found: { witness: Witness; difference: Difference; values: Cell[] } | null;
+  trials: number;
+  cutShort: boolean;
+}
+
+/** Ids handed out during a trial start here, clear of those in the drafts. */
+const FIRST_NEW_ID = 5001n;
+const OTHER_PLAN = ['indexscan', 'indexonlyscan', 'bitmapscan', 'hashagg', 'nestloop'].map(
+  (name) => `SET LOCAL enable_${name} = off`,
+);
+
+export const valuesOf = ({ params }: Draft): Cell[] => params.map((value) => value ?? null);
+
+/** The shape of a result, coarse enough that only a new kind of result is a new feature. */
+function featureOf({ before, after }: Observation, empty: string | undefined): string | null {
+  const shapes = [before, after].map(({ written: { result, tables } }) => {
+    if (result instanceof SqlError) return result.code;
+    const { rows, count } = result;
+    const distinct = new Set(rows.map((row) => row.join())).size;
+    const cells = rows[0]?.slice(0, 6).map((cell) => (cell === null || /^[0-3tf]$/.test(cell) ? cell : '')) ?? [];
+    return [
+      Math.min(count ?? 0, 5),
+      Math.min(distinct, 3),
+      cells,
+      tables.map((table) => Math.min(table?.rows.length ?? 0, 2)),
+    ].join();
+  });
+  return shapes.join() === empty ? null : shapes.join();
+}
+
+class DifferenceQuarry implements Quarry<Difference> {
+  readonly tally: Tally = { loaded: 0, reached: 0, isLoosened: false, lastError: null };
+  private emptyFeature: string | undefined;
+
+  constructor(
+    private readonly lab: Lab,
+    private readonly subject: Subject,
+    private readonly prepared: boolean,
+  ) {}
+
+  private script(draft: Draft, options: Partial<ObserveOptions>, extra: string[] = []): Script<Observation | SqlError> {
+    const { effects, migration } = this.subject;
+    const undo = [
+      ...this.lab.undo(draft, effects !== null || migration.length > 0),
+      ...setSequences(effects?.sequences ?? []),
+      ...extra,
+    ];
+    return observe(this.subject, valuesOf(draft), { undo, ...options });
+  }
+
+  private count(judgement: Judgement): void {
+    if (judgement.verdict === 'same' && judgement.reached) this.tally.reached++;
+    if (judgement.verdict === 'failed') this.tally.lastError = judgement.error;
+    if (judgement.verdict === 'open' && judgement.loosened) this.tally.isLoosened = true;
+  }
+
+  async scan(drafts: Draft[]): Promise<Sighting[]> {
+    const seen = await this.lab.run(drafts, (draft) => this.script(draft, { prepared: this.prepared }));
+    return seen.map((observation, i) => {
+      if (observation instanceof SqlError) this.tally.lastError = observation;
+      if (!observation || observation instanceof SqlError) return { feature: null, isSuspect: false };
+      const judgement = judge(this.subject, observation);
+      this.tally.loaded++;
+      this.count(judgement);
+      if (drafts[i]?.rows.length === 0) this.emptyFeature ??= featureOf(observation, undefined) ?? undefined;
+      const feature = judgement.verdict === 'failed' ? null : featureOf(observation, this.emptyFeature);
+      return { feature, isSuspect: judgement.verdict === 'different' };
+    });
+  }
+
+  /** Settles the ties both ways, and loads the rows backwards for another plan: a real difference outlasts both. */
+  async confirm(draft: Draft, isFinal: boolean): Promise<Difference | null> {
+    const { subject, lab } = this;
+    const hasHidden = subject.before.hasHiddenChoice || subject.after.hasHiddenChoice;
+    const backwards = hasHidden || (isFinal && !subject.effects) ? [{ ...draft, rows: draft.rows.toReversed() }] : [];
+    const [first, second] = await lab.run([draft, ...backwards], (one, at) =>
+      at === 0
+        ? this.script(one, { tieBreaks: true, repeat: subject.effects !== null })
+        : this.script(one, {}, lab.clone.dialect === 'postgres' ? OTHER_PLAN : []),
+    );
+    if (!first || first instanceof SqlError) return null;
+    for (const side of ['before', 'after'] as const) {
+      if (subject.effects) learnNoise(subject.effects, first[side]);
+      if (second && !(second instanceof SqlError)) first[side].repeats.push(second[side].written);
+    }
+    const judgement = judge(subject, first);
+    if (isFinal) this.count(judgement);
+    return judgement.verdict === 'different' ? judgement : null;
+  }
+
+  rank({ kind, weak }: Difference, draft: Draft): number {
+    const { before, after } = this.subject;
+    const isFragile = weak === true || dependsOnCollation(this.lab.model, draft, [before.sql, after.sql]);
+    return ['rows', 'order', 'error'].indexOf(kind) * 2 + Number(isFragile);
+  }
+}
+
+/** Prepared statements are planned once, which is most of the cost of a trial. */
+async function prepare(clone: Clone, { before, after, migration }: Subject): Promise<boolean> {
+  if (clone.dialect !== 'postgres' || migration.length > 0) return false;
+  await clone.batch([{ sql: 'DEALLOCATE ALL' }]);
+  await clone.query(`PREPARE before AS ${before.sql}`);
+  await clone.query(`PREPARE after AS ${after.sql}`);
+  return true;
+}
+
+/** A side's values by the author's numbers. One that the statement skips is null. */
+function asWritten({ params, slots }: Runnable, values: Cell[]): Cell[] {
+  const length = params.at(-1)?.number ?? 0;
+  return Array.from(
+    { length },
+    (_, i) => values[slots[params.findIndex(({ number }) => number === i + 1)] ?? -1] ?? null,
+  );
+}
+
+export function pairWitness(subject: Subject, model: Model, draft: Draft): Witness {
+  const witness = witnessOf(model, draft, setSequences(subject.effects?.sequences ?? []));
+  const [params = [], after = []] = [subject.before, subject.after].map((side) => asWritten(side, valuesOf(draft)));
+  return { ...witness, params, ...(JSON.stringify(params) !== JSON.stringify(after) && { params_after: after }) };
+}
+
+export function aimOf({ before, after, slotTypes, effects }: Subject, { protectedColumns }: CompareOptions): Aim {
+  // Of two types for one value, the one that takes fewer texts.
+  const paramTypes = slotTypes.map(
+    (types) => types.find((type) => !/^(text|varchar|numeric|float8)$/.test(type)) ?? types[0] ?? 'text',
+  );
+  const statements = [before, after];
+  return { statements, paramTypes, tables: effects?.tables.slice(0, 12), protectedColumns };
+}
+
+/** The pair as the search runs it: safe from endless recursion, and with its sequences clear of the drafts' ids. */
+export function forSearch(subject: Subject): Subject {
+  const sequences = subject.effects?.sequences.map((one) => ({
+    ...one,
+    next: one.next < FIRST_NEW_ID && one.max > FIRST_NEW_ID * 2n ? FIRST_NEW_ID : one.next,
+  }));
+  return guardRecursion({ ...subject, effects: subject.effects && { ...subject.effects, sequences: sequences ?? [] } });
+}
+
+/** Runs `use` with a lab for the pair, and leaves the clone as it was. */
+export async function withLab<T>(
+  clone: Clone,
+  catalog: Catalog,
+  original: Subject,
+  options: CompareOptions,
+  use: (lab: Lab, subject: Subject) => Promise<T>,
+): Promise<T> {
+  const subject = forSearch(original);
+  try {
+    return await inScratch(clone, options.timeZone, async () => {
+      const model = await buildModel(clone, catalog, {
+        ...aimOf(subject, options),
+        fixedParams: subject.fixedParams ?? undefined,
+      });
+      return use(
+        await Lab.open(clone, model, setSequences(subject.effects?.sequences ?? []), subject.effects !== null),
+        subject,
+      );
+    });
+  } finally {
+    const restore = setSequences(original.effects?.sequences ?? []);
+    if (restore.length) await clone.batch(restore.map((sql) => ({ sql })));
+  }
+}
+
+/** Looks for a small valid database on which the two statements differ. */
+export function findDifference(
+  clone: Clone,
+  catalog: Catalog,
+  pair: Subject,
+  options: CompareOptions & { seed: number },
+): Promise<SearchResult> {
+  return withLab(clone, catalog, pair, options, async (lab, subject) => {
+    const quarry = new DifferenceQuarry(lab, subject, await prepare(clone, subject));
+    const { seed, deadline, trials: budget = DEFAULT_TRIALS } = options;
+    const fixedParams = subject.fixedParams ?? undefined;
+    const { found, trials, cutShort } = await hunt(lab.model, quarry, { seed, deadline, trials: budget, fixedParams });
+    const shown = found && {
+      witness: pairWitness(subject, lab.model, found.draft),
+      difference: found.hit,
+      values: valuesOf(found.draft),
+    };
+    return { ...quarry.tally, found: shown, trials, cutShort };
+  });
+}

@@ -1,0 +1,63 @@
+import { SqlError } from '../../clone-provisioning/engine.js';
+import type { Testbed } from '../../clone-provisioning/testbed.js';
+import type { Witness } from '../../schemas/rows.js';
+import type { CompareOptions } from '../pair.js';
+import type { Script } from '../run/observe.js';
+import { insideTransaction } from '../run/subject.js';
+import { inScratch } from '../run/transaction.js';
+import { buildModel } from './aim/build-model.js';
+import { witnessOf } from './draft/script.js';
+import { hunt, type Quarry } from './hunt.js';
+import { Lab } from './lab.js';
+
+const DEFAULT_TRIALS = 150;
+/** Errors of running inside our transaction, which say nothing of the rows. */
+const OUR_FAULT = ['25001', '55006', '55P04', '2D000'];
+
+interface Failure {
+  error: SqlError;
+  /** The index of the statement that failed. */
+  index: number;
+}
+
+/** Rows that the schema allows and on which one of the statements, run in order, fails. Null when none were found. */
+export function findFailingData(
+  testbed: Testbed,
+  statements: string[],
+  options: CompareOptions = {},
+): Promise<({ witness: Witness } & Failure) | null> {
+  const runnable = statements.flatMap((sql, index) => insideTransaction(sql).map((text) => ({ sql: text, index })));
+  const script: Script<Failure | 'passed'> = {
+    steps: runnable.map(({ sql }) => ({ sql })),
+    read(results) {
+      const at = results.findIndex((result) => result instanceof SqlError);
+      const error = results[at];
+      return error instanceof SqlError && !OUR_FAULT.includes(error.code)
+        ? { error, index: runnable[at]?.index ?? 0 }
+        : 'passed';
+    },
+  };
+  return testbed.withSchema((clone) =>
+    inScratch(clone, options.timeZone, async () => {
+      const model = await buildModel(clone, testbed.catalog, {
+        statements: runnable,
+        protectedColumns: options.protectedColumns,
+      });
+      const lab = await Lab.open(clone, model, [], true);
+      const quarry: Quarry<Failure> = {
+        scan: async (drafts) =>
+          (await lab.run(drafts, () => script)).map((seen) => ({
+            feature: null,
+            isSuspect: seen !== null && seen !== 'passed',
+          })),
+        async confirm(draft) {
+          const [seen = null] = await lab.run([draft], () => script);
+          return seen === 'passed' ? null : seen;
+        },
+      };
+      const { trials = DEFAULT_TRIALS, deadline } = options;
+      const { found } = await hunt(model, quarry, { seed: testbed.seed, trials, deadline });
+      return found && { witness: witnessOf(model, found.draft), ...found.hit };
+    }),
+  );
+}

@@ -1,0 +1,108 @@
+import { shrink } from './draft/shrink.js';
+import { hasTenants, tenantCondition } from './draft/tenants.js';
+import { Explorer } from './explorer.js';
+import type { Draft, Model } from './model.js';
+
+/** What a quick look at one draft showed. */
+export interface Sighting {
+  /** Drafts that show something new are kept and built upon. Null for one that got nowhere. */
+  feature: string | null;
+  isSuspect: boolean;
+}
+
+/** What a search is looking for. */
+export interface Quarry<Hit> {
+  scan(drafts: Draft[]): Promise<Sighting[]>;
+  /** The close look at a suspect. `isFinal` is false while shrinking, when checks that rarely matter may be left out. */
+  confirm(draft: Draft, isFinal: boolean): Promise<Hit | null>;
+  /** Zero for a hit that ends the search. For a higher rank it goes on a while, in the hope of a lower one. */
+  rank?(hit: Hit, draft: Draft): number;
+}
+
+export interface HuntOptions {
+  seed: number;
+  trials: number;
+  deadline?: number;
+  fixedParams?: Draft['params'];
+}
+
+export interface Catch<Hit> {
+  draft: Draft;
+  hit: Hit;
+  rank: number;
+}
+
+export interface HuntResult<Hit> {
+  found: Catch<Hit> | null;
+  trials: number;
+  cutShort: boolean;
+}
+
+const [FIRST_BATCH, MAX_BATCH] = [8, 64];
+/** The share of the trials in which rows keep to their parents' tenant. */
+const BELIEVABLE_SHARE = 0.65;
+/** The share of the trials spent looking for a better hit than the one in hand. */
+const PATIENCE = 0.25;
+const SUSPECTS_PER_BATCH = 6;
+const MIXED_TENANTS_RANK = 10;
+
+async function examine<Hit>(quarry: Quarry<Hit>, draft: Draft, isFinal: boolean): Promise<Catch<Hit> | null> {
+  const hit = await quarry.confirm(draft, isFinal);
+  if (hit === null) return null;
+  return { draft, hit, rank: (quarry.rank?.(hit, draft) ?? 0) + (tenantCondition(draft) ? MIXED_TENANTS_RANK : 0) };
+}
+
+async function smallest<Hit>(
+  model: Model,
+  quarry: Quarry<Hit>,
+  found: Catch<Hit>,
+  deadline: number,
+): Promise<Catch<Hit>> {
+  let { rank } = found;
+  const draft = await shrink(model, found.draft, async (candidate) => {
+    const still = Date.now() < deadline ? await examine(quarry, candidate, false) : null;
+    if (!still || still.rank > rank) return false;
+    rank = still.rank;
+    return true;
+  });
+  const final = await examine(quarry, draft, true);
+  return final && final.rank <= found.rank ? final : found;
+}
+
+/** Tries drafts until one shows the quarry or the trials run out, and shrinks what it finds. */
+export async function hunt<Hit>(model: Model, quarry: Quarry<Hit>, options: HuntOptions): Promise<HuntResult<Hit>> {
+  const { deadline = Infinity } = options;
+  const explorer = new Explorer(model, options.seed, options.fixedParams);
+  const mixesFrom = hasTenants(model) ? options.trials * BELIEVABLE_SHARE : Infinity;
+  // With nothing to vary, every trial is the same one.
+  let limit = model.tables.length + model.params.length === 0 ? 1 : options.trials;
+  let [trials, size] = [0, FIRST_BATCH];
+  let best: Catch<Hit> | null = null;
+  while (trials < limit && (trials === 0 || Date.now() < deadline)) {
+    const drafts = Array.from({ length: Math.min(size, limit - trials) }, (_, i) =>
+      explorer.next(trials + i >= mixesFrom),
+    );
+    const sightings = await quarry.scan(drafts);
+    trials += drafts.length;
+    size = Math.min(MAX_BATCH, size * 2);
+    sightings.forEach(({ feature }, i) => feature !== null && explorer.keep(drafts[i] as Draft, feature));
+    const suspects = drafts.filter((_, i) => sightings[i]?.isSuspect);
+    // Small ones make the best witnesses, but a difference that needs many rows must get its turn among the ties.
+    const bySize = suspects.toSorted((a, b) => a.rows.length - b.rows.length);
+    for (const draft of new Set([
+      ...bySize.slice(0, SUSPECTS_PER_BATCH / 2),
+      ...suspects.slice(0, SUSPECTS_PER_BATCH),
+      ...bySize.slice(-1),
+    ])) {
+      const found = await examine(quarry, draft, true);
+      if (!found || (best && found.rank >= best.rank)) continue;
+      best = found;
+      const isBest = found.rank % MIXED_TENANTS_RANK === 0;
+      limit = Math.min(limit, isBest ? trials : trials + Math.ceil(options.trials * PATIENCE));
+      if (isBest) break;
+    }
+  }
+  // What was found is worth a moment more, even when the time is up.
+  const found = best && (await smallest(model, quarry, best, Math.max(deadline, Date.now()) + 2000));
+  return { found, trials, cutShort: !found && trials < limit };
+}

@@ -1,0 +1,147 @@
+import type { Hint, ValueType } from '../model.js';
+import { Random } from '../random.js';
+import { combinedDocuments, documentCandidates, PLAIN_DOCUMENTS } from './documents.js';
+import { combinedMoments, momentCandidates, momentText, parseMoment, PLAIN_MOMENTS } from './moments.js';
+import { numberCandidates, numbersIn, PLAIN_FRACTIONS, PLAIN_NUMBERS } from './numbers.js';
+import { combinedTexts, PLAIN_TEXTS, SHAPED_TEXTS, textCandidates } from './texts.js';
+import { arrayElements, arrayLiteral, fits, isClock, valueFamily, type ValueFamily } from './value.js';
+
+interface Source {
+  plain: string[];
+  /** In tiers, the most telling first. */
+  fromHint(hint: Hint): string[][];
+  combined?(hints: Hint[], random: Random): string[];
+}
+
+/** The values beyond the constants themselves that a field may have. */
+const MAX_DERIVED = 170;
+
+const numbers = { fromHint: numberCandidates };
+const moments = { plain: PLAIN_MOMENTS, fromHint: momentCandidates, combined: combinedMoments };
+const SOURCES: Record<Exclude<ValueFamily, 'other'>, Source> = {
+  integer: { ...numbers, plain: PLAIN_NUMBERS },
+  decimal: { ...numbers, plain: [...PLAIN_NUMBERS, ...PLAIN_FRACTIONS] },
+  text: { plain: [...PLAIN_TEXTS, ...SHAPED_TEXTS], fromHint: textCandidates, combined: combinedTexts },
+  date: moments,
+  timestamp: moments,
+  json: { plain: PLAIN_DOCUMENTS, fromHint: documentCandidates, combined: combinedDocuments },
+};
+
+const series = (make: (n: number) => string): string[] => [1, 2, 3, 4, 5].map(make);
+const SAMPLES: [RegExp, (type: ValueType) => string[]][] = [
+  [/^bool/i, () => ['false', 'true']],
+  [/^uuid$/i, () => series((n) => `00000000-0000-0000-0000-00000000000${n}`)],
+  [/^time/i, () => ['00:00:00', '09:00:00', '12:00:00', '12:30:00', '17:00:00', '23:59:59', '23:59:59.5']],
+  [
+    /^interval$/i,
+    () => ['1 day', '2 days', '01:00:00', '00:01:00', '00:00:00', '1 mon', '31 days', '-1 days', '25:00:00'],
+  ],
+  [/^(bytea|blob)$/i, () => ['a', 'b', 'c', '', 'a'.repeat(16), 'a'.repeat(20), 'a'.repeat(32), 'b'.repeat(32)]],
+  [/^(inet|cidr)$/, () => [...series((n) => `10.0.0.${n}`), '10.0.0.0/24', '192.168.0.1', '::1']],
+  [/^macaddr/, () => series((n) => `00:00:00:00:00:0${n}`)],
+  [/^money$/, () => [...PLAIN_NUMBERS, '0.5']],
+  [/^(bit|varbit)$/, ({ maxLength }) => ['0', '1'].map((bit) => bit.repeat(maxLength ?? 1))],
+  [/^(vector|halfvec)$/, ({ maxLength }) => series((n) => `[${n}${',1'.repeat((maxLength ?? 3) - 1)}]`)],
+  [/^(tsvector|tsquery|ltree|lquery)$/, () => ['a', 'b', 'a.b', 'a b', 'a.b.c', '']],
+  [/^hstore$/, () => ['', 'a=>1', 'a=>NULL', 'a=>1,b=>2']],
+  [/^xml$/, () => ['<a/>', '<a>1</a>']],
+  [/^(point|geometry|geography)$/, () => [...series((n) => `(${n},1)`), ...series((n) => `POINT(${n} 1)`)]],
+];
+/** For a type that is not known here. The engine keeps those that it can read. */
+const GUESSES = [
+  '1',
+  '0',
+  'a',
+  '{}',
+  '(1)',
+  '(1,1)',
+  '(1,)',
+  '(,)',
+  '(1,1,1)',
+  '(,,)',
+  '(,,,)',
+  '(,,,,)',
+  'simple',
+  '$',
+];
+
+function rangeCandidates({ baseType }: ValueType, literals: string[]): string[] {
+  const isNumeric = /^(int|num)/.test(baseType);
+  const named = literals.flatMap((text) => text.split(/[[\](),"]/));
+  const points = isNumeric
+    ? [1, 2, 3, 5, ...numbersIn(named).flatMap((n) => [n, n + 1])]
+    : [...PLAIN_MOMENTS.slice(0, 4), ...named]
+        .map(parseMoment)
+        .flatMap((ms, i) => (i < 4 ? [ms] : [ms, ms + 86_400_000]));
+  const ends = [...new Set(points.filter(Number.isFinite))].slice(0, 9).sort((a, b) => a - b);
+  const texts = ends.map(isNumeric ? String : momentText);
+  const closed = texts.flatMap((low, i) => texts.slice(i + 1).map((high) => `[${low},${high})`));
+  const ranges = [...closed, 'empty', ...texts.flatMap((end) => [`[${end},)`, `(,${end})`, `[${end},${end}]`])];
+  return baseType.includes('multi') ? ranges.map((range) => `{${range}}`) : ranges;
+}
+
+function otherCandidates(type: ValueType, hints: Hint[]): string[] {
+  if (type.enumValues) return type.enumValues;
+  const literals = hints.flatMap((hint) => hint.literals);
+  if (type.baseType.endsWith('range')) return rangeCandidates(type, literals);
+  const samples = SAMPLES.find(([pattern]) => pattern.test(type.baseType))?.[1](type) ?? GUESSES;
+  if (/^bool/i.test(type.baseType)) return samples;
+  const hours = numbersIn(literals).filter((n) => /^(time|interval)/.test(type.baseType) && n >= 0 && n < 24);
+  const near = type.baseType === 'interval' ? literals.flatMap((text) => [`${text} 1 sec`, `${text} -1 sec`]) : [];
+  const pairs =
+    type.baseType === 'hstore' ? literals.flatMap((key) => ['a', 'NULL', ...literals].map((v) => `${key}=>${v}`)) : [];
+  return [
+    ...samples,
+    ...[...literals, ...near, ...pairs, ...hours.flatMap((n) => [`${n}:00`, `${n}:30`])].slice(0, 40),
+  ];
+}
+
+/** One from each list in turn, so that a cap leaves no list out. */
+export function interleave<T>(lists: T[][]): T[] {
+  const longest = lists.reduce((most, { length }) => Math.max(most, length), 0);
+  return Array.from({ length: longest }, (_, i) =>
+    lists.flatMap((list) => (i < list.length ? [list[i] as T] : [])),
+  ).flat();
+}
+
+function scalarCandidates(type: ValueType, hints: Hint[], plainFirst: boolean): string[] {
+  const family = valueFamily(type);
+  if (family === 'other') return [...new Set(otherCandidates(type, hints))];
+  const { plain, fromHint, combined } = SOURCES[family];
+  const keep = (values: string[]): string[] => [...new Set(values)].filter((value) => fits(value, type));
+  const tiers = hints.map((hint) => fromHint(hint).map(keep));
+  const tier = (at: number): string[] => interleave(tiers.map((lists) => lists[at] ?? []));
+  const rest = interleave([tier(1), tier(2), keep(combined?.(hints, new Random(1)) ?? [])]);
+  const derived = [...tier(0).slice(0, MAX_DERIVED), ...keep(rest).slice(0, MAX_DERIVED)];
+  const all = keep(plainFirst ? [...plain, ...derived] : [...derived, ...plain]);
+  return plainFirst ? [...all.filter((value) => !isClock(value)), ...all.filter(isClock)] : all;
+}
+
+function arrayCandidates(type: ValueType, hints: Hint[]): string[] {
+  const element = { ...type, isArray: false };
+  const plain = scalarCandidates(element, [], true).slice(0, 3);
+  const literals = new Set(hints.flatMap((hint) => hint.literals));
+  const all = scalarCandidates(element, hints, false).filter((value) => !isClock(value));
+  const named = all.filter((value) => literals.has(value)).slice(0, 8);
+  const [a = null, b = a, c = b] = plain;
+  const few = [...new Set([...named.slice(0, 4), a])];
+  const sizes = numbersIn([...literals]).filter((n) => Number.isInteger(n) && n > 0 && n <= 100);
+  const lists = [
+    ...[[], [a], [b], [a, b], [b, a], [a, a], [c], [a, b, c]],
+    ...[...named, ...all.slice(0, 6)].map((value) => [value]),
+    ...few.flatMap((first) => few.map((second) => [first, second])),
+    ...[named, [...named, a], named.toReversed(), [null], [a, null], ...named.map((value) => [value, null])],
+    ...sizes.flatMap((n) => [n, n + 1].map((length) => Array.from({ length }, (_, i) => all[i % all.length] ?? a))),
+  ];
+  return [...new Set(lists.map(arrayLiteral))];
+}
+
+/** Values worth trying for a field of this type: the plainest first, or else those that the hints suggest first. */
+export function candidatesFor(type: ValueType, hints: Hint[], plainFirst = true): string[] {
+  const isDocument = valueFamily(type) === 'json';
+  const spread = hints.map((hint) => ({
+    ...hint,
+    literals: isDocument ? hint.literals : hint.literals.flatMap((text) => [text, ...arrayElements(text)]),
+  }));
+  return type.isArray ? arrayCandidates(type, spread) : scalarCandidates(type, spread, plainFirst);
+}

@@ -1,0 +1,47 @@
+import type { SqlError } from '../clone-provisioning/engine.js';
+import type { Rows } from '../schemas/rows.js';
+import type { Difference } from './diff/judge.js';
+
+const DEFAULT_MAX_DIFF_ROWS = 20;
+
+const nothing = (): Omit<Rows, 'verdict'> => ({
+  reason: null,
+  kind: null,
+  trials: 0,
+  witness: null,
+  only_before: [],
+  only_after: [],
+});
+
+export function same(detail: string, extra: Partial<Rows> = {}): Rows {
+  return { verdict: 'same', ...nothing(), row_delta: 0, detail, ...extra };
+}
+
+export function unverifiable(reason: string, detail: string, extra: Partial<Rows> = {}): Rows {
+  return { verdict: 'unverifiable', ...nothing(), reason, detail, ...extra };
+}
+
+/** For an error that says nothing of whether the two statements agree. */
+export function stoppedBy(error: SqlError, extra: Partial<Rows> = {}): Rows {
+  const reason = error.code === '57014' ? 'timeout' : error.hitLimit ? 'limit' : 'error';
+  return unverifiable(reason, `The comparison was stopped: ${error.message}`, extra);
+}
+
+export function different(found: Difference, maxDiffRows = DEFAULT_MAX_DIFF_ROWS, extra: Partial<Rows> = {}): Rows {
+  return {
+    verdict: 'different',
+    ...nothing(),
+    kind: found.kind,
+    only_before: found.onlyBefore.slice(0, maxDiffRows),
+    only_after: found.onlyAfter.slice(0, maxDiffRows),
+    columns: found.columns,
+    row_delta: found.delta,
+    detail: found.detail,
+    ...found.extra,
+    ...extra,
+  };
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}

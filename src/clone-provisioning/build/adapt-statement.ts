@@ -1,5 +1,6 @@
-import { tokenize, tryParse, tryParsePlPgSql, type Node, type Token } from '../../sql/parse.js';
+import { tokenize, tryParse, tryParseExpression, tryParsePlPgSql, type Node, type Token } from '../../sql/parse.js';
 import { quoteLiteral, quoteName } from '../../sql/quote.js';
+import { splitStatements } from '../../sql/split.js';
 import { applyEdits, type TextEdit } from '../../sql/text-edits.js';
 import { as, findAll, lastName, literalText, typeOf, type NodeBody } from '../../sql/walk.js';
 import { isServerBusiness, isServerCommand } from './server-statements.js';
@@ -63,11 +64,11 @@ function editsFor(sql: string, tree: Node, standIns: ReadonlySet<string>): TextE
     edits.push(...replaceWords(tokens, 'with grant option', ''), ...replaceWords(tokens, 'granted by *', ''));
   }
   if ('GrantStmt' in tree || 'CreatePolicyStmt' in tree || 'AlterPolicyStmt' in tree) {
-    const specs = findAll(tree, 'RoleSpec');
-    edits.push(...roles(specs, 'PUBLIC'));
+    edits.push(...roles(findAll(tree, 'RoleSpec'), 'PUBLIC'));
   }
-  if ('CreateFunctionStmt' in tree) edits.push(...replaceWords(tokens, 'leakproof', 'NOT LEAKPROOF'));
-  if ('CreateFunctionStmt' in tree && replaceWords(tokens, 'not leakproof', '').length > 0) edits.pop();
+  if (as(options(as(tree, 'CreateFunctionStmt')?.options).get('leakproof'), 'Boolean')?.boolval) {
+    edits.push(...replaceWords(tokens, 'leakproof', ''));
+  }
   for (const { newowner } of findAll(tree, 'AlterTableCmd')) {
     if (newowner) edits.push(...roles([newowner], 'CURRENT_USER'));
   }
@@ -94,6 +95,25 @@ function* blockParts(value: unknown): Generator<{ text: string; dynamic: boolean
   }
 }
 
+/** Adapts the expression of an EXECUTE: wholly when it is a constant, or else by its opening words. */
+function adaptCommand(expression: string, standIns: ReadonlySet<string>): Adapted {
+  const tree = tryParseExpression(expression);
+  const constant = literalText(tree ?? undefined);
+  if (!constant) {
+    const opening = findAll(tree, 'A_Const')[0]?.sval?.sval ?? '';
+    return { sql: isServerCommand(opening) ? "'SELECT 1'" : expression, extensions: [] };
+  }
+  const parts = splitStatements(constant).map((piece) => ({
+    piece,
+    ...adaptStatement(piece.sql, piece.tree, standIns),
+  }));
+  const isSame = parts.every(({ piece, sql }) => sql === piece.sql);
+  return {
+    sql: isSame ? expression : quoteLiteral(parts.map(({ sql }) => sql ?? 'SELECT 1').join(';')),
+    extensions: parts.flatMap(({ extensions }) => extensions),
+  };
+}
+
 /** DO blocks are where scripts create roles and extensions "if they don't exist". */
 function adaptBlock(sql: string, block: NodeBody<'DoStmt'>, standIns: ReadonlySet<string>): Adapted {
   const body = as(options(block.args).get('as'), 'String')?.sval ?? '';
@@ -103,12 +123,7 @@ function adaptBlock(sql: string, block: NodeBody<'DoStmt'>, standIns: ReadonlySe
     const start = body.indexOf(text, from);
     if (start < 0 || text === '') continue;
     from = start + text.length;
-    if (dynamic) {
-      const command = literalText(findAll(tryParse(`SELECT ${text}`), 'A_Const').map((A_Const) => ({ A_Const }))[0]);
-      if (isServerCommand(command ?? '')) edits.push({ start, end: from, text: "'SELECT 1'" });
-      continue;
-    }
-    const inner = adaptStatement(text, tryParse(text), standIns);
+    const inner = dynamic ? adaptCommand(text, standIns) : adaptStatement(text, tryParse(text), standIns);
     extensions.push(...inner.extensions);
     if (inner.sql !== text) edits.push({ start, end: from, text: inner.sql ?? 'NULL' });
   }

@@ -7,6 +7,11 @@ type Defined = Pick<SchemaGap, 'objects' | 'table' | 'mayDefine'>;
 /** Stands for a table's unique keys in `mayDefine`, since an ON CONFLICT error names none. */
 export const UNIQUE_KEY = '(unique key)';
 
+/** Stands for a column's type in `mayDefine`, when a change of it could not be made. */
+export function typeOfColumn(column: string): string {
+  return `(type of ${column.toLowerCase()})`;
+}
+
 /** Every word of a text that can't be read for what it defines. */
 export function wordsOf(text: string): string[] {
   const words = text.match(/[\p{L}_][\p{L}\p{N}_]*/gu) ?? [];
@@ -62,6 +67,14 @@ export function definedBy(sql: string, tree: Node | null): Defined {
     return tableParts(subname && relation?.relname, [newname]);
   }
   if (!('AlterTableStmt' in tree)) return { objects: [] };
+  const retyped = findAll(tree, 'AlterTableCmd').filter(({ subtype }) => subtype === 'AT_AlterColumnType');
+  if (retyped.length > 0 && retyped.length === tree.AlterTableStmt.cmds?.length) {
+    return {
+      objects: [],
+      table: tree.AlterTableStmt.relation?.relname,
+      mayDefine: retyped.map(({ name = '' }) => typeOfColumn(name)),
+    };
+  }
   const constraints = findAll(tree, 'Constraint');
   return tableParts(
     tree.AlterTableStmt.relation?.relname,

@@ -48,7 +48,7 @@ const STAND_IN = 'querydoc: stands in for the type of a missing extension';
 /** What a missing extension takes with it. Of an unknown one, that could be any function. */
 export function namesOfExtension(name: string): string[] {
   const known = Object.hasOwn(KNOWN, name) ? KNOWN[name] : undefined;
-  return known ? [...Object.keys(known.types ?? {}), ...known.names.split(' ')] : [`${name}*`, '*()'];
+  return known ? [...Object.keys(known.types ?? {}), ...known.names.split(' ')] : [`${name}*`, '*(…)'];
 }
 
 export function mayNameStandIn(sql: string): boolean {

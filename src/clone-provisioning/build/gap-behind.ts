@@ -1,6 +1,6 @@
 import type { SqlError } from '../engine.js';
 import type { SchemaGap } from '../schema-project.js';
-import { UNIQUE_KEY, wordsOf } from './defined-objects.js';
+import { typeOfColumn, UNIQUE_KEY, wordsOf } from './defined-objects.js';
 import { RUNNER_TABLES } from './runner-tables.js';
 
 /** The spellings under which a gap may know what an error says is missing. */
@@ -21,7 +21,7 @@ function missingNames({ message, code }: SqlError): string[] {
   const full = named?.[1]?.replaceAll('"', '').replace(/\[\]$/, '').toLowerCase();
   if (!full) return [];
   const bare = full.slice(full.lastIndexOf('.') + 1);
-  return code === '42883' ? [full, bare, `${bare}()`] : [full, bare];
+  return code === '42883' ? [full, bare, `${bare}(…)`] : [full, bare];
 }
 
 function matches(pattern: string, name: string): boolean {
@@ -35,19 +35,16 @@ function matches(pattern: string, name: string): boolean {
  * A gap explains only an error that names one of its objects as missing, so a misspelt name is never excused.
  */
 export function gapBehind(error: SqlError, sql: string, gaps: SchemaGap[]): SchemaGap | null {
-  const missing = missingNames(error);
-  if (missing.length === 0) return null;
-  const words = new Set(wordsOf(`${sql} ${error.message}`));
-  const isColumn = error.code === '42703';
-  const isRelation = error.code === '42P01';
-  const inReach = gaps.filter(({ table }) => {
-    // An index is dropped without naming its table.
-    return (
-      !table ||
-      (!isColumn && !isRelation && missing[0] !== UNIQUE_KEY) ||
-      wordsOf(table).every((word) => words.has(word))
-    );
-  });
+  const words = wordsOf(`${error.message} ${sql}`);
+  const isMismatch = error.code === '42804' || error.message.startsWith('operator does not exist');
+  const missing = [...missingNames(error), ...(isMismatch ? words.map(typeOfColumn) : [])];
+  const [isColumn, isRelation] = [error.code === '42703', error.code === '42P01'];
+  // An index is dropped without naming its table.
+  const namesItsTable = isColumn || isRelation || isMismatch || missing[0] === UNIQUE_KEY;
+  const inReach = gaps.filter(
+    ({ table }) => !table || !namesItsTable || wordsOf(table).every((word) => words.includes(word)),
+  );
+
   const defines = ({ objects, table }: SchemaGap): boolean =>
     (table !== undefined || !isColumn) && objects.some((object) => missing.includes(object.toLowerCase()));
   const mayDefine = ({ mayDefine: patterns = [], objects }: SchemaGap): boolean =>

@@ -2,7 +2,8 @@ import { quoteName } from '../../sql/quote.js';
 import type { ParsedPiece } from '../../sql/split.js';
 import { as } from '../../sql/walk.js';
 
-interface Prepared {
+/** A statement of a script, and the SQL that is run for it. */
+export interface Prepared {
   piece: ParsedPiece;
   sql: string;
 }

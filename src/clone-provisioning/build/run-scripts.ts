@@ -6,7 +6,7 @@ import type { SchemaGap, Script } from '../schema-project.js';
 import { adaptStatement, type Adapted } from './adapt-statement.js';
 import { definedBy, removedBy } from './defined-objects.js';
 import { namesOfExtension, provideExtension, readStandIns } from './extensions.js';
-import { outsideTransaction } from './outside-transaction.js';
+import { outsideTransaction, type Prepared } from './outside-transaction.js';
 
 /** What building has come to so far. */
 export interface BuildLog {
@@ -15,12 +15,9 @@ export interface BuildLog {
   ran: number;
 }
 
-interface Prepared {
-  piece: ParsedPiece;
-  sql: string;
-}
-
+/** The time limit covers a whole batch, so a long script goes in several. */
 const BATCH_SIZE = 500;
+const MAX_TRANSACTION = 2000;
 
 /** Runs one script as far as it will go. */
 class ScriptRun {
@@ -70,7 +67,11 @@ class ScriptRun {
     const statements = this.pending;
     this.pending = [];
     if (statements.length === 0) return;
-    if (this.clone.dialect === 'postgres' && statements.every(({ piece }) => piece.tree)) {
+    if (
+      this.clone.dialect === 'postgres' &&
+      statements.length <= MAX_TRANSACTION &&
+      statements.every(({ piece }) => piece.tree)
+    ) {
       const sql = ['BEGIN', ...statements.map((statement) => statement.sql), 'COMMIT'].join('\n;');
       const [result] = await this.attempt([sql]);
       if (!(result instanceof SqlError)) return statements.forEach(({ piece }) => this.note(piece, null));
@@ -115,7 +116,13 @@ class ScriptRun {
   private async noteMissingExtension(piece: ParsedPiece, name: string, { message: reason }: SqlError): Promise<void> {
     for (const type of await readStandIns(this.clone)) this.standIns.add(type);
     if (this.log.gaps.some((gap) => gap.reason === reason)) return;
-    this.log.gaps.push({ ...this.place(piece), objects: [name], mayDefine: namesOfExtension(name), sqlstate: '0A000', reason });
+    this.log.gaps.push({
+      ...this.place(piece),
+      objects: [name],
+      mayDefine: namesOfExtension(name),
+      sqlstate: '0A000',
+      reason,
+    });
   }
 
   private note(piece: ParsedPiece, result: Result | SqlError | null | undefined): void {
@@ -127,19 +134,26 @@ class ScriptRun {
       const exists =
         / already exists/.test(result.message) && !as(piece.tree, 'AlterTableStmt') && !as(piece.tree, 'DoStmt');
       const defined = exists ? { objects: [] } : definedBy(piece.sql, piece.tree);
-      this.log.gaps.push({ ...this.place(piece), ...defined, sqlstate: result.code, reason: result.message.split('\n')[0] ?? '' });
+      this.log.gaps.push({
+        ...this.place(piece),
+        ...defined,
+        sqlstate: result.code,
+        reason: result.message.split('\n')[0] ?? '',
+      });
     }
   }
 
   /** An object that was never built and is later dropped is no gap: a query that uses it is really broken. */
   private forgetRemoved({ tree }: ParsedPiece): boolean {
     const removed = removedBy(tree);
+    if (removed.length === 0) return false;
     let found = false;
     this.log.gaps = this.log.gaps.flatMap((gap) => {
       const isRemoved = (object: string): boolean =>
         removed.some(({ name, table }) => name === object && (table === undefined || table === gap.table));
       const objects = gap.objects.filter((object) => !isRemoved(object));
-      if (objects.length === gap.objects.length) return [gap];
+      const mayDefine = gap.mayDefine?.filter((word) => !removed.some(({ name }) => name.toLowerCase() === word));
+      if (objects.length === gap.objects.length) return [mayDefine ? { ...gap, mayDefine } : gap];
       found = true;
       return objects.length > 0 ? [{ ...gap, objects }] : [];
     });

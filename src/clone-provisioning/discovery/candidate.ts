@@ -24,7 +24,7 @@ export interface Candidate {
   gaps: SchemaGap[];
   queryPaths: string[];
   twins: string[];
- codeFiles: string[];
+  codeFiles: string[];
   variables: Variables;
   outline: Outline;
 }
@@ -45,7 +45,7 @@ export async function toCandidate({ repository, variables: given }: Search, foun
   });
   const texts = scripts.map(({ sql }) => sql);
   const [shown, byPath] = [dialectOfScripts(texts), dialectOfPath(found.root)];
-const ownFiles = new Set(found.scripts.map(({ file }) => file));
+  const ownFiles = new Set(found.scripts.map(({ file }) => file));
   const included = scripts.map(({ file }) => file).filter((file) => !ownFiles.has(file));
   return {
     ...{ gaps: [], queryPaths: [], twins: [], codeFiles: [] },

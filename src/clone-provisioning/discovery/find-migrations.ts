@@ -18,6 +18,10 @@ const STEP = /^(up|down|migration)\.sql$/i;
 const SUBFOLDERS = /^(up|down|upgrades?|downgrades?|rollbacks?|committed|current)$/i;
 /** Numbered files that are no schema, whatever they hold. */
 const OTHER_FOLDERS = /(^|\/)(queries|query|reports?|seeds?|seeders|models|data[-_]migrations?)$/i;
+const ROUTINE_FOLDER = /(^|\/)(functions?|procedures?|triggers?|views?)$/i;
+/** Numbered for their order only, and edited in place. */
+const SCHEMA_PART =
+  /(^|\/)(init|initdb|init[-_]?scripts|[\w-]*initdb\.d)\/|(^|\/)\d+[-_. ]*(schemas?|tables|types|extensions|roles|views|functions|triggers|indexes|constraints|grants|seeds?|data)\.\w+$/i;
 const WHOLE_SCHEMA = /^(latest|schema|structure|full|dump)\.sql$/i;
 export const NAMED_QUERY = /^[ \t]*(--\s*(name\s*:|:name\s)|\/\*\s*@name\s)/im;
 
@@ -57,7 +61,7 @@ export function migrationFolders(repository: Repository, sqlFiles: string[]): Ma
   const folders = new Map<string, string[]>();
   for (const path of sqlFiles) {
     const root = rootOf(path, plans);
-    if (root === null || OTHER_FOLDERS.test(root)) continue;
+    if (root === null || OTHER_FOLDERS.test(root) || ROUTINE_FOLDER.test(root)) continue;
     if (!folders.has(root)) folders.set(root, []);
     folders.get(root)?.push(path);
   }
@@ -75,6 +79,9 @@ function arrange(root: string, scripts: Script[]): Script[] {
   const others = scripts.filter((script) => !numbered.includes(script));
   if (numbered.length === 0 && !MIGRATIONS.test(posix.basename(root))) {
     return inDependencyOrder(others.map(({ file, sql }) => snapshotScript(file, sql, relativeTo(root, file))));
+  }
+  if (!/migrat/i.test(root) && scripts.every(({ file }) => SCHEMA_PART.test(file))) {
+    return scripts.map((script) => ({ ...script, kind: 'snapshot', transaction: 'statement' }));
   }
   const isStart = ({ file }: Script): boolean => /^_?(init|base|setup|bootstrap|schema)/i.test(posix.basename(file));
   const rest = others.filter(

@@ -2,6 +2,7 @@ import type { Script } from '../schema-project.js';
 import type { Candidate, Search } from './candidate.js';
 import { inDependencyOrder } from './dependency-order.js';
 import { NAMED_QUERY } from './find-migrations.js';
+import { INCLUDE } from './includes.js';
 import { snapshotScript } from './migration-files.js';
 import { outlineOf } from './outline.js';
 import { nearestTo } from './repository.js';
@@ -21,8 +22,8 @@ export async function addRoutines({ repository }: Search, candidates: Candidate[
     if (!owner || NAMED_QUERY.test(texts[at] ?? '')) continue;
     const sql = fillTemplate(texts[at] ?? '', owner.variables.values);
     const { created, schemasUsed } = outlineOf([sql]);
+    if (created.size > 0 || INCLUDE.test(sql)) owner.files.push(file);
     if (created.size === 0) continue;
-    owner.files.push(file);
     if (owner.form === 'snapshot') added.get(owner)?.push(snapshotScript(file, sql));
     else if (!/^create\s+(?!or\s+replace)(?!.*if not exists)/im.test(sql) || /^drop\s.*if exists/im.test(sql)) {
       added.get(owner)?.push({ ...snapshotScript(file, sql), kind: 'repeatable', transaction: 'file' });

@@ -3,7 +3,7 @@ import type { Script } from '../schema-project.js';
 import { folderOf, type Repository } from './repository.js';
 
 /** psql's `\i` and `\ir`, graphile-migrate's `--!include` and tern's `{{ template }}`, each on a line of its own. */
-const INCLUDE =
+export const INCLUDE =
   /^[ \t]*(?:\\(?:ir?|include(?:_relative)?)[ \t]+'?([^'\n;]+?)'?;?|--![ \t]*include[ \t]+(\S+)|\{\{-?\s*template\s+"([^"]+)"[ .-]*\}\})[ \t]*$/m;
 const MAX_INCLUDES = 2000;
 

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { wordsOf } from '../build/defined-objects.js';
+import { RUNNER_TABLES } from '../build/runner-tables.js';
 import type { Script } from '../schema-project.js';
 import type { Candidate } from './candidate.js';
 import { outlineOf } from './outline.js';
@@ -14,7 +15,7 @@ function absorb(main: Candidate, other: Candidate): void {
   main.files = [...new Set([...main.files, ...other.files])];
   main.queryPaths.push(...other.queryPaths);
   main.codeFiles.push(...other.codeFiles);
-main.twins.push(other.root, ...other.twins);
+  main.twins.push(other.root, ...other.twins);
   main.variables.values = { ...other.variables.values, ...main.variables.values };
 }
 
@@ -70,10 +71,12 @@ function asUpgrades(scripts: Script[], snapshot: Candidate): Script[] {
 function mergeSnapshot(migrations: Candidate, snapshot: Candidate): void {
   const hasSnapshot = migrations.scripts.some(({ kind }) => kind === 'snapshot');
   if (hasSnapshot || startsFromNothing(migrations, snapshot)) {
-    const objects = [...snapshot.outline.tables].filter((name) => !migrations.outline.tables.has(name));
-    const reason = `${snapshot.root} describes it, but no migration creates it`;
+    const isKnown = (name: string): boolean =>
+      migrations.outline.tables.has(name) || name.startsWith('pg_') || Object.hasOwn(RUNNER_TABLES, name);
+    const objects = [...snapshot.outline.tables].filter((name) => !isKnown(name));
+    const reason = `no migration creates ${objects.slice(0, 3).join(', ')}, which the queries are written for`;
     const file = snapshot.scripts[0]?.file ?? snapshot.root;
-    if (objects.length > 0 && snapshot.tool === 'sqlc') migrations.gaps.push({ file, line: 1, objects, reason });
+    if (objects.length > 0 && snapshot.queryPaths.length > 0) migrations.gaps.push({ file, line: 1, objects, reason });
     return absorb(migrations, snapshot);
   }
   // Of a migration that is partly code, the SQL alone would mislead.
@@ -95,14 +98,28 @@ function mergeSnapshot(migrations: Candidate, snapshot: Candidate): void {
   absorb(migrations, other);
 }
 
+/** Numbered files outside any migrations folder, which state what real migrations also build, are a snapshot. */
+function asSnapshotIfRestating(candidate: Candidate, all: Candidate[]): Candidate {
+  const { tool, form, root, dialect, outline, scripts } = candidate;
+  if (tool !== 'plain' || form !== 'migrations' || /migrat/i.test(root)) return candidate;
+  const restates = (other: Candidate): boolean =>
+    other.dialect === dialect &&
+    other.scripts.length > scripts.length &&
+    share(outline.tables, other.outline.tables) >= 0.8;
+  if (!all.some(restates)) return candidate;
+  return { ...candidate, form: 'snapshot', scripts: scripts.map((script) => ({ ...script, kind: 'snapshot' })) };
+}
+
 /** One candidate for each database: copies are folded in, and so are snapshots that lie beside migrations. */
 export function mergeCandidates(candidates: Candidate[]): Candidate[] {
   const rank = ({ form }: Candidate): number => ['migrations', 'code', 'snapshot'].indexOf(form);
   const size = ({ form, outline }: Candidate): number => (form === 'snapshot' ? outline.tables.size : 0);
   // The order rests on names where it can, so that base and head pick the same one of two copies.
-  const ordered = candidates.toSorted(
-    (a, b) => rank(a) - rank(b) || size(b) - size(a) || a.root.length - b.root.length || (a.root < b.root ? -1 : 1),
-  );
+  const ordered = candidates
+    .map((candidate) => asSnapshotIfRestating(candidate, candidates))
+    .sort(
+      (a, b) => rank(a) - rank(b) || size(b) - size(a) || a.root.length - b.root.length || (a.root < b.root ? -1 : 1),
+    );
   const merged: Candidate[] = [];
   for (const candidate of ordered) {
     const peers = merged.filter(({ dialect }) => dialect === candidate.dialect);

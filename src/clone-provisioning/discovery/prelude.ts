@@ -37,10 +37,10 @@ export function preludeFor({ tool, scripts, outline, variables }: Candidate): st
   const original = textOf(built);
   const text = original.toLowerCase();
   // What only the newest migration takes for granted may be its author's mistake.
-  const newest = built.length > 1 ? built.findLast(({ kind }) => kind === 'migration') : undefined;
+  const newest = built.slice(1).findLast(({ kind }) => kind === 'migration');
   const settled = textOf(built.filter((script) => script !== newest)).toLowerCase();
   const variableSchemas = variables.schemas;
-  const onSupabase = usesSupabase(tool, text, outline);
+  const onSupabase = variableSchemas.length === 0 && usesSupabase(tool, text, outline);
   const prelude = onSupabase ? [...SUPABASE_PLATFORM] : [];
   // The outline has lost the case of a quoted name.
   const spelled = (schema: string): string =>
@@ -51,7 +51,9 @@ export function preludeFor({ tool, scripts, outline, variables }: Candidate): st
         ?.slice(1, -1) ?? schema,
     );
 
-  const used = [...outline.schemasUsed].filter((schema) => settled.includes(`${schema}.`) || settled.includes(`${schema}".`));
+  const used = [...outline.schemasUsed].filter(
+    (schema) => settled.includes(`${schema}.`) || settled.includes(`${schema}".`),
+  );
   for (const schema of new Set([...variableSchemas.map((name) => name.toLowerCase()), ...used])) {
     const isMade = SYSTEM_SCHEMAS.test(schema) || outline.schemas.has(schema);
     if (!isMade) prelude.push(`CREATE SCHEMA IF NOT EXISTS ${spelled(schema)}`);

@@ -21,7 +21,7 @@ const MARKER = new RegExp(
     String.raw`/\* TEMPLATE: (?<comment>\w+) \*/`,
     String.raw`\{\{-?\s*(?:index \.\w+ "(?<key>\w+)"|[.$]?(?:\w+\.)*(?<field>[a-z_]\w*))\s*(?:\|[\w\s|]+)?-?\}\}`,
     String.raw`(?<!\$\w*)\$\{(?<shell>[a-z_][\w.:]*?)(?::?-(?<fallback>[^}\n]*))?\}`,
-    String.raw`(?<![\w:\])]):(?<quote>["']?)(?<psql>[a-z_]\w*)\k<quote>`,
+    String.raw`(?:(?<![\w:\])])|(?<=::)):(?<quote>["']?)(?<psql>[a-z_]\w*)\k<quote>`,
     String.raw`@(?<at>extschema)@`,
   ].join('|'),
   'gi',

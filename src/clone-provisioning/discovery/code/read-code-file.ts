@@ -19,14 +19,17 @@ const DIRECTION = new RegExp(
 const SCHEMA_CALL =
   /\b(?:create|alter|drop|rename|add|remove|change)_?(?:table|column|model|field|index|constraint|reference|enum|type|foreign_?key|view)s?\w*\s*[(:"']|\b(?:create|alter) table\(|\.schema\s*\.\s*(?!raw|has)\w|\bSchema::|\bAutoMigrate\(/i;
 const SQL_SIGN = /\b(create|alter|drop|insert|update|delete|refresh)\s/i;
+const DEFINES_NAME = /\bcreate\s+(\w+\s+){0,3}(table|view|function|type)\b|\balter\s+table\b[^]*\b(add|rename)\b/i;
 const FUNCTION_START = /^\s*(func\b|(export |async )*function\b|def |(pub )?fn |\{$)/m;
 const NO_TRANSACTION =
   /disable_ddl_transaction|autocommit_block|transaction\s*[:=]\s*false|atomic\s*=\s*False|NoTx\b|noTransaction\(|suppressTransaction:\s*true/;
 
 export interface CodeFile {
   scripts: Script[];
-  /** Set when part of what it does is not in its SQL. */
+  /** Set when its code may define something that its scripts don't. */
   gap: SchemaGap | null;
+  /** Whether its scripts are all that it does. */
+  isAllSql: boolean;
 }
 
 /** The text with its down parts emptied. */
@@ -77,7 +80,9 @@ function bySteps(literals: SqlLiteral[], lines: string[]): SqlLiteral[][] {
 export async function readCodeFile(file: string, text: string, id: string | null): Promise<CodeFile> {
   const up = upPart(text);
   const upLines = up.split('\n');
-  const all = SQL_SIGN.test(up) ? await (await import('../../../extract/source/sql-literals.js')).sqlLiterals(file, text) : [];
+  const all = SQL_SIGN.test(up)
+    ? await (await import('../../../extract/source/sql-literals.js')).sqlLiterals(file, text)
+    : [];
   const isUp = ({ line, endLine }: SqlLiteral): boolean => upLines.slice(line - 1, endLine).some((one) => one !== '');
   const [ups, downs] = [all.filter(isUp), all.filter((literal) => !isUp(literal))];
   const runnable = ups.filter(standsAlone);
@@ -96,12 +101,13 @@ export async function readCodeFile(file: string, text: string, id: string | null
     };
   });
 
-  const dynamic = ups.filter(({ sql, complete }) => !complete && /\b(create|alter|drop)\s/i.test(sql));
+  const dynamic = ups.filter(({ sql, complete }) => !complete && DEFINES_NAME.test(sql));
   const call = SCHEMA_CALL.exec(up.replace(/^\s*(\/\/|#|--).*/gm, ''));
   const callLine = call && lineFinder(up)(up.indexOf(call[0]));
   const isInSql = ups.some(({ line, endLine }) => callLine !== null && callLine > line && callLine < endLine);
   const line = isInSql ? dynamic[0]?.line : (callLine ?? dynamic[0]?.line);
   const unseen = call && !isInSql ? up : dynamic.map(({ sql }) => sql).join('\n');
   const reason = 'this migration is written as code, which is never run';
-  return { scripts, gap: line === undefined ? null : { file, line, objects: [], mayDefine: wordsOf(unseen), reason } };
+  const gap = line === undefined ? null : { file, line, objects: [], mayDefine: wordsOf(unseen), reason };
+  return { scripts, gap, isAllSql: !gap && runnable.length > 0 && runnable.length === ups.length };
 }

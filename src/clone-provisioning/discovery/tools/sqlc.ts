@@ -62,7 +62,15 @@ export async function readSqlcConfig(search: Search, config: string, found: Cand
     const owner = paths.map(ownerOf).find(Boolean) ?? fresh[0];
     owner?.queryPaths.push(...queryPaths);
     for (const candidate of owner ? [owner, ...fresh] : []) candidate.dialect = dialect ?? candidate.dialect;
-    candidates.push(...fresh);
+    for (const part of fresh) {
+      const addsToOwner =
+        owner && part !== owner && ![...part.outline.tables].some((name) => owner.outline.tables.has(name));
+      if (!addsToOwner) candidates.push(part);
+      else {
+        owner.scripts.push(...part.scripts);
+        owner.files.push(...part.files);
+      }
+    }
   }
   return candidates;
 }

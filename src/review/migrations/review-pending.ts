@@ -12,6 +12,7 @@ import { meetsRows, searchFailingData } from './failing-data.js';
 import type { MigrationInput } from './migration-input.js';
 import { observeMigrations, type Deploy, type Observation } from './observe-migrations.js';
 import { findSafeWays } from './safe-way/find-safe-ways.js';
+import { migrationTool } from './safe-way/tool-forms.js';
 import { recordStep, type ScriptFindings } from './step-finding.js';
 import { tableSizes } from './table-sizes.js';
 
@@ -89,7 +90,12 @@ export class PendingReview {
     const { base, deadline } = this.input;
     const { steps, schema } = this.observation;
     const { problems, cutShort } = await searchFailingData(base, steps, this.carried, deadline);
-    for (const [step, found] of problems) this.findings.get(step)?.problems.unshift(found);
+    for (const [step, finding] of this.findings) {
+      const found = problems.get(step);
+      if (!found) continue;
+      finding.problems.unshift(found);
+      finding.rows = found.rows ?? null;
+    }
     const first = steps.find(meetsRows);
     if (!first || !schema) return;
     if (cutShort)
@@ -110,7 +116,7 @@ export class PendingReview {
       context: this.context,
       schema,
       head: this.input.head.catalog,
-      tool: project.tool,
+      tool: migrationTool(project.tool),
       deadline,
     });
     for (const [step, way] of ways) {

@@ -14,6 +14,12 @@ const ONLY_STATEMENT = { how: 'as the only statement in its file' };
 /** A tool that is not here runs every migration in a transaction, for all we know. */
 const FORMS: Record<string, ToolForm> = {
   plain: { outside: {} },
+  supabase: { outside: ONLY_STATEMENT },
+  sqitch: { outside: { how: 'with no BEGIN in its script' } },
+  rails: { outside: { how: 'with disable_ddl_transaction!' } },
+  django: { outside: { how: 'with atomic = False' } },
+  alembic: { outside: { how: 'inside op.get_context().autocommit_block()' } },
+  knex: { outside: { how: 'with config = { transaction: false }' } },
   goose: {
     header: '-- +goose Up',
     outside: { header: '-- +goose NO TRANSACTION\n-- +goose Up' },
@@ -35,6 +41,13 @@ const FORMS: Record<string, ToolForm> = {
   prisma: { outside: ONLY_STATEMENT },
   'golang-migrate': { outside: ONLY_STATEMENT },
 };
+
+/** A schema file or a dump says nothing of how its migrations are run. */
+const NO_TOOL = ['schema file', 'pg_dump', 'sqlc'];
+
+export function migrationTool(tool: string): string {
+  return NO_TOOL.includes(tool) ? 'plain' : tool;
+}
 
 export function toolAccepts(tool: string, parts: Part[]): boolean {
   return tool in FORMS || parts.every(({ inTransaction }) => inTransaction);

@@ -16,7 +16,15 @@ export async function refusalOf(work: Promise<unknown>): Promise<SqlError | null
 
 /** Runs statements in one round trip, all or none, and gives the last one's result. */
 export async function runTogether(clone: Clone, statements: string[], limits = LOAD_LIMITS): Promise<Result> {
-  const [outcome] = await clone.batch([{ sql: statements.join('\n;') }], limits);
+  // PostgreSQL makes one transaction of them by itself.
+  const needsOwn = clone.dialect === 'duckdb' && statements.length > 1;
+  const sql = statements.join('\n;');
+  const outcomes = await clone.batch(
+    (needsOwn ? ['BEGIN', sql] : [sql]).map((one) => ({ sql: one })),
+    limits,
+  );
+  const outcome = outcomes.at(-1);
+  if (needsOwn) await clone.query(outcome instanceof SqlError ? 'ROLLBACK' : 'COMMIT', undefined, limits);
   if (!outcome || outcome instanceof SqlError) throw outcome;
   return outcome;
 }

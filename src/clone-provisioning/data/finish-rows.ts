@@ -2,6 +2,7 @@ import { tableByKey, type Catalog, type Table } from '../../sql/catalog.js';
 import { throughViews } from '../../sql/tables.js';
 import { SqlError, type Clone } from '../engine.js';
 import { LOAD_LIMITS, refusalOf } from './attempt.js';
+import { quoted } from './match-names.js';
 
 /** One statement for each integer column that a rising sequence feeds. */
 const SEQUENCE_MOVES = `
@@ -26,7 +27,7 @@ async function duckSequenceMoves(clone: Clone, tables: Table[]): Promise<string[
   const moves: string[] = [];
   for (const { sqlName, columns } of tables)
     for (const { name, default: next } of columns.filter((column) => column.default?.startsWith('nextval('))) {
-      const gap = `SELECT least(max("${name.replaceAll('"', '""')}") - (SELECT ${next}), 1e8)::bigint FROM ${sqlName}`;
+      const gap = `SELECT least(max(${quoted(name)}) - (SELECT ${next}), 1e8)::bigint FROM ${sqlName}`;
       const [result] = await clone.batch([{ sql: gap }]);
       const count = Number(result instanceof SqlError ? 0 : result?.rows[0]?.[0]);
       if (count > 0) moves.push(`SELECT max(${next}) FROM range(${count})`);

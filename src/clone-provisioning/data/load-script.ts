@@ -151,7 +151,7 @@ class ScriptLoader {
   private async other(statement: Statement): Promise<void> {
     const { session } = this;
     const tree = tryParse(statement.sql);
-    const role = tree ? roleOf(tree, session.catalog) : 'rows';
+    const role = roleOf(statement.sql, tree, session.catalog);
     const isDuck = session.clone.dialect === 'duckdb';
     if (role === 'restates schema') this.restatesSchema = true;
     if (role === 'rows') await this.run([statement]);

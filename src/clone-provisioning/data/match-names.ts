@@ -17,6 +17,11 @@ export function named<Item>(written: string, items: Item[], nameOf: (item: Item)
   return exact.length > 0 || !loose ? exact : items.filter((item) => looseName(nameOf(item)) === loose);
 }
 
+/** Always in quotes, as the engines differ on which words are reserved. */
+export function quoted(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
 export function listed(names: string[]): string {
   return names.slice(0, 20).join(', ') + (names.length > 20 ? ', …' : '');
 }

@@ -3,6 +3,7 @@ import type { Clone } from '../engine.js';
 import { firstRefused, LOAD_LIMITS, refusalOf } from './attempt.js';
 import { decodeRow } from './copy-text.js';
 import { dataError, misfitCell } from './data-errors.js';
+import { quoted } from './match-names.js';
 
 const RUN_LENGTH = 2 * 1024 * 1024;
 
@@ -24,7 +25,7 @@ export class RowWriter {
     table: Pick<Table, 'sqlName'>,
     private readonly columns: Column[],
   ) {
-    const names = columns.map(({ name }) => `"${name.replaceAll('"', '""')}"`).join(', ');
+    const names = columns.map(({ name }) => quoted(name)).join(', ');
     this.sql = `COPY ${table.sqlName} ${names && `(${names})`} FROM STDIN`;
   }
 

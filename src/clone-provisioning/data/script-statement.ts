@@ -43,7 +43,9 @@ function alterRole(tree: Node): Role {
   return kinds.every((kind) => /^AT_(Enable\w*Trig|ChangeOwner)/.test(kind)) ? 'noise' : 'schema';
 }
 
-export function roleOf(tree: Node, catalog: Catalog): Role {
+/** `tree` is null for DuckDB's own syntax. */
+export function roleOf(sql: string, tree: Node | null, catalog: Catalog): Role {
+  if (!tree) return /^(create|alter|drop)\b/i.test(sql) ? 'schema' : 'rows';
   const isKnown = ({ relname = '', schemaname }: RangeVar): boolean => Boolean(findTable(catalog, relname, schemaname));
   if ('SelectStmt' in tree) return selectRole(tree);
   if ('AlterTableStmt' in tree) return alterRole(tree);

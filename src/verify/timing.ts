@@ -29,10 +29,12 @@ const MIN_SAMPLE_MS = 4;
 const MAX_REPEATS = 40;
 const MIN_RUN_LIMIT_MS = 1_000;
 const MAX_RUN_LIMIT_MS = 10_000;
+const CLEARLY_SLOW_MS = 4_000;
 
 /** How long one run may take before its time is only known as a bound. */
-export function runLimit(deadline: number | undefined): number {
-  return Math.round(Math.max(MIN_RUN_LIMIT_MS, Math.min(MAX_RUN_LIMIT_MS, ((deadline ?? Infinity) - Date.now()) / 2)));
+export function runLimit(clone: Clone, deadline: number | undefined): number {
+  const halfOfTimeLeft = Math.max(MIN_RUN_LIMIT_MS, ((deadline ?? Infinity) - Date.now()) / 2);
+  return Math.round(Math.min(halfOfTimeLeft, MAX_RUN_LIMIT_MS, clone.timeoutMs ?? Infinity));
 }
 
 async function runSteps(clone: Clone, steps: Step[], timeoutMs?: number): Promise<number> {
@@ -67,7 +69,7 @@ function repeatsFor(sides: Timed[], [before, after]: Sample): number {
 
 async function alternate(before: Timed, after: Timed, options: TimingOptions): Promise<Timing> {
   const end = Math.min(options.deadline ?? Infinity, Date.now() + (options.budgetMs ?? DEFAULT_BUDGET_MS));
-  const limit = runLimit(options.deadline);
+  let limit = runLimit(before.clone, options.deadline);
   const stopped = new Set<Timed>();
   const run = async (side: Timed, repeats: number): Promise<number> => {
     const started = performance.now();
@@ -80,7 +82,10 @@ async function alternate(before: Timed, after: Timed, options: TimingOptions): P
     }
   };
 
-  const warmUp: Sample = [await run(before, 1), await run(after, 1)];
+  const afterMs = await run(after, 1);
+  // Once one side is known to be quick, there is no need to wait long to learn that the other is not.
+  limit = Math.min(limit, Math.ceil(Math.max(CLEARLY_SLOW_MS, afterMs * 200)));
+  const warmUp: Sample = [await run(before, 1), afterMs];
   const samples: Sample[] = [];
   let latest = warmUp;
   // With no time left even a quick statement gets the few pairs that a verdict needs.

@@ -1,0 +1,153 @@
+import type { Node } from '../../sql/parse.js';
+import { quoteName } from '../../sql/quote.js';
+import type { Source } from '../../sql/scope.js';
+import { SpanNotFound, type Clause, type ClauseName } from '../../sql/spans.js';
+import type { Span, TextEdit } from '../../sql/text-edits.js';
+import { as, conjuncts, withoutCasts } from '../../sql/walk.js';
+import type { Joins, Link, Term } from './joins.js';
+import { BINDS, precedenceOf } from './precedence.js';
+import type { Query, Select } from './query.js';
+import { impliedName, targetsOf } from './shape.js';
+import { indentationAt } from './style.js';
+
+export function clauseOf(query: Query, select: Select, name: ClauseName): Clause {
+  const clause = query.layout(select)[name];
+  if (!clause) throw new SpanNotFound(`The SELECT has no ${name} clause.`);
+  return clause;
+}
+
+/** A line break if the author starts a line at `offset`, and else a space. */
+export function breakLike(query: Query, offset: number): string {
+  return query.sql[offset - indentationAt(query.sql, offset).length - 1] === '\n' ? '\n' : ' ';
+}
+
+/** Removes a span with the white space before it, unless that ends a comment. */
+export function removal(query: Query, { start, end }: Span): TextEdit {
+  const from = query.sql.slice(0, start).trimEnd().length;
+  const endsComment = query.spans.comments.some((comment) => comment.end >= from && comment.end < start);
+  const endsLine = /^[ \t]*\n/.test(query.sql.slice(end));
+  return { start: endsComment && !endsLine ? start : from, end, text: '' };
+}
+
+export function termText(query: Query, { node, pair }: Term, edits: TextEdit[] = []): string {
+  if (node) return query.operand(node, BINDS.and, edits);
+  return pair?.map((column) => query.qualified(column)).join(' = ') ?? '';
+}
+
+export function allOf(query: Query, conditions: string[]): string {
+  const isLong = conditions.join().length > 60 || conditions.some((text) => text.includes('\n'));
+  if (conditions.length < 2) return conditions.join();
+  return conditions.reduce((all, next) =>
+    isLong ? all + query.write`\n  AND ${next}` : all + query.write` AND ${next}`,
+  );
+}
+
+/** A new SELECT, a clause to a line. `rest` follows the WHERE. */
+export function selectText(query: Query, columns: string[], from: string, where: string[], rest = ''): string {
+  const { write } = query;
+  const list = columns.join(', ').length > 70 ? write`\n  ${columns.join(',\n')}` : ` ${columns.join(', ')}`;
+  const filter = where.length > 0 ? write`\nWHERE ${allOf(query, where)}` : '';
+  return write`SELECT` + list + write`\nFROM ${from}` + filter + (rest && `\n${rest}`);
+}
+
+/** A subquery in its parentheses: on one line when it is short. */
+export function enclosed(query: Query, select: string): string {
+  const isShort = select.length <= 70 && !/--|['"$]|\n\s/.test(select);
+  return isShort ? `(${select.replaceAll('\n', ' ')})` : query.write`(\n  ${select}\n)`;
+}
+
+function addToWhere(query: Query, select: Select, where: Clause, add: string[]): TextEdit[] {
+  const { whereClause } = select.stmt;
+  const isBareOr =
+    !!whereClause && precedenceOf(whereClause) < BINDS.and && query.span(whereClause).start === where.body.start;
+  const ownLines = breakLike(query, where.start) === '\n';
+  const more = add.map((text) => (ownLines ? query.write`\n  AND ${text}` : query.write` AND ${text}`)).join('');
+  return [
+    ...(isBareOr ? [query.insert(where.body.start, '('), query.insert(where.end, ')')] : []),
+    query.insert(where.end, more, where.start),
+  ];
+}
+
+/** Drops and adds ANDed conditions, and the WHERE keyword with the last or first of them. */
+export function editWhere(query: Query, select: Select, drop: (Node | null)[], add: string[]): TextEdit[] {
+  const { where, from = clauseOf(query, select, 'select') } = query.layout(select);
+  const terms = conjuncts(select.stmt.whereClause);
+  const kept = terms.filter((term) => !drop.includes(term));
+  if (!where) {
+    const clause = breakLike(query, from.start) + query.write`WHERE ${allOf(query, add)}`;
+    return add.length > 0 ? [query.insert(from.end, clause, from.start)] : [];
+  }
+  if (kept.length === terms.length) return add.length > 0 ? addToWhere(query, select, where, add) : [];
+  if (kept.length + add.length === 0) return [removal(query, where)];
+
+  const spans = terms.map((term) => query.spans.withParentheses(query.span(term)));
+  const gaps = spans.slice(1).map(({ start }, i) => query.spans.tokensIn({ start: spans[i]?.end ?? 0, end: start }));
+  if (kept.length === 0 || gaps.some((tokens) => tokens.length > 1) || spans[0]?.start !== where.body.start) {
+    const text = allOf(query, [...kept.map((term) => query.operand(term, BINDS.and)), ...add]);
+    return [{ ...where.body, text: query.insert(where.start, text).text }];
+  }
+  const firstKept = terms.findIndex((term) => kept.includes(term));
+  const edits = spans.flatMap(({ end }, i) =>
+    i > firstKept && drop.includes(terms[i] ?? null)
+      ? [removal(query, { start: gaps[i - 1]?.[0]?.start ?? 0, end })]
+      : [],
+  );
+  edits.push({ start: where.body.start, end: spans[firstKept]?.start ?? 0, text: '' });
+  return [...edits, ...(add.length > 0 ? addToWhere(query, select, where, add) : [])];
+}
+
+/** A link's text from the end of the link before it, with only these of its conditions. */
+function linkText(query: Query, link: Link, previousEnd: number, terms: Term[]): string {
+  const own = query.spans.fromItem(link.source.node);
+  if (terms.length === link.terms.length)
+    return query.sql.slice(previousEnd, query.spans.fromItem(link.join ?? link.source.node).end);
+  const keyword = query.spans.tokensIn({ start: previousEnd, end: own.start })[0]?.start ?? own.start;
+  const condition = terms.map((term) => termText(query, term)).join(query.write` AND `);
+  if (condition) return query.sql.slice(previousEnd, own.end) + query.write` ON ${condition}`;
+  return query.sql.slice(previousEnd, keyword) + query.write`CROSS JOIN ${query.text(own)}`;
+}
+
+/**
+ * Takes sources out of a FROM list, with every condition that reads them, and adds conditions to the WHERE.
+ * Null when a LEFT JOIN would be left with nothing before it.
+ */
+export function dropSources(
+  query: Query,
+  select: Select,
+  joins: Joins,
+  gone: Source[],
+  add: string[],
+): TextEdit[] | null {
+  const from = clauseOf(query, select, 'from');
+  const stays = (term: Term): boolean => !term.sources.some((source) => gone.includes(source));
+  const moved: Term[] = [];
+  let [text, previousEnd, opensItem] = ['', from.body.start, true];
+  for (const link of joins.links) {
+    const own = query.spans.fromItem(link.source.node);
+    if (query.spans.tokensIn({ start: previousEnd, end: own.start }).some((token) => token.text === '(')) return null;
+    const terms = link.terms.filter(stays);
+    opensItem ||= link.kind === 'comma';
+    if (gone.includes(link.source)) {
+      if (link.kind !== 'left') moved.push(...terms);
+    } else if (opensItem) {
+      if (link.kind === 'left') return null;
+      const separator = link.kind === 'comma' ? query.sql.slice(previousEnd, own.start) : ', ';
+      text += (text && separator) + query.sql.slice(own.start, own.end);
+      moved.push(...terms);
+      opensItem = false;
+    } else text += linkText(query, link, previousEnd, terms);
+    previousEnd = query.spans.fromItem(link.join ?? link.source.node).end;
+  }
+  const dropped = joins.where.filter((term) => !stays(term)).map(({ node }) => node);
+  const added = [...moved.map((term) => termText(query, term)), ...add];
+  return [{ ...from.body, text }, ...editWhere(query, select, dropped, added)];
+}
+
+/** When `node` is a whole select-list item with no alias, keeps the name that it gave its column. */
+export function keepName(query: Query, select: Select, node: Node, newName: string): TextEdit[] {
+  const index = targetsOf(select).findIndex(({ name, val }) => !name && withoutCasts(val) === node);
+  const item = index < 0 ? undefined : clauseOf(query, select, 'select').items[index];
+  const name = quoteName(impliedName(query, node));
+  const isUnnamed = as(query.parentOf(select.scope.node), 'SubLink')?.testexpr;
+  return item && name !== newName && !isUnnamed ? [query.insert(item.end, query.write` AS ${name}`)] : [];
+}

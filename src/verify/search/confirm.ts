@@ -6,7 +6,8 @@ import { setSequences } from '../run/effects.js';
 import { observe } from '../run/observe.js';
 import type { Subject } from '../run/subject.js';
 import { checkpoint, inScratch } from '../run/transaction.js';
-import { forSearch, type SearchResult } from './find-difference.js';
+import type { SearchResult } from './find-difference.js';
+import { forSearch } from './pair-lab.js';
 
 /** Loads the witness's own text into a new clone, and runs the two statements there as their author wrote them. */
 export function confirmOnFreshClone(

@@ -6,17 +6,14 @@ import { learnNoise } from '../diff/noise.js';
 import type { CompareOptions } from '../pair.js';
 import { setSequences } from '../run/effects.js';
 import { observe, type Observation, type ObserveOptions, type Script } from '../run/observe.js';
-import { guardRecursion } from '../run/recursion-guard.js';
-import type { Runnable, Subject } from '../run/subject.js';
-import { inScratch } from '../run/transaction.js';
-import { buildModel, type Aim } from './aim/build-model.js';
+import type { Subject } from '../run/subject.js';
 import { dependsOnCollation } from './collation.js';
-import { witnessOf } from './draft/script.js';
 import { hunt, type Quarry, type Sighting } from './hunt.js';
-import { Lab } from './lab.js';
-import type { Draft, Model } from './model.js';
+import type { Lab } from './lab.js';
+import type { Draft } from './model.js';
+import { pairWitness, valuesOf, withLab } from './pair-lab.js';
 
-export const DEFAULT_TRIALS = 1500;
+const DEFAULT_TRIALS = 1500;
 
 /** What the trials that showed no difference did show. */
 export interface Tally {
@@ -34,13 +31,9 @@ export interface SearchResult extends Tally {
   cutShort: boolean;
 }
 
-/** Ids handed out during a trial start here, clear of those in the drafts. */
-const FIRST_NEW_ID = 5001n;
 const OTHER_PLAN = ['indexscan', 'indexonlyscan', 'bitmapscan', 'hashagg', 'nestloop'].map(
   (name) => `SET LOCAL enable_${name} = off`,
 );
-
-export const valuesOf = ({ params }: Draft): Cell[] => params.map((value) => value ?? null);
 
 /** The shape of a result, coarse enough that only a new kind of result is a new feature. */
 function featureOf({ before, after }: Observation, empty: string | undefined): string | null {
@@ -133,65 +126,6 @@ async function prepare(clone: Clone, { before, after, migration }: Subject): Pro
   await clone.query(`PREPARE before AS ${before.sql}`);
   await clone.query(`PREPARE after AS ${after.sql}`);
   return true;
-}
-
-/** A side's values by the author's numbers. One that the statement skips is null. */
-function asWritten({ params, slots }: Runnable, values: Cell[]): Cell[] {
-  const length = params.at(-1)?.number ?? 0;
-  return Array.from(
-    { length },
-    (_, i) => values[slots[params.findIndex(({ number }) => number === i + 1)] ?? -1] ?? null,
-  );
-}
-
-export function pairWitness(subject: Subject, model: Model, draft: Draft): Witness {
-  const witness = witnessOf(model, draft, setSequences(subject.effects?.sequences ?? []));
-  const [params = [], after = []] = [subject.before, subject.after].map((side) => asWritten(side, valuesOf(draft)));
-  return { ...witness, params, ...(JSON.stringify(params) !== JSON.stringify(after) && { params_after: after }) };
-}
-
-export function aimOf({ before, after, slotTypes, effects }: Subject, { protectedColumns }: CompareOptions): Aim {
-  // Of two types for one value, the one that takes fewer texts.
-  const paramTypes = slotTypes.map(
-    (types) => types.find((type) => !/^(text|varchar|numeric|float8)$/.test(type)) ?? types[0] ?? 'text',
-  );
-  const statements = [before, after];
-  return { statements, paramTypes, tables: effects?.tables.slice(0, 12), protectedColumns };
-}
-
-/** The pair as the search runs it: safe from endless recursion, and with its sequences clear of the drafts' ids. */
-export function forSearch(subject: Subject): Subject {
-  const sequences = subject.effects?.sequences.map((one) => ({
-    ...one,
-    next: one.next < FIRST_NEW_ID && one.max > FIRST_NEW_ID * 2n ? FIRST_NEW_ID : one.next,
-  }));
-  return guardRecursion({ ...subject, effects: subject.effects && { ...subject.effects, sequences: sequences ?? [] } });
-}
-
-/** Runs `use` with a lab for the pair, and leaves the clone as it was. */
-export async function withLab<T>(
-  clone: Clone,
-  catalog: Catalog,
-  original: Subject,
-  options: CompareOptions,
-  use: (lab: Lab, subject: Subject) => Promise<T>,
-): Promise<T> {
-  const subject = forSearch(original);
-  try {
-    return await inScratch(clone, options.timeZone, async () => {
-      const model = await buildModel(clone, catalog, {
-        ...aimOf(subject, options),
-        fixedParams: subject.fixedParams ?? undefined,
-      });
-      return use(
-        await Lab.open(clone, model, setSequences(subject.effects?.sequences ?? []), subject.effects !== null),
-        subject,
-      );
-    });
-  } finally {
-    const restore = setSequences(original.effects?.sequences ?? []);
-    if (restore.length) await clone.batch(restore.map((sql) => ({ sql })));
-  }
 }
 
 /** Looks for a small valid database on which the two statements differ. */

@@ -24,6 +24,8 @@ export interface HuntOptions {
   trials: number;
   deadline?: number;
   fixedParams?: Draft['params'];
+  /** Never tries rows that mix tenants. */
+  believableOnly?: boolean;
 }
 
 export interface Catch<Hit> {
@@ -73,7 +75,7 @@ async function smallest<Hit>(
 export async function hunt<Hit>(model: Model, quarry: Quarry<Hit>, options: HuntOptions): Promise<HuntResult<Hit>> {
   const { deadline = Infinity } = options;
   const explorer = new Explorer(model, options.seed, options.fixedParams);
-  const mixesFrom = hasTenants(model) ? options.trials * BELIEVABLE_SHARE : Infinity;
+  const mixesFrom = hasTenants(model) && !options.believableOnly ? options.trials * BELIEVABLE_SHARE : Infinity;
   // With nothing to vary, every trial is the same one.
   let limit = model.tables.length + model.params.length === 0 ? 1 : options.trials;
   let [trials, size] = [0, FIRST_BATCH];
@@ -95,7 +97,8 @@ export async function hunt<Hit>(model: Model, quarry: Quarry<Hit>, options: Hunt
       ...bySize.slice(-1),
     ])) {
       const found = await examine(quarry, draft, true);
-      if (!found || (best && found.rank >= best.rank)) continue;
+      const ceiling = best?.rank ?? (options.believableOnly ? MIXED_TENANTS_RANK : Infinity);
+      if (!found || found.rank >= ceiling) continue;
       best = found;
       const isBest = found.rank % MIXED_TENANTS_RANK === 0;
       limit = Math.min(limit, isBest ? trials : trials + Math.ceil(options.trials * PATIENCE));

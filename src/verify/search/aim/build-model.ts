@@ -16,7 +16,7 @@ import { queriesBehind } from './ddl-aims.js';
 import { Expander, rowOutputs, storedRow, type GoalInProgress } from './expand.js';
 import { chooseValues, readSeededRows, workOutConstants, workOutGrids } from './fill-values.js';
 import { Grids } from './grids.js';
-import { checksOf, SchemaModel } from './schema-model.js';
+import { checksOf, indexPredicates, SchemaModel } from './schema-model.js';
 import { joinTerms, leafTerm, markOf } from './term.js';
 
 /** What a search is aimed at. */
@@ -190,6 +190,10 @@ class ModelBuilder {
       for (const field of model.fields)
         for (const check of field.type.isArray && field.type.type.endsWith('[]') ? [] : field.type.domainChecks)
           sift(field, 'value', check);
+      for (const predicate of indexPredicates(model.table)) {
+        const reading = Expander.overRow(predicate, rowOutputs(model, 0, goal), goal);
+        reading?.conditions.condition(reading.node);
+      }
       for (const check of checksOf(model.table, this.catalog)) {
         const [name = '', ...more] = columnsIn(check);
         const field = more.length ? undefined : model.fields.find((one) => one.name === name);

@@ -9,6 +9,12 @@ const TENANT_KEY =
 /** A default that gives one value each time: a literal, perhaps cast, or the transaction's clock. */
 const STEADY_DEFAULT = /^(('([^']|'')*'|-?[\d.]+|true|false|NULL|ARRAY\[\])(::[\w ."[\]]+)?|now\(\)|CURRENT_\w+)$/i;
 
+/** `entries` are as in the config: `tenant_id`, `orders.tenant_id` or `shop.orders.tenant_id`. */
+export function isProtected(entries: string[], tableKey: string, column: string): boolean {
+  const tables = [tableKey, `public.${tableKey}`, tableKey.split('.').at(-1)];
+  return entries.some((entry) => entry === column || tables.some((table) => entry === `${table}.${column}`));
+}
+
 export function hasSteadyDefault({ default: fallback, identity }: Column): boolean {
   return identity === null && (fallback === null || STEADY_DEFAULT.test(fallback));
 }
@@ -28,6 +34,11 @@ export function checksOf(table: Table, catalog: Catalog): string[] {
   const bounds = leaves.map(({ partitionOf }) => partitionOf?.constraint ?? 'true');
   const isBounded = bounds.length > 0 && !bounds.some((bound) => bound.includes('satisfies_hash_partition'));
   return [...table.checks.map(({ expression }) => expression), ...(isBounded ? [bounds.join(' OR ')] : [])];
+}
+
+/** The conditions of partial unique indexes: a row that fails one may repeat its key. */
+export function indexPredicates({ indexes }: Table): string[] {
+  return indexes.flatMap(({ unique, exclusion, predicate }) => ((unique || exclusion) && predicate ? [predicate] : []));
 }
 
 /** The tables that the search fills: those asked for, and the parents that their rows need. */
@@ -67,7 +78,10 @@ export class SchemaModel {
     if (model.isNamed) return model;
     model.isNamed = true;
     const read = model.table.columns.filter(({ name }) => this.reads(table, name));
-    const inputs = read.flatMap(({ name, generated }) => (generated ? columnsIn(generated) : [name]));
+    const inputs = [
+      ...read.flatMap(({ name, generated }) => (generated ? columnsIn(generated) : [name])),
+      ...indexPredicates(table).flatMap(columnsIn),
+    ];
     for (const field of model.fields) field.used ||= inputs.includes(field.name);
     this.link(model);
     return model;
@@ -147,8 +161,6 @@ export class SchemaModel {
   }
 
   private isTenantKey(table: Table, name: string): boolean {
-    return (
-      TENANT_KEY.test(name) || this.protectedColumns.some((entry) => [name, `${table.key}.${name}`].includes(entry))
-    );
+    return TENANT_KEY.test(name) || isProtected(this.protectedColumns, table.key, name);
   }
 }

@@ -30,7 +30,7 @@ export function tenantCondition(draft: Draft): string | undefined {
   const found = firstMismatch(draft);
   if (!found) return undefined;
   const [child, parent] = [found.row.table.table.key, found.parent.table.table.key];
-  return `a row of ${child} refers to a row of ${parent} with another ${found.own.name}, which the schema allows`;
+  return `It takes a row of \`${child}\` that refers to a row of \`${parent}\` with another \`${found.own.name}\`. The schema allows that, though the application may never do it.`;
 }
 
 /** Gives rows that refer to each other one tenant. False when they had it already. */

@@ -1,0 +1,129 @@
+import type { Testbed } from '../../clone-provisioning/testbed.js';
+import type { Replay } from '../../schemas/replay.js';
+import { UserError } from '../../schemas/user-error.js';
+import type { CompareOptions } from '../../verify/pair.js';
+import type { Command, Flags } from '../command.js';
+import { print, printable, printJson, progress } from '../output.js';
+
+const DEFAULT_BUDGET_SECONDS = 60;
+
+function wholeNumber(flags: Flags, key: string, flag: string, [least, most]: [number, number]): number | undefined {
+  const value = flags[key] as number | undefined;
+  if (value === undefined || (Number.isInteger(value) && value >= least && value <= most)) return value;
+  throw new UserError(`${flag} is ${value}.`, `Give a whole number from ${least} to ${most}.`);
+}
+
+function compareOptions(flags: Flags): CompareOptions {
+  return {
+    search: flags.search !== false,
+    maxDiffRows: wholeNumber(flags, 'maxDiffRows', '--max-diff-rows', [0, 10_000]),
+    floatDigits: wholeNumber(flags, 'floatDigits', '--float-digits', [1, 17]),
+    trials: wholeNumber(flags, 'trials', '--trials', [1, 10_000_000]),
+    timeZone: flags.timeZone as string | undefined,
+  };
+}
+
+async function checkTimeZone(testbed: Testbed, timeZone: string): Promise<void> {
+  const { SqlError } = await import('../../clone-provisioning/engine.js');
+  const { inScratch } = await import('../../verify/run/transaction.js');
+  try {
+    await testbed.withSchema((clone) => inScratch(clone, timeZone, () => Promise.resolve()));
+  } catch (error) {
+    if (!(error instanceof SqlError)) throw error;
+    throw new UserError(`The time zone ${timeZone} is not known.`, 'Give a name such as UTC or Europe/Paris.');
+  }
+}
+
+const totals = ({ pass, fail, error }: Replay): string =>
+  `${fail.length} differ, ${pass.length} show no difference, ${error.length} could not be told.`;
+
+async function asText(result: Replay): Promise<string> {
+  const { formatRows, indent } = await import('../terminal/rows.js');
+  const { colours } = await import('../terminal/colours.js');
+  return [
+    ...result.pass.map(
+      ({ id, rows }) => `${colours.green('pass')}  ${printable(id)}  ${colours.dim(printable(rows.detail ?? ''))}`,
+    ),
+    ...result.fail.map(({ id, rows }) => `${colours.red('fail')}  ${printable(id)}\n${indent(formatRows(rows))}\n`),
+    ...result.error.map(({ id, error }) => `${colours.yellow('error')} ${printable(id)}  ${printable(error)}`),
+    colours.bold(totals(result)),
+  ].join('\n');
+}
+
+async function asMarkdown(result: Replay, maskUserRows: boolean): Promise<string> {
+  const { renderRows } = await import('../../review/render/rows-markdown.js');
+  const { codeBlock, codeSpan, details, prose } = await import('../../review/render/markdown-text.js');
+  const list = (title: string, items: string[]): string[] => (items.length ? [`### ${title}`, items.join('\n')] : []);
+  return [
+    `**${totals(result)}**`,
+    ...result.fail.flatMap(({ id, rows }) => [
+      `### ${codeSpan(id)} differs`,
+      prose(rows.witness?.condition ?? ''),
+      renderRows(rows, { maskUserRows }),
+      rows.witness?.sql ? details('The data as SQL', codeBlock(rows.witness.sql, 'sql')) : '',
+    ]),
+    ...list(
+      'Could not be told',
+      result.error.map(({ id, error }) => `- ${codeSpan(id)}: ${prose(error)}`),
+    ),
+    ...list(
+      'No difference found',
+      result.pass.map(({ id, rows }) => `- ${codeSpan(id)}: ${prose(rows.detail ?? '')}`),
+    ),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export const command: Command = {
+  usage: 'replay <cases>',
+  summary: 'Compare many pairs of statements, one JSON line each',
+  sharedFlags: true,
+  flags: [
+    { flag: '--no-search', description: 'compare on the data only' },
+    { flag: '--trials <n>', description: 'databases that the search tries for a case (default: 1500)', number: true },
+    { flag: '--max-diff-rows <n>', description: 'differing rows listed for each side (default: 20)', number: true },
+    {
+      flag: '--float-digits <n>',
+      description: 'significant digits to which floats compare (default: 9)',
+      number: true,
+    },
+    { flag: '--time-zone <name>', description: 'the time zone of both statements (default: UTC)' },
+    { flag: '--budget <seconds>', description: 'time for the search of one case (default: 60)', number: true },
+  ],
+  async run([path = ''], flags) {
+    if (flags.format === 'sarif')
+      throw new UserError('replay has no SARIF form.', 'Use --format text, markdown or json.');
+    const options = compareOptions(flags);
+    const { readUserFile } = await import('../read-file.js');
+    const { readCases } = await import('../../verify/read-cases.js');
+    const cases = readCases(await readUserFile(path));
+    if (cases.length === 0)
+      throw new UserError(`${path} holds no cases.`, 'Write one to a line: {"baseline_sql": "…", "draft_sql": "…"}');
+    const { requireSchema, withWorkspace } = await import('../workspace.js');
+    const { dataFromDisk } = await import('../../clone-provisioning/data/data-source.js');
+    const { openTestbedFromSql } = await import('../../clone-provisioning/open-testbed.js');
+    const { replay } = await import('../../verify/replay.js');
+    return withWorkspace(flags, async ({ testbed, config, engine }) => {
+      const pairs = cases.flatMap((one) => ('pair' in one ? [one] : []));
+      if (!pairs.some(({ schema }) => schema))
+        requireSchema(
+          testbed,
+          pairs.map(({ pair }) => pair.before.sql),
+        );
+      if (options.timeZone !== undefined) await checkTimeZone(testbed, options.timeZone);
+      const data = config.data === undefined ? undefined : await dataFromDisk(config.data);
+      const result = await replay(cases, {
+        ...options,
+        protectedColumns: config.protected_columns,
+        testbed,
+        openSchema: (ddl) => openTestbedFromSql(engine, ddl, { data, seed: flags.seed }),
+        budgetMs: (flags.budget ?? DEFAULT_BUDGET_SECONDS) * 1000,
+        onProgress: progress,
+      });
+      if (flags.format === 'json') printJson(result);
+      else print(await (flags.format === 'text' ? asText(result) : asMarkdown(result, !config.show_user_rows)));
+      return result.fail.length ? 1 : result.error.length ? 2 : 0;
+    });
+  },
+};

@@ -1,0 +1,206 @@
+import { SqlError, type Clone } from '../../clone-provisioning/engine.js';
+import type { Witness } from '../../schemas/rows.js';
+import type { Catalog } from '../../sql/catalog.js';
+import { judge, type Difference } from '../diff/judge.js';
+import { diffRows, sizeOf } from '../diff/multiset.js';
+import type { CompareOptions } from '../pair.js';
+import { setSequences } from '../run/effects.js';
+import { observe, type Observation, type Script, type SideRuns } from '../run/observe.js';
+import type { Subject } from '../run/subject.js';
+import { isProtected } from './aim/schema-model.js';
+import { copyDraft, removeRows } from './draft/rows.js';
+import { hunt, type HuntOptions, type Quarry, type Sighting } from './hunt.js';
+import type { Lab } from './lab.js';
+import type { Draft, DraftRow, Field, Value } from './model.js';
+import { pairWitness, valuesOf, withLab } from './pair-lab.js';
+import { arrayElements } from './values/value.js';
+
+interface Leak {
+  /** As `table.column`. */
+  column: string;
+  value: Value;
+  difference: Difference;
+}
+
+export interface LeakSearch {
+  found: (Leak & { witness: Witness }) | null;
+  trials: number;
+  /** The new statement was seen to depend on protected rows, so finding no leak means something. */
+  isTelling: boolean;
+}
+
+/** The rows of a draft that hold one value in a protected column. */
+interface Tenant {
+  field: Field;
+  value: Value;
+  rows: DraftRow[];
+}
+
+/** What each side did on one draft, in a form that can be compared between drafts. */
+interface Sight {
+  before: string;
+  after: string;
+  observation: Observation;
+}
+
+class LeakQuarry implements Quarry<Leak> {
+  isTelling = false;
+  private turn = 0;
+
+  constructor(
+    private readonly lab: Lab,
+    private readonly subject: Subject,
+    private readonly entries: string[],
+  ) {}
+
+  private protectedFields({ table }: DraftRow): Field[] {
+    return table.fields.filter(({ name }) => isProtected(this.entries, table.table.key, name));
+  }
+
+  private tenantsOf({ rows }: Draft): Tenant[] {
+    const tenants: Tenant[] = [];
+    for (const row of rows)
+      for (const field of this.protectedFields(row)) {
+        const value = row.cells[field.index] ?? null;
+        const known = tenants.find((one) => one.field.name === field.name && one.value === value);
+        if (!known?.rows.push(row)) tenants.push({ field, value, rows: [row] });
+      }
+    return tenants;
+  }
+
+  private without(draft: Draft, doomed: DraftRow[]): Draft {
+    const copy = copyDraft(draft);
+    removeRows(
+      copy,
+      copy.rows.filter((_, i) => doomed.includes(draft.rows[i] as DraftRow)),
+    );
+    return copy;
+  }
+
+  /** Gives one tenant's rows to another. A row that only stands for the first, as its parent, moves or goes. */
+  private relabelled(draft: Draft, { field }: Tenant, from: Value, to: Value): Draft {
+    const copy = copyDraft(draft);
+    const isOwn = (one: Field): boolean => one.name === field.name || one.pool === field.pool;
+    const isTaken = (row: DraftRow, one: Field): boolean =>
+      row.table.keys.some(({ fields }) => fields.length === 1 && fields[0] === one) &&
+      draft.rows.some((other) => other.table === row.table && other.cells[one.index] === to);
+    copy.rows = copy.rows.filter((row) => {
+      const moved = row.table.fields.filter((one) => isOwn(one) && (row.cells[one.index] ?? null) === from);
+      for (const { index } of moved) row.cells[index] = to;
+      return !moved.some((one) => isTaken(row, one));
+    });
+    return copy;
+  }
+
+  private script(draft: Draft): Script<Sight | null> {
+    const { effects } = this.subject;
+    const reads = (effects?.tables ?? []).map(({ sqlName }) => ({ sql: `SELECT * FROM ${sqlName}` }));
+    const undo = [...this.lab.undo(draft, effects !== null), ...setSequences(effects?.sequences ?? [])];
+    const runs = observe(this.subject, valuesOf(draft), { undo });
+    return {
+      steps: [...reads, ...runs.steps],
+      read(results) {
+        const observation = runs.read(results.slice(reads.length));
+        if (observation instanceof SqlError) return null;
+        const summary = ({ written: { result, tables } }: SideRuns): string | null => {
+          if (result instanceof SqlError) return null;
+          const changed = tables.map((table, i) => {
+            const start = results[i];
+            return table && start && !(start instanceof SqlError) ? sizeOf(diffRows(start.rows, table.rows, [])) : 0;
+          });
+          return JSON.stringify(
+            effects ? [result.count, changed] : result.rows.map((row) => JSON.stringify(row)).sort(),
+          );
+        };
+        const [before, after] = [summary(observation.before), summary(observation.after)];
+        return before === null || after === null ? null : { before, after, observation };
+      },
+    };
+  }
+
+  private look(drafts: Draft[]): Promise<(Sight | null)[]> {
+    return this.lab.run(drafts, (draft) => this.script(draft));
+  }
+
+  /** The tenant's rows count for the new statement, and not for the old. */
+  private getsThrough(whole: Sight | null | undefined, rest: Sight | null | undefined): boolean {
+    if (!whole || !rest || whole.after === rest.after) return false;
+    this.isTelling = true;
+    return whole.before === rest.before;
+  }
+
+  async scan(drafts: Draft[]): Promise<Sighting[]> {
+    const seen = await this.look(
+      drafts.flatMap((draft) => {
+        const tenants = this.tenantsOf(draft);
+        return [draft, this.without(draft, tenants[this.turn++ % tenants.length]?.rows ?? [])];
+      }),
+    );
+    return drafts.map((_, i) => {
+      const whole = seen[i * 2];
+      return {
+        feature: whole ? `${whole.before.length} ${whole.after.length}` : null,
+        isSuspect: this.getsThrough(whole, seen[i * 2 + 1]),
+      };
+    });
+  }
+
+  /** Whether it is this column that the old statement keeps the rows out by, and not some other filter. */
+  private async isForeign(draft: Draft, tenant: Tenant, whole: Sight): Promise<boolean> {
+    const { pool, name } = tenant.field;
+    const params = this.lab.model.params.flatMap((field) =>
+      field.pool === pool ? (draft.params[field.index] ?? []) : [],
+    );
+    const others = this.tenantsOf(draft).filter(({ field, value }) => field.name === name && value !== tenant.value);
+    const literals = pool.hints.flatMap((hint) => hint.literals).filter((text) => tenant.field.values.includes(text));
+    const owners = new Set([
+      ...params.flatMap((text) => [text, ...arrayElements(text)]),
+      ...others.map(({ value }) => value),
+      ...literals,
+    ]);
+    owners.delete(tenant.value);
+    for (const owner of [...owners].slice(0, 4)) {
+      const ownRows = others.find(({ value }) => value === owner)?.rows ?? [];
+      const [allOwn, allForeign, neither] = await this.look([
+        this.relabelled(draft, tenant, tenant.value, owner),
+        this.relabelled(draft, tenant, owner, tenant.value),
+        this.without(draft, [...tenant.rows, ...ownRows]),
+      ]);
+      if (!allOwn) continue;
+      if (allOwn.before !== whole.before) return true;
+      if (neither && allForeign?.before === neither.before && allOwn.before !== neither.before) return true;
+    }
+    return false;
+  }
+
+  async confirm(draft: Draft): Promise<Leak | null> {
+    const tenants = this.tenantsOf(draft).slice(0, 6);
+    const [whole, ...rests] = await this.look([draft, ...tenants.map(({ rows }) => this.without(draft, rows))]);
+    const difference = whole && judge(this.subject, whole.observation);
+    if (!whole || difference?.verdict !== 'different') return null;
+    for (const [i, tenant] of tenants.entries()) {
+      if (!this.getsThrough(whole, rests[i]) || !(await this.isForeign(draft, tenant, whole))) continue;
+      const row = tenant.rows.find(({ table }) => table.isNamed) ?? tenant.rows[0];
+      return { column: `${row?.table.table.key}.${tenant.field.name}`, value: tenant.value, difference };
+    }
+    return null;
+  }
+}
+
+/** Looks for a row that the old statement keeps out by a protected column, and that the new one depends on. */
+export function findLeak(
+  clone: Clone,
+  catalog: Catalog,
+  pair: Subject,
+  options: CompareOptions & HuntOptions,
+): Promise<LeakSearch> {
+  return withLab(clone, catalog, pair, options, async (lab, subject) => {
+    const quarry = new LeakQuarry(lab, subject, options.protectedColumns ?? []);
+    const { found, trials, cutShort } = await hunt(lab.model, quarry, {
+      ...options,
+      fixedParams: subject.fixedParams ?? undefined,
+    });
+    const leak = found && { ...found.hit, witness: pairWitness(subject, lab.model, found.draft) };
+    return { found: leak, trials, isTelling: quarry.isTelling && !cutShort };
+  });
+}

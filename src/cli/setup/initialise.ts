@@ -1,0 +1,102 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { discoverProjects } from '../../clone-provisioning/discovery/discover.js';
+import type { SchemaProject } from '../../clone-provisioning/schema-project.js';
+import type { FileTree } from '../../extract/change-source.js';
+import { CONFIG_FILES } from '../../review/read-config.js';
+import type { Config } from '../../schemas/config.js';
+import { messageOf, UserError } from '../../schemas/user-error.js';
+import type { Flags } from '../command.js';
+import { pathWithin } from '../settings.js';
+import { configText } from './config-text.js';
+import { workflowText } from './workflow-text.js';
+import { workingFiles } from './working-files.js';
+
+const WORKFLOW = '.github/workflows/querydoc.yml';
+/** No real account can have this name, so the workflow can't run a stranger's code before it is filled in. */
+const UNKNOWN_ACTION = 'YOUR_ORG/querydoc@main';
+const POSTGIS_DEFAULT_MAJOR = 17;
+
+function insideRepository(
+  root: string,
+  flag: 'schema' | 'data' | 'stats',
+  path: string | undefined,
+): string | undefined {
+  if (path === undefined) return undefined;
+  const inner = pathWithin(root, path);
+  if (inner !== null && existsSync(path)) return inner;
+  throw new UserError(
+    `--${flag} ${path} is not in the repository.`,
+    'A config can only name files that are committed with it.',
+  );
+}
+
+/** The root of the only project, unless naming it would lose something that detection finds around it. */
+async function rootToPin(tree: FileTree, [only, second]: SchemaProject[]): Promise<string | undefined> {
+  if (!only || second) return undefined;
+  const [named] = await discoverProjects(tree, { schema: only.root }).catch((error: unknown) => {
+    if (error instanceof UserError) return [];
+    throw error;
+  });
+  const isSame = named?.scripts.length === only.scripts.length && named.files.length === only.files.length;
+  return isSame && named.gaps.length === only.gaps.length ? only.root : undefined;
+}
+
+/** Writes without following a link, which a cloned repository could aim anywhere. False when the file is kept. */
+async function create(root: string, file: string, text: string, force: boolean): Promise<boolean> {
+  const path = join(root, file);
+  let folder = dirname(path);
+  while (!existsSync(folder)) folder = dirname(folder);
+  if (pathWithin(realpathSync(root), realpathSync(folder)) === null) {
+    throw new UserError(`${dirname(file)} leads outside the repository through a link.`, 'Make it a real folder.');
+  }
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    if (force) await rm(path, { force: true });
+    await writeFile(path, text, { flag: 'wx' });
+    return true;
+  } catch (error) {
+    const { code, syscall } = error as NodeJS.ErrnoException;
+    if (code === 'EEXIST' && syscall === 'open') return false;
+    throw new UserError(`Could not write ${file}: ${messageOf(error)}`, 'Check that its folder can be written to.');
+  }
+}
+
+export async function initialise(flags: Flags): Promise<{ written: string[]; kept: string[]; notes: string[] }> {
+  const action = String(flags.action ?? UNKNOWN_ACTION);
+  if (!/^([\w.-]+\/[\w./-]+@[\w./-]+|\.\/[\w./-]*)$/.test(action)) {
+    throw new UserError(`--action ${action} is not the name of an Action.`, 'Write it as owner/repo@ref.');
+  }
+  const { root, tree } = await workingFiles();
+  const schema = insideRepository(root, 'schema', flags.schema);
+  const projects = await discoverProjects(tree, { schema });
+  const [main] = projects;
+  const settings: Config = {
+    schema: schema ?? (await rootToPin(tree, projects)),
+    data: insideRepository(root, 'data', flags.data),
+    stats: insideRepository(root, 'stats', flags.stats),
+    engine: flags.engine,
+    transaction: flags.transaction,
+    // Another database of a monorepo may give the same variable another value.
+    variables: projects.length === 1 && main && Object.keys(main.variables).length > 0 ? main.variables : undefined,
+    mode: flags.mode ?? 'verified',
+  };
+  const spatial = projects.find(({ scripts }) =>
+    scripts.some(({ sql }) => /\bextension\s+(if not exists\s+)?"?postgis\b/i.test(sql)),
+  );
+  const postgisOn = spatial ? Math.max(spatial.postgresVersion?.major ?? POSTGIS_DEFAULT_MAJOR, 13) : null;
+  const configFile = CONFIG_FILES.find((file) => existsSync(join(root, file))) ?? '.querydoc.yml';
+  const files = { [configFile]: configText(settings, projects), [WORKFLOW]: workflowText(action, postgisOn) };
+
+  const [written, kept]: [string[], string[]] = [[], []];
+  for (const [file, text] of Object.entries(files)) {
+    ((await create(root, file, text, flags.force === true)) ? written : kept).push(file);
+  }
+  const notes = projects.map((project) => `Found ${project.root} (${project.tool}, ${project.dialect}).`);
+  if (!main) notes.push(`No schema was found. If there is one, name it with \`schema\` in ${configFile}.`);
+  if (written.includes(WORKFLOW) && action === UNKNOWN_ACTION) {
+    notes.push(`In the workflow, replace ${UNKNOWN_ACTION} with the repository that holds your copy of querydoc.`);
+  }
+  return { written, kept, notes: [...notes, 'Run `querydoc doctor` to see what builds.'] };
+}

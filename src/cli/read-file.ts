@@ -36,18 +36,6 @@ export async function readUserFile(path: string): Promise<string> {
 
 /** The one statement in a file, with its placeholders numbered. It may still fail to parse. */
 export async function readStatementFile(path: string): Promise<Side> {
-  const { extractFile } = await import('../extract/extract-file.js');
-  const { statements, skipped } = await extractFile(path, await readUserFile(path));
-  const [first, second] = statements;
-  if (!first)
-    throw new UserError(
-      `${path} holds no statement that can be run.`,
-      skipped[0]?.detail ?? 'Put one SQL statement in it.',
-    );
-  if (second)
-    throw new UserError(
-      `${path} holds ${statements.length} statements; the second is at line ${second.line}.`,
-      'Keep one to a file.',
-    );
-  return { sql: first.sql, paramNames: first.paramNames };
+  const { onlyStatement } = await import('../extract/only-statement.js');
+  return onlyStatement(await readUserFile(path), path);
 }

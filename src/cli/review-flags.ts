@@ -1,8 +1,11 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { ChangeSource } from '../extract/change-source.js';
+import { openLocalGit } from '../extract/local-git.js';
 import type { ReviewOptions } from '../review/review-options.js';
+import { review } from '../review/review.js';
 import type { Config } from '../schemas/config.js';
+import type { Report } from '../schemas/report.js';
 import type { Flags } from './command.js';
 import { progress } from './output.js';
 import { readUserFile } from './read-file.js';
@@ -45,4 +48,14 @@ export async function rangeOptions(flags: Flags, source: ChangeSource & { root: 
     overrides: { ...options.overrides, schema: isTracked ? schema : undefined, data: inRepository(place('data')) },
     externalSchema: isTracked || place('schema') === undefined ? undefined : schemaOnDisk(place('schema')),
   };
+}
+
+export async function reviewRange(cwd: string, flags: Flags): Promise<Report> {
+  const { base, head, title } = flags as Record<string, string | undefined>;
+  const source = await openLocalGit({ cwd, base, head, title });
+  try {
+    return await review(source, await rangeOptions(flags, source));
+  } finally {
+    await source.close?.();
+  }
 }

@@ -5,6 +5,7 @@ import type { Engine } from '../clone-provisioning/engine.js';
 import { openEngine } from '../clone-provisioning/open-engine.js';
 import { openTestbed } from '../clone-provisioning/open-testbed.js';
 import { emptyProject, type SchemaProject } from '../clone-provisioning/schema-project.js';
+import type { SourceSessions } from '../clone-provisioning/source-testbed/source-sessions.js';
 import type { Testbed } from '../clone-provisioning/testbed.js';
 import { gapNote } from '../review/open-databases.js';
 import { isExecutable } from '../review/sort-by-database.js';
@@ -47,22 +48,55 @@ export function requireSchema({ catalog, hasUserData }: Testbed, statements: str
   );
 }
 
+async function withTestbed<T>(
+  flags: Flags,
+  config: Config,
+  open: (engine: Engine) => Promise<Testbed>,
+  use: (workspace: Workspace) => Promise<T>,
+): Promise<T> {
+  const engine = await openEngine({ ...engineOptions(flags), engine: config.engine });
+  let testbed: Testbed | undefined;
+  try {
+    testbed = await open(engine);
+    gapNote(testbed).forEach(remark);
+    return await use({ testbed, config, engine });
+  } finally {
+    await testbed?.close().catch(() => undefined);
+    await engine.close();
+  }
+}
+
 /** Opens the engine, the schema and the data that the flags and the config name. With no schema, it is empty. */
 export async function withWorkspace<T>(flags: Flags, use: (workspace: Workspace) => Promise<T>): Promise<T> {
   const config = await loadConfig(flags);
   const project = (await findProject(config)) ?? emptyProject();
   const data = config.data === undefined ? undefined : await dataFromDisk(config.data);
   progress('Building the schema');
-  const engine = await openEngine({ ...engineOptions(flags), engine: config.engine });
+  return withTestbed(flags, config, (engine) => openTestbed({ engine, project, data, seed: flags.seed }), use);
+}
+
+/** As `withWorkspace`, but on the existing database of `--source-url` when there is one. */
+export async function withSourceOrWorkspace<T>(
+  flags: Flags,
+  use: (workspace: Workspace, source: SourceSessions | null) => Promise<T>,
+): Promise<T> {
+  const options = engineOptions(flags);
+  if (!options.sourceUrl) return withWorkspace(flags, (workspace) => use(workspace, null));
+  const { SourceSessions } = await import('../clone-provisioning/source-testbed/source-sessions.js');
+  const { openSourceTestbed } = await import('../clone-provisioning/source-testbed/source-testbed.js');
+  const config = await loadConfig(flags);
+  if (config.engine === 'duckdb')
+    throw new UserError('--source-url is a PostgreSQL database, and the engine is duckdb.', 'Leave out one of them.');
+  const source = new SourceSessions(options.sourceUrl, options.timeoutMs);
+  progress("Reading the source's schema");
   try {
-    const testbed = await openTestbed({ engine, project, data, seed: flags.seed });
-    try {
-      gapNote(testbed).forEach(remark);
-      return await use({ testbed, config, engine });
-    } finally {
-      await testbed.close();
-    }
+    return await withTestbed(
+      flags,
+      config,
+      (engine) => openSourceTestbed(engine, source, flags.seed),
+      (workspace) => use(workspace, source),
+    );
   } finally {
-    await engine.close();
+    await source.close();
   }
 }

@@ -64,6 +64,8 @@ export interface Step {
 export interface Clone {
   readonly dialect: 'postgres' | 'duckdb';
   readonly generation: number;
+  /** The limit for one statement. */
+  readonly timeoutMs?: number;
   /** Runs exactly one statement. */
   query(sql: string, params?: Cell[], limits?: Limits): Promise<Result>;
   /** Runs every step in one round trip, going on after errors. A limit that is hit throws instead. */

@@ -11,6 +11,7 @@ import { classify } from '../sql/classify.js';
 import { plainLexemes } from '../sql/fingerprint.js';
 import { tryParse } from '../sql/parse.js';
 import { planMigrations } from './migrations/plan-migrations.js';
+import { dialectOf } from './read-config.js';
 import { isExecutable } from './sort-by-database.js';
 import type { ReviewContext, Work } from './work.js';
 
@@ -60,7 +61,7 @@ export async function looseFilesWork(context: ReviewContext): Promise<Work> {
   let [earlier, tool] = [found?.scripts ?? [], found?.tool ?? 'plain'];
   for (const { path } of source.changed) {
     const text = (await readText(source.head, path)) ?? '';
-    const extraction = await extractFile(path, text, { variables });
+    const extraction = await extractFile(path, text, { variables, dialect: dialectOf(config) });
     const { statements } = extraction;
     const isScript = !isSourceCode(path) && statements.every(({ dialect }) => isExecutable(dialect));
     const own = earlier.findIndex(({ file }) => file === path);

@@ -31,3 +31,8 @@ export async function pathFilter({ include, exclude }: Config): Promise<(path: s
   const [included, excluded] = [matcher(include?.length ? include : ['**']), matcher(exclude ?? [])];
   return (path) => included(path) && !excluded(path);
 }
+
+/** The dialect of a file that shows none of its own, when it is not PostgreSQL. */
+export function dialectOf({ engine }: Config): 'duckdb' | undefined {
+  return engine === 'duckdb' ? 'duckdb' : undefined;
+}

@@ -1,5 +1,5 @@
 import type { ChangeSource } from '../extract/change-source.js';
-import type { Report } from '../schemas/report.js';
+import type { Report, Skipped } from '../schemas/report.js';
 import { findWork } from './find-work.js';
 import { applyPolicy } from './policy/apply-policy.js';
 import { CONFIG_FILES, readConfig, withOverrides } from './read-config.js';
@@ -17,7 +17,9 @@ export async function review(source: ChangeSource, options: ReviewOptions = {}):
     ? { findings: [], skipped: [], notes: [], engine: null }
     : await (await import('./gather-evidence.js')).gatherEvidence(work, { source, config, options });
 
-  const skipped = [...work.skipped, ...evidence.skipped];
+  const isNamed = (item: Skipped): boolean =>
+    work.skipped.some(({ file, line, reason }) => file === item.file && line === item.line && reason === item.reason);
+  const skipped = [...work.skipped, ...evidence.skipped.filter((item) => !isNamed(item))];
   if (source.incomplete) skipped.push({ file: '.', line: 1, reason: 'incomplete_change', detail: source.incomplete });
   const notes = [...evidence.notes];
   if (!options.config && source.changed.some(({ path }) => CONFIG_FILES.includes(path))) {

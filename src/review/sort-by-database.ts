@@ -9,6 +9,7 @@ import { UserError } from '../schemas/user-error.js';
 import { classify } from '../sql/classify.js';
 import { tryParse } from '../sql/parse.js';
 import { planMigrations } from './migrations/plan-migrations.js';
+import { dialectOf } from './read-config.js';
 import type { DatabaseWork, ReviewContext, Work } from './work.js';
 
 export function isExecutable(dialect: Dialect): boolean {
@@ -50,6 +51,13 @@ function foreignScripts(project: SchemaProject, changedPaths: Set<string>): Skip
   return [...files].map((file) => ({ file, line: 1, reason: 'other_dialect', detail }));
 }
 
+function codeMigrations(project: SchemaProject | null, changedPaths: Set<string>): Skipped[] {
+  const detail = 'This migration is written as code, which is never run. Only its SQL literals were.';
+  return (project?.codeFiles ?? [])
+    .filter((file) => changedPaths.has(file))
+    .map((file) => ({ file, line: 1, reason: 'code_migration', detail }));
+}
+
 /** Finds the repository's databases, and gives each its migrations and statements. */
 export async function sortByDatabase(
   context: ReviewContext,
@@ -68,13 +76,14 @@ export async function sortByDatabase(
     config.variables,
   ) as Record<string, string>;
 
-  const found = await findStatementChanges(source, { reviews, variables });
+  const reading = { reviews, variables, dialect: dialectOf(config) };
+  const found = await findStatementChanges(source, reading);
   // In a file that holds both, the DDL is reviewed as the schema.
   const scriptFiles = new Set(everyProject.flatMap(({ scripts }) => scripts.map(({ file }) => file)));
   const isQuery = ({ file, sql }: Statement): boolean => !scriptFiles.has(file) || classify(tryParse(sql)) !== 'DDL';
   const changes = found.changes.filter((change) => isQuery(change.after ?? change.before));
 
-  const ownerOf = (statement: Statement): SchemaProject | null => projectFor(heads, statement.file);
+  const ownerOf = (statement: Statement): SchemaProject | null => projectFor(heads, statement.file, statement.sql);
   for (const { after } of changes) {
     const dialect = after && ownerOf(after)?.dialect;
     if (after?.dialect === 'postgres' && dialect && !isExecutable(dialect)) after.dialect = dialect;
@@ -95,6 +104,7 @@ export async function sortByDatabase(
       skipped.push(...foreignScripts(head, changedPaths));
       continue;
     }
+    skipped.push(...codeMigrations(head, changedPaths));
     const base = head && counterpart(head, bases, heads);
     const touched = head !== null && (isTouched(head) || isTouched(base));
     const target = touched && source.target ? counterpart(head, await projectsOf(source.target, context), heads) : null;
@@ -102,7 +112,7 @@ export async function sortByDatabase(
     const ours = changes.filter((change) => ownerOf(change.after ?? change.before) === head);
     if ((!plan || plan.isEmpty) && !ours.some(runs)) continue;
     const queries: DatabaseWork['queries'] = async (side, mentioning) => {
-      const all = await findStatements(source[side], { reviews, variables, mentioning });
+      const all = await findStatements(source[side], { ...reading, mentioning });
       return all.filter(
         (statement) => isExecutable(statement.dialect) && ownerOf(statement) === head && isQuery(statement),
       );

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { fingerprintSync } from 'libpg-query';
 import { lexemeAt } from './lex.js';
 import { POSITION_FIELDS, tryParse } from './parse.js';
 
@@ -28,4 +29,9 @@ export function contentHash(sql: string): string {
   const unix = sql.replaceAll('\r\n', '\n');
   const tree = tryParse(unix);
   return shortHash(tree ? canonicalTree(tree) : plainLexemes(unix).join(' '));
+}
+
+/** Equal for statements that differ only in layout and in the values of their constants. It must parse. */
+export function shapeHash(sql: string): string {
+  return fingerprintSync(sql);
 }

@@ -10,18 +10,10 @@ export const command: Command = {
     { flag: '--title <text>', description: "the change's title; `perf:` or `refactor:` claims that results are kept" },
   ],
   async run(_args, flags) {
-    const [{ openLocalGit }, { review }, { rangeOptions }, { printReport }] = await Promise.all([
-      import('../../extract/local-git.js'),
-      import('../../review/review.js'),
+    const [{ reviewRange }, { printReport }] = await Promise.all([
       import('../review-flags.js'),
       import('../print-report.js'),
     ]);
-    const { base, head, title } = flags as Record<string, string | undefined>;
-    const source = await openLocalGit({ cwd: process.cwd(), base, head, title });
-    try {
-      return await printReport(await review(source, await rangeOptions(flags, source)), flags.format);
-    } finally {
-      await source.close?.();
-    }
+    return printReport(await reviewRange(process.cwd(), flags), flags.format);
   },
 };

@@ -1,7 +1,7 @@
 import { UserError } from '../../schemas/user-error.js';
 import type { Verification } from '../../verify/verify-pair.js';
 import type { Command, Flags } from '../command.js';
-import { print, printJson, progress } from '../output.js';
+import { print, printJson } from '../output.js';
 
 const EXIT_CODES = { same: 0, different: 1, unverifiable: 2 };
 
@@ -37,18 +37,10 @@ export const command: Command = {
       throw new UserError('verify has no SARIF form.', 'Use --format text, markdown or json.');
     const { readStatementFile } = await import('../read-file.js');
     const pair = { before: await readStatementFile(beforePath), after: await readStatementFile(afterPath) };
-    const { requireSchema, withWorkspace } = await import('../workspace.js');
-    return withWorkspace(flags, async ({ testbed, config }) => {
-      requireSchema(testbed, [pair.before.sql, pair.after.sql]);
-      const { verifyPair } = await import('../../verify/verify-pair.js');
-      const deadline = flags.budget === undefined ? undefined : Date.now() + flags.budget * 1000;
-      const result = await verifyPair(testbed, pair, {
-        deadline,
-        protectedColumns: config.protected_columns,
-        onProgress: progress,
-      });
-      await show(result, flags.format, !config.show_user_rows);
-      return EXIT_CODES[result.rows.verdict];
-    });
+    const { verifyInWorkspace } = await import('../verify-in-workspace.js');
+    const { loadConfig } = await import('../settings.js');
+    const result = await verifyInWorkspace(pair, flags);
+    await show(result, flags.format, !(await loadConfig(flags)).show_user_rows);
+    return EXIT_CODES[result.rows.verdict];
   },
 };

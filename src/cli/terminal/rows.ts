@@ -14,7 +14,7 @@ export function formatProse(text: string): string {
   );
 }
 
-function formatTable(headings: string[], rows: Cell[][]): string {
+export function formatTable(headings: string[], rows: Cell[][]): string {
   const texts = [headings, ...rows].map((row) => row.map((cell) => printable(cell ?? 'NULL').replace(/[\n\t]/g, ' ')));
   const widths = headings.map((_, i) => Math.max(...texts.map((row) => row[i]?.length ?? 0)));
   const [top = '', ...body] = texts.map((row) =>

@@ -27,6 +27,11 @@ function docsLink({ code }: Problem): string {
   return `${process.env.QUERYDOC_DOCS_URL?.replace(/\/$/, '') || 'docs'}/problems.md#${code}`;
 }
 
+/** What was run of a guessed statement is partly our reading, so it can't fail a check. */
+function softened(problem: Problem): Problem {
+  return { ...problem, severity: problem.code === 'protected_filter_changed' ? 'warning' : 'note' };
+}
+
 function withAcceptance(problem: Problem, finding: Finding, accepted: Acceptance[]): Problem {
   const acceptance = accepted.find(({ statementId, contentHash, byAuthor }) => {
     const needsAnother = problem.code === 'protected_filter_changed' && byAuthor;
@@ -58,7 +63,8 @@ async function weigh(
   const isClaimed = claimsSameRows(source) || Boolean(change?.after?.directives.sameRows);
   const weighed: Weighed = { finding: { ...finding, problems: [] }, silenced: [], needsLook: false };
   for (const observed of finding.problems) {
-    const claimed = isClaimed && finding.change !== 'added' ? heldToClaim(observed) : observed;
+    const held = isClaimed && finding.change !== 'added' ? heldToClaim(observed) : observed;
+    const claimed = change?.after?.guessed ? softened(held) : held;
     const chosen = config.severity?.[claimed.code] ?? claimed.severity;
     const problem = withAcceptance(
       { ...claimed, severity: chosen === 'off' ? claimed.severity : chosen, docs: docsLink(claimed) },

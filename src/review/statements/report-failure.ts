@@ -9,6 +9,7 @@ import { sentence } from '../wording.js';
 import { tryInFile } from './file-setup.js';
 import { skip, type StatementContext, type Subject } from './subject.js';
 
+const UNTYPED_PARAMETER = ['42P18', '42P08', '42725'];
 const WRITE_WORDS = ['insert', 'update', 'delete', 'merge'];
 
 /** A statement that doesn't parse is taken for a read when it starts like one and names no write. */
@@ -63,6 +64,14 @@ export async function reportFailure(
       subject,
       'dynamic_sql',
       `It is built at run time, and our reading of it fails: ${sentence(error.message)}`,
+      context,
+    );
+  }
+  if (UNTYPED_PARAMETER.includes(error.code) && change.after.sql.includes(/\$\d+/.exec(error.message)?.[0] ?? '$1')) {
+    return skip(
+      subject,
+      'dynamic_sql',
+      `Its parameters need types from the driver, which we could not work out: ${sentence(error.message)}`,
       context,
     );
   }

@@ -1,3 +1,4 @@
+import { optionsFromConfig } from '../../optimize/config-options.js';
 import { rewriteBan } from '../../optimize/guard.js';
 import { SqlError } from '../../clone-provisioning/engine.js';
 import { tryParse } from '../../sql/parse.js';
@@ -30,17 +31,14 @@ export async function suggestRewrite(
   const result = await optimize(runnable.testbed, runnable.side, {
     candidate,
     deadline,
-    mode: config.mode,
-    protectedColumns: config.protected_columns,
-    allowNarrowing: config.allow_narrowing,
-    showUserRows: config.show_user_rows,
+    ...optionsFromConfig(config),
     scope: options.engineOptions?.scope,
   }).catch((error: unknown) => {
     if (!(error instanceof SqlError)) throw error;
     context.notes.push(`No rewrite of \`${finding.statement_id}\` was tried: the engine answered ${error.code}.`);
   });
   if (!result) return;
-  if (Date.now() >= deadline) context.notes.push(notReached);
+  if (result.cut_short) context.notes.push(notReached);
   if (result.attempts.length > 0) finding.attempts = result.attempts;
   const { rewrite, index_advice: index } = result;
 

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 
 const TOOLS = resolve('.tools');
@@ -94,7 +94,7 @@ function install(program: Program) {
 
 /** The folder that holds `program`, which is installed if it is missing, and the environment to run it in. */
 export function locate(program: Program) {
-  const bin = dirname(find(program) ?? install(program));
+  const bin = dirname(realpathSync(find(program) ?? install(program)));
   const libraries = ['usr/lib', 'lib'].flatMap((folder) => within(join(UNPACKED, folder)));
   const env: NodeJS.ProcessEnv = { PATH: process.env.PATH, LC_ALL: 'C' };
   if (bin.startsWith(UNPACKED)) env.LD_LIBRARY_PATH = libraries.join(delimiter);

@@ -11,6 +11,10 @@ import { Runtime } from './runtime.js';
 const STARTED = 99;
 const SQL_ERROR = 100;
 
+// PostgreSQL's numbers for a setting that a session makes with SET.
+const PGC_USERSET = 6;
+const PGC_S_SESSION = 13;
+
 const ENDS_REQUEST = ['Q', 'S'].map((type) => type.charCodeAt(0));
 
 const SETTINGS = {
@@ -22,6 +26,10 @@ const SETTINGS = {
   max_connections: '1',
   superuser_reserved_connections: '0',
   max_locks_per_transaction: '1024',
+  // PostgreSQL opens this many files at each start, to see whether it can.
+  max_files_per_process: '100',
+  // Low enough that PostgreSQL's own check usually comes before V8 runs out of stack, which ends the process.
+  max_stack_depth: '500kB',
   shared_buffers: '32MB',
   wal_level: 'minimal',
   max_wal_senders: '0',
@@ -34,7 +42,8 @@ const SETTINGS = {
 /** The database that a child is running now. */
 export class Database {
   private runtime!: Runtime;
-  private base: Files | null = null;
+  private readonly base: Files = new Map();
+  private basePath: string | null = null;
   private unread: Uint8Array = new Uint8Array(0);
   private quiet = false;
   private busyMs = 0;
@@ -49,9 +58,10 @@ export class Database {
 
   load(basePath: string, imagePath: string | null, searchPath: string): void {
     const { module, disk } = this.runtime;
-    const base = (this.base ??= this.install(basePath));
-    this.runtime.rewind();
-    disk.reset(imagePath ? readImage(imagePath, base) : base, base);
+    if (this.basePath) this.runtime.rewind();
+    else this.install(basePath);
+    if (basePath !== this.basePath) throw new Error('this process holds another empty database');
+    disk.reset(imagePath ? readImage(imagePath, this.base) : this.base, this.base);
     const settings = Object.entries({ ...SETTINGS, search_path: searchPath }).flatMap(([name, value]) => [
       '-c',
       `${name}=${value}`,
@@ -73,7 +83,7 @@ export class Database {
       module._pgl_setPGliteActive(0);
       module._pgl_run_atexit_funcs();
     });
-    writeImage(imagePath, disk.dataFiles(), this.base ?? new Map(), label);
+    writeImage(imagePath, disk.dataFiles(), this.base, label);
   }
 
   /** Gives PostgreSQL one message. Whatever this throws, the instance has crashed. */
@@ -90,8 +100,22 @@ export class Database {
       module._PostgresMainLongJmp();
     }
     this.busyMs += performance.now() - started;
-    if (ENDS_REQUEST.includes(message[0] ?? 0)) this.reportTime();
+    if (ENDS_REQUEST.includes(message[0] ?? 0)) {
+      this.keepUtf8();
+      this.reportTime();
+    }
     module._PostgresSendReadyForQueryIfNecessary();
+  }
+
+  /** PGlite is built without the code that converts encodings, and crashes when a script asks for another one. */
+  private keepUtf8(): void {
+    const { module } = this.runtime;
+    const stack = module.stackSave();
+    const name = module.stringToUTF8OnStack('client_encoding');
+    if (module.UTF8ToString(module._GetConfigOption(name, 0, 0)) !== 'UTF8') {
+      module._SetConfigOption(name, module.stringToUTF8OnStack('UTF8'), PGC_USERSET, PGC_S_SESSION);
+    }
+    module.stackRestore(stack);
   }
 
   private reportTime(): void {
@@ -102,14 +126,13 @@ export class Database {
     this.busyMs = 0;
   }
 
-  /** Puts the extensions in place, and gives the files of the empty database. */
-  private install(basePath: string): Files {
-    const base: Files = new Map();
+  /** Puts the extensions in place, and keeps the files of the empty database. */
+  private install(basePath: string): void {
+    this.basePath = basePath;
     for (const [path, bytes] of readImage(basePath, new Map())) {
-      if (path.startsWith(DATA_FOLDER)) base.set(path, bytes);
+      if (path.startsWith(DATA_FOLDER)) this.base.set(path, bytes);
       else this.runtime.disk.add(path, bytes);
     }
-    return base;
   }
 
   private quietly(work: () => void): void {

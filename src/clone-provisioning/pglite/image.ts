@@ -82,7 +82,8 @@ export function readLabel<Label>(path: string): Label | null {
     file = openSync(path, 'r');
     const prefix = Buffer.alloc(PREFIX_BYTES);
     readSync(file, prefix);
-    const json = Buffer.alloc(Math.min(prefix.readUInt32BE(4), fstatSync(file).size));
+    if (PREFIX_BYTES + prefix.readUInt32BE(4) > fstatSync(file).size) return null;
+    const json = Buffer.alloc(prefix.readUInt32BE(4));
     readSync(file, json);
     let sum = crc32(json);
     const chunk = Buffer.allocUnsafe(32 * PAGE_BYTES);

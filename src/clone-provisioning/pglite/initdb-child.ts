@@ -1,5 +1,4 @@
 // Runs once per cache, as a process of its own: writes the image of an empty database to the path it is given.
-import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 import { dirname, join, posix } from 'node:path';
 import { PGlite } from '@electric-sql/pglite';
@@ -40,6 +39,10 @@ async function emptyDatabase(): Promise<{ files: Files; version: string }> {
     CREATE ROLE ${SESSION_ROLE};
     GRANT CREATE ON DATABASE postgres TO ${SESSION_ROLE};
     ALTER SCHEMA public OWNER TO ${SESSION_ROLE};
+    -- Schemas often name these, which a server has and PGlite lacks.
+    CREATE COLLATION pg_catalog."en_US.UTF-8" FROM "en_US";
+    CREATE COLLATION pg_catalog."en-x-icu" (provider = icu, locale = 'en');
+    CREATE COLLATION pg_catalog."en-US-x-icu" (provider = icu, locale = 'en-US');
     ${CREATE_EXTENSION_FUNCTION}`);
   // The shutdown record then falls at the start of a segment, the only one worth keeping.
   await database.exec(`SELECT pg_switch_wal(); CHECKPOINT`);
@@ -56,8 +59,5 @@ async function emptyDatabase(): Promise<{ files: Files; version: string }> {
 }
 
 const { files, version } = await emptyDatabase();
-writeImage(process.argv[2] as string, new Map([...extensionFiles(), ...files]), new Map(), {
-  id: randomUUID(),
-  version,
-});
+writeImage(process.argv[2] as string, new Map([...extensionFiles(), ...files]), new Map(), version);
 process.exit(0);

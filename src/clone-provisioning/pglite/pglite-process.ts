@@ -12,6 +12,8 @@ export const LAZY_COMPILATION = ['--wasm-lazy-compilation', '--wasm-lazy-validat
 
 const NODE_FLAGS = [
   ...LAZY_COMPILATION,
+  // By default V8 optimizes code that only ran at start-up, which takes a core from a short review.
+  '--wasm-tiering-budget=13000000',
   // Emscripten would run JavaScript that it finds in a library.
   '--disallow-code-generation-from-strings',
   // Enough that PostgreSQL's own depth check usually comes first. Windows gives a process too little for this.
@@ -41,8 +43,9 @@ export class PgliteProcess {
     }
   }
 
-  /** An idle process doesn't keep ours alive. */
+  /** An idle process doesn't keep ours alive, and leaves when it has grown large. */
   setIdle(idle: boolean): void {
+    if (idle) void this.connection.send([frame(CONTROL, JSON.stringify({ action: 'rest' } satisfies Control))]);
     const { process: child } = this.child;
     for (const handle of [child, ...([child.stdin, child.stdout, child.stderr] as Socket[])])
       handle[idle ? 'unref' : 'ref']();

@@ -16,6 +16,10 @@ export interface PostgresModule {
   addFunction(callback: NativeFunction, signature: string): number;
   stackSave(): number;
   stackRestore(pointer: number): void;
+  stringToUTF8OnStack(text: string): number;
+  UTF8ToString(address: number): string;
+  _GetConfigOption(name: number, missingOk: number, restricted: number): number;
+  _SetConfigOption(name: number, value: number, context: number, source: number): void;
   _malloc(bytes: number): number;
   _GetSessionUserId(): number;
   _pgl_set_rw_cbs(read: number, write: number): void;

@@ -1,14 +1,20 @@
 import { randomInt } from 'node:crypto';
 import { UserError } from '../../schemas/user-error.js';
-import { openSource } from '../source/open-source.js';
+import { DEFAULT_TIMEOUT_MS } from '../engine-limits.js';
+import { WireClone } from '../wire/wire-clone.js';
 import type { Admin } from './admin.js';
+import { logIn, parseServerUrl } from './server-url.js';
 
 /** A lock taken through one URL shows through the other only on the same server, however each is spelled. */
 async function isSameServer(admin: Admin, sourceUrl: string): Promise<boolean> {
-  const source = await openSource(sourceUrl);
+  const server = parseServerUrl(sourceUrl, '--source-url');
+  const source = new WireClone(
+    { connect: () => logIn(server, {}), kill: async (reason) => reason },
+    DEFAULT_TIMEOUT_MS,
+  );
   try {
     const key = [randomInt(2 ** 31), randomInt(2 ** 31)];
-    await source.query('BEGIN');
+    await source.query('BEGIN READ ONLY');
     await source.query('SELECT pg_catalog.pg_advisory_xact_lock_shared($1, $2)', key.map(String));
     const seen = await admin.query(
       `SELECT FROM pg_locks WHERE locktype = 'advisory' AND classid = $1 AND objid = $2`,
@@ -16,7 +22,7 @@ async function isSameServer(admin: Admin, sourceUrl: string): Promise<boolean> {
     );
     return seen.length > 0;
   } finally {
-    await source.close();
+    source.end();
   }
 }
 

@@ -43,6 +43,7 @@ export function clientConfig(
 
 function fixFor(code: string, flag: string): string {
   if (code.startsWith('28')) return `Check the user and password in ${flag}, and the server's pg_hba.conf.`;
+  if (code === '08P01') return `Connect ${flag} straight to PostgreSQL, not through a pooler such as PgBouncer.`;
   if (code === '3D000') return `Name a database that exists in ${flag}, such as "postgres".`;
   return `Check that the server is running, and the host, port and sslmode in ${flag}.`;
 }
@@ -57,9 +58,13 @@ export function unreachable({ url, flag }: ServerUrl, error: unknown): UserError
 }
 
 /** Logs in with `pg`, which knows TLS and every kind of password, and then takes over its socket. */
-export async function logIn(server: ServerUrl, settings: Record<string, string>): Promise<Connection> {
+export async function logIn(
+  server: ServerUrl,
+  settings: Record<string, string>,
+  name = 'querydoc',
+): Promise<Connection> {
   try {
-    const client = new pg.Client(clientConfig(server, 'querydoc', settings));
+    const client = new pg.Client(clientConfig(server, name, settings));
     client.on('error', () => {});
     await client.connect();
     return new Connection(client.connection.stream.removeAllListeners('data'));

@@ -47,9 +47,13 @@ export function readCount(tag: string): number | null {
   return Number.isNaN(count) ? null : count;
 }
 
+/** Passing `temp_file_limit` is a size limit like any other. */
+const CODE_FOR: Record<string, string> = { '53400': '53100' };
+
 export function readError(body: string): SqlError {
   const parts = new Map(body.split('\0').map((part) => [part[0], part.slice(1)]));
-  return new SqlError(parts.get('M') ?? 'unknown error', parts.get('C') ?? 'XX000', {
+  const code = parts.get('C') ?? 'XX000';
+  return new SqlError(parts.get('M') ?? 'unknown error', CODE_FOR[code] ?? code, {
     detail: parts.get('D'),
     hint: parts.get('H'),
     position: parts.has('P') ? Number(parts.get('P')) : undefined,

@@ -18,6 +18,8 @@ export interface Backend {
   cancel?(): Promise<void>;
   /** Ends whatever the session is doing, and gives the error to report in place of `reason`. */
   kill(reason: unknown): Promise<unknown>;
+  /** Why this SQL may not be sent, if it may not. */
+  refuse?(sql: string): SqlError | null;
 }
 
 type CopySource = Parameters<Clone['copyIn']>[1];
@@ -34,7 +36,7 @@ export class WireClone implements Clone {
 
   constructor(
     private readonly backend: Backend,
-    private readonly timeoutMs: number,
+    readonly timeoutMs: number,
   ) {}
 
   async query(sql: string, params: Cell[] = [], limits?: Limits): Promise<Result> {
@@ -44,7 +46,7 @@ export class WireClone implements Clone {
   }
 
   async batch(steps: Step[], limits: Limits = {}): Promise<(Result | SqlError)[]> {
-    const refusals = steps.map(unsendable);
+    const refusals = steps.map((step) => this.refusalOf(step));
     const sendable = steps.filter((_, index) => !refusals[index]);
     const replies = sendable.length
       ? await this.run(sendable.length, limits, (to) => to.send(sendable.flatMap(stepRequest)))
@@ -109,8 +111,12 @@ export class WireClone implements Clone {
     this.connection?.close(new Error('This clone has been dropped.'));
   }
 
+  private refusalOf(step: Step): SqlError | null {
+    return unsendable(step) ?? this.backend.refuse?.(step.sql) ?? null;
+  }
+
   private async runOne(sql: string, limits: Limits, send: (to: Connection) => Promise<void>): Promise<Reply> {
-    const refusal = unsendable({ sql });
+    const refusal = this.refusalOf({ sql });
     if (refusal) throw refusal;
     const [reply] = await this.run(1, limits, send);
     if (!reply || reply.error) throw reply?.error;

@@ -10,7 +10,9 @@ const SQL_FENCES = ['', 'sql', 'postgres', 'postgresql', 'pgsql', 'psql', 'duckd
 
 /** A command starts a line of the comment's own text: one that is quoted, fenced or hidden is not obeyed. */
 export function parseCommand(body: string): SlashCommand | null {
-  const { text, blocks } = splitFences(body.split(/\r\n?|\n/));
+  // People often open the fence on the command's own line.
+  const tidied = body.replace(/^( {0,3}\/querydoc[^`\r\n]*)(```\w*[ \t]*)$/im, '$1\n$2');
+  const { text, blocks } = splitFences(tidied.split(/\r\n?|\n/));
   const visible = text.join('\n').replace(/<!--[^]*?(?:-->|$)/g, '');
   const line = /^ {0,3}\/querydoc(?:[ \t]+(.*))?$/im.exec(visible);
   if (!line) return null;
@@ -50,5 +52,5 @@ export function namedBy<T extends { statement: string }>(word: string, statement
 
 /** Tells a mistyped id or path from the first word of a remark. */
 export function looksLikeAName(word: string): boolean {
-  return /^`|\w[./:]\w|[a-z][A-Z]|\w_\w/.test(word) && !word.includes('://');
+  return /^`|\w[./:_]\w|[a-z][A-Z]|[a-zA-Z]\d/.test(word) && !word.includes('://');
 }

@@ -59,7 +59,10 @@ export function planInline(
     const { finding, problem, marker } = one;
     const comment = matches.get(one);
     if (comment) {
-      if (comment.marker.digest !== marker.digest) plan.edit.push({ id: comment.id, body: render(one, false) });
+      const isCurrent = (['statement', 'hash', 'state'] as const).every(
+        (field) => comment.marker[field] === marker[field],
+      );
+      if (!isCurrent) plan.edit.push({ id: comment.id, body: render(one, false) });
       plan.posted.add(problem);
     } else if (isWorthAComment(problem) && matches.size + plan.create.length < MAX_OPEN_COMMENTS) {
       const anchor = anchorFor(finding, files);
@@ -68,7 +71,7 @@ export function planInline(
   }
 
   const matched = new Set(matches.values());
-  for (const comment of existing.filter((one) => !matched.has(one) && one.marker.digest !== FIXED)) {
+  for (const comment of existing.filter((one) => !matched.has(one) && one.marker.state !== FIXED)) {
     const word = closingWord(comment, report);
     if (word)
       plan.edit.push({
@@ -80,9 +83,14 @@ export function planInline(
 }
 
 function markerFor(finding: Finding, problem: Problem): Reported['marker'] {
-  const fingerprint = problemFingerprint(finding, problem);
-  const digest = [fingerprint.slice(0, 8), problem.severity, problem.accepted_by ?? ''].join(' ').trim();
-  return { kind: 'finding', fingerprint, statement: finding.statement_id, code: problem.code, digest };
+  return {
+    kind: 'finding',
+    fingerprint: problemFingerprint(finding, problem),
+    statement: finding.statement_id,
+    hash: finding.content_hash ?? '',
+    code: problem.code,
+    state: [problem.severity, problem.accepted_by ?? ''].join(' ').trim(),
+  };
 }
 
 function isWorthAComment({ code, severity, accepted_by }: Problem): boolean {
@@ -91,18 +99,21 @@ function isWorthAComment({ code, severity, accepted_by }: Problem): boolean {
 }
 
 /**
- * A problem keeps its comment when the statement is edited and the problem stays. A rewrite of an edited statement
+ * A problem keeps its comment when the statement is moved or edited and the problem stays. A rewrite of an edited statement
  * is a new proposal, and needs new lines to be applied to.
  */
 function matchComments(reported: Reported[], existing: OwnComment<'finding'>[]): Map<Reported, OwnComment<'finding'>> {
   type Test = (ours: Reported['marker'], posted: Reported['marker']) => boolean;
-  const unchanged: Test = (ours, posted) => ours.fingerprint === posted.fingerprint;
+  const unchanged: Test = (ours, posted) => ours.fingerprint === posted.fingerprint && ours.hash === posted.hash;
+  const moved: Test = (ours, posted) => ours.hash !== '' && ours.hash === posted.hash && ours.code === posted.code;
   const edited: Test = (ours, posted) =>
-    ours.statement === posted.statement && ours.code === posted.code && ours.code !== 'faster_rewrite';
+    ours.code === posted.code &&
+    ours.code !== 'faster_rewrite' &&
+    (ours.fingerprint === posted.fingerprint || ours.statement === posted.statement);
 
   const free = new Set(existing);
   const matches = new Map<Reported, OwnComment<'finding'>>();
-  for (const test of [unchanged, edited]) {
+  for (const test of [unchanged, moved, edited]) {
     for (const one of reported.filter((candidate) => !matches.has(candidate))) {
       const comment = [...free].find(({ marker }) => test(one.marker, marker));
       if (comment && free.delete(comment)) matches.set(one, comment);
@@ -129,7 +140,7 @@ function closingWord({ marker, path }: OwnComment<'finding'>, report: Report): s
 function closedBody(conversation: Conversation, { marker, text }: OwnComment<'finding'>, verdict: string): string {
   const earlier = details('What was reported', text.replace(/^(`{3,})suggestion$/gm, '$1sql'));
   const whole = `**${verdict}**\n\n${earlier}`;
-  return markedBody(conversation, { ...marker, digest: FIXED }, (maxBytes) =>
+  return markedBody(conversation, { ...marker, state: FIXED }, (maxBytes) =>
     Buffer.byteLength(whole) <= maxBytes ? whole : `**${verdict}**`,
   );
 }

@@ -24,9 +24,9 @@ const markerSchema = z.discriminatedUnion('kind', [
   z.object({
     kind: z.literal('finding'),
     fingerprint: z.string(),
-    statement: z.string(),
+    ...statement,
     code: z.string(),
-    digest: z.string().describe('Changes when the comment needs rewriting. `fixed` once the problem is gone.'),
+    state: z.string().describe('The severity and who accepted it, or `fixed`.'),
   }),
   z.object({
     kind: z.literal('reply'),

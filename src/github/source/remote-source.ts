@@ -6,6 +6,8 @@ import { listPullFiles, type PullFile } from './pull-files.js';
 import { RemoteTree } from './remote-tree.js';
 import type { Revision } from './revision.js';
 
+const MAX_LISTED_FILES = 3000;
+
 export interface RemoteSource extends ChangeSource {
   files: PullFile[];
   /** Throws the first error that GitHub gave for a file, so that no verdict rests on a failed read. */
@@ -29,16 +31,16 @@ export async function openRemoteSource(
 
   const changed = files.map(toChangedFile);
   const expected = changedFiles ?? 0;
-  if (subject.type === 'merge_group' || files.length < expected || files.length >= 3000) {
-    changed.push(...(await unlistedChanges(base, head, changed)));
-  }
-  const incomplete =
-    changed.length < expected ? `GitHub listed only ${changed.length} of the ${expected} changed files.` : undefined;
+  const isCut = subject.type === 'merge_group' || files.length < expected || files.length >= MAX_LISTED_FILES;
+  const unlisted = isCut ? await unlistedChanges(base, head, changed) : [];
+  // GitHub may count a moved file as two.
+  const found = files.length + unlisted.length + unlisted.filter(({ status }) => status === 'renamed').length;
+  const incomplete = found < expected ? `GitHub listed only ${found} of the ${expected} changed files.` : undefined;
   const throwIfFaulty = (): void => {
     const fault = base.fault ?? head.fault ?? target?.fault;
     if (fault) throw fault;
   };
-  return { title, labels, changed, base, head, target, incomplete, files, throwIfFaulty };
+  return { title, labels, changed: [...changed, ...unlisted], base, head, target, incomplete, files, throwIfFaulty };
 }
 
 async function findMergeBase(

@@ -1,0 +1,93 @@
+name: querydoc
+description: Reviews the SQL in a pull request by running it on a disposable clone of the database.
+branding:
+  icon: database
+  color: blue
+
+inputs:
+  token:
+    description: Posts the review and the check run. With a read-only token, the result goes to the job summary.
+    default: ${{ github.token }}
+  path:
+    description: The folder of the checkout.
+    default: .
+  schema:
+    description: A SQL file or a folder of migrations. Detected when left out.
+  data:
+    description: A SQL script, a plain pg_dump, or a folder of CSV or Parquet files. Generated when left out.
+  engine:
+    description: pglite, postgres or duckdb.
+  clone-url:
+    description: A disposable PostgreSQL server to make clones on, such as a service container.
+  mode:
+    description: When a SELECT gets a suggestion. One of evidence-only, strict or verified.
+  budget:
+    description: Seconds for search, timing and rewrites.
+  sarif:
+    description: A file to write the report to as SARIF.
+  comment:
+    description: Set to false to post no review.
+    default: 'true'
+
+outputs:
+  conclusion:
+    description: success, neutral or failure.
+    value: ${{ steps.review.outputs.conclusion }}
+  errors:
+    description: The number of errors.
+    value: ${{ steps.review.outputs.errors }}
+  warnings:
+    description: The number of warnings.
+    value: ${{ steps.review.outputs.warnings }}
+  notes:
+    description: The number of notes.
+    value: ${{ steps.review.outputs.notes }}
+  report-file:
+    description: The report as JSON, with your own rows masked.
+    value: ${{ steps.review.outputs.report-file }}
+  sarif-file:
+    description: The SARIF file, when one was asked for.
+    value: ${{ steps.review.outputs.sarif-file }}
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-node@v4
+      with:
+        node-version: 20
+
+    - name: Install querydoc
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        if [ ! -f dist/cli/main.js ] || [ ! -d node_modules ]; then
+          npm ci --include=dev --ignore-scripts --no-audit --no-fund
+          npm run build
+        fi
+
+    # Inputs travel through the environment, so that none is ever read as shell code.
+    - name: Review the SQL
+      id: review
+      shell: bash
+      working-directory: ${{ inputs.path }}
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        INPUT_SCHEMA: ${{ inputs.schema }}
+        INPUT_DATA: ${{ inputs.data }}
+        INPUT_ENGINE: ${{ inputs.engine }}
+        INPUT_CLONE_URL: ${{ inputs.clone-url }}
+        INPUT_MODE: ${{ inputs.mode }}
+        INPUT_BUDGET: ${{ inputs.budget }}
+        INPUT_SARIF: ${{ inputs.sarif }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+      run: |
+        args=(action)
+        [ -z "$INPUT_SCHEMA" ] || args+=("--schema=$INPUT_SCHEMA")
+        [ -z "$INPUT_DATA" ] || args+=("--data=$INPUT_DATA")
+        [ -z "$INPUT_ENGINE" ] || args+=("--engine=$INPUT_ENGINE")
+        [ -z "$INPUT_MODE" ] || args+=("--mode=$INPUT_MODE")
+        [ -z "$INPUT_BUDGET" ] || args+=("--budget=$INPUT_BUDGET")
+        [ -z "$INPUT_SARIF" ] || args+=("--sarif=$INPUT_SARIF")
+        [ "$INPUT_COMMENT" != false ] || args+=(--no-comment)
+        [ -z "$INPUT_CLONE_URL" ] || export QUERYDOC_CLONE_URL="$INPUT_CLONE_URL"
+        node "$GITHUB_ACTION_PATH/dist/cli/main.js" "${args[@]}"

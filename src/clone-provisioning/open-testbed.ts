@@ -4,7 +4,7 @@ import { keyOf, schemaTemplate, templateAfter, type SchemaTemplate } from './bui
 import { ClonePool, type Recipe } from './clone-pool.js';
 import type { DataSource } from './data/data-source.js';
 import type { Clone, Engine, Template } from './engine.js';
-import type { SchemaGap, SchemaProject, Script } from './schema-project.js';
+import { snapshotScript, type SchemaGap, type SchemaProject, type Script } from './schema-project.js';
 import type { RowsOrigin, RowsRequest, Testbed } from './testbed.js';
 
 export interface TestbedOptions {
@@ -22,17 +22,20 @@ interface Parts {
   seed: number;
   /** Gives the template that holds the user's data. */
   userRows: (() => Promise<Template>) | null;
+  /** Shared with the testbeds that are migrated from this one. */
+  notes: Set<string>;
 }
 
 const DEFAULT_SEED = 1;
 /** Raise it when the same request would get other rows. */
-const ROWS_FORMAT = 'rows-1';
+const ROWS_FORMAT = 'rows-2';
 
 class TemplateTestbed implements Testbed {
   readonly engine: Engine;
   readonly key: string;
   readonly catalog: Catalog;
   readonly gaps: SchemaGap[];
+  readonly notes: Set<string>;
   readonly seed: number;
   readonly hasUserData: boolean;
   private readonly pool: ClonePool;
@@ -44,6 +47,7 @@ class TemplateTestbed implements Testbed {
     this.key = parts.schema.key;
     this.catalog = parts.schema.notes.catalog;
     this.gaps = [...parts.knownGaps, ...parts.schema.notes.gaps];
+    this.notes = parts.notes;
     this.seed = parts.seed;
     this.hasUserData = parts.userRows !== null;
     this.pool = ClonePool.of(parts.engine);
@@ -106,19 +110,35 @@ class TemplateTestbed implements Testbed {
       return { key: template.key, template };
     }
     const key = keyOf(ROWS_FORMAT, schema.key, seed, request.size, request.tables?.toSorted(), request.aimAt);
-    const generate = async (clone: Clone): Promise<unknown> => {
+    const generate = async (clone: Clone): Promise<string[]> => {
       const { generateRows } = await import('./data/generate-rows.js');
-      return generateRows(clone, this.catalog, request, seed);
+      const { unfilled } = await generateRows(clone, this.catalog, request, seed);
+      return unfilled.map(({ table, reason }) => `No rows could be generated for ${table}: ${reason}`);
     };
     // A few rows are made faster than a template is stored.
-    if (request.size === 'small') return { key, template: schema, prepare: generate };
-    const stored = await engine.findTemplate(key);
-    return { key, template: stored ?? (await this.pool.withRoom(() => engine.template(key, schema, generate))) };
+    if (request.size === 'small') {
+      return { key, template: schema, prepare: async (clone) => keep(this.notes, await generate(clone)) };
+    }
+    const template = await storedOrMade(engine, key, schema, generate);
+    keep(this.notes, template.notes);
+    return { key, template };
   }
 }
 
-function snapshot(file: string, sql: string): Script {
-  return { file, id: file, kind: 'snapshot', sql, line: 1, transaction: 'statement', down: null };
+function keep(notes: Set<string>, more: string[]): void {
+  for (const note of more) notes.add(note);
+}
+
+/** Looks first, since only making a template needs room for a clone. */
+async function storedOrMade<Notes>(
+  engine: Engine,
+  key: string,
+  parent: Template,
+  build: (clone: Clone) => Promise<Notes>,
+): Promise<Template<Notes>> {
+  return (
+    (await engine.findTemplate<Notes>(key)) ?? ClonePool.of(engine).withRoom(() => engine.template(key, parent, build))
+  );
 }
 
 function refuseEmpty(root: string, { catalog, gaps }: Testbed): void {
@@ -132,21 +152,26 @@ function refuseEmpty(root: string, { catalog, gaps }: Testbed): void {
 
 /** Builds a schema, or finds it built. Data is loaded, and clones are opened, when they are first needed. */
 export async function openTestbed({ engine, project, data, seed = DEFAULT_SEED }: TestbedOptions): Promise<Testbed> {
-  const pool = ClonePool.of(engine);
-  const prelude = engine.dialect === 'postgres' && project.prelude.length > 0 ? project.prelude.join(';\n') : null;
-  const own = project.scripts.filter(({ inSnapshot }) => !inSnapshot);
-  const scripts = prelude ? [snapshot('(prelude)', prelude), ...own] : own;
-  const schema = await pool.withRoom(() => schemaTemplate(engine, null, scripts));
-  const load = (source: DataSource): Promise<Template> =>
-    pool.withRoom(() =>
-      engine.template(keyOf(ROWS_FORMAT, schema.key, source.key), schema, async (clone) => {
-        const { loadData } = await import('./data/load-data.js');
-        await loadData(clone, schema.notes.catalog, source);
-        return null;
-      }),
-    );
+  const scripts = project.scripts.filter(({ inSnapshot }) => !inSnapshot);
+  if (data && !project.explicit && scripts.every(({ sql }) => sql.trim() === '')) {
+    const { inferSchema } = await import('./data/infer-schema.js');
+    scripts.push(snapshotScript('(data)', await inferSchema(data, engine.dialect)));
+  }
+  if (engine.dialect === 'postgres' && project.prelude.length > 0) {
+    scripts.unshift(snapshotScript('(prelude)', project.prelude.join(';\n')));
+  }
+  const schema = await ClonePool.of(engine).withRoom(() => schemaTemplate(engine, null, scripts));
+  const notes = new Set<string>();
+  const load = async (source: DataSource): Promise<Template> => {
+    const template = await storedOrMade(engine, keyOf(ROWS_FORMAT, schema.key, source.key), schema, async (clone) => {
+      const { loadData } = await import('./data/load-data.js');
+      return (await loadData(clone, schema.notes.catalog, source)).notes;
+    });
+    keep(notes, template.notes);
+    return template;
+  };
   const userRows = data ? (): Promise<Template> => load(data) : null;
-  const testbed = new TemplateTestbed({ engine, schema, knownGaps: project.gaps, seed, userRows });
+  const testbed = new TemplateTestbed({ engine, schema, knownGaps: project.gaps, seed, userRows, notes });
   if (project.explicit) refuseEmpty(project.root ?? '', testbed);
   return testbed;
 }
@@ -156,5 +181,9 @@ export function openTestbedFromSql(
   ddl: string,
   options: Pick<TestbedOptions, 'data' | 'seed'> = {},
 ): Promise<Testbed> {
-  return openTestbed({ engine, project: { prelude: [], scripts: [snapshot('schema', ddl)], gaps: [] }, ...options });
+  return openTestbed({
+    engine,
+    project: { prelude: [], scripts: [snapshotScript('schema', ddl)], gaps: [] },
+    ...options,
+  });
 }

@@ -67,3 +67,7 @@ export function emptyProject(): SchemaProject {
   const nothing = { prelude: [], scripts: [], files: [], variables: {}, gaps: [] };
   return { root: '.', tool: 'plain', dialect: 'postgres', postgresVersion: null, ...nothing };
 }
+
+export function snapshotScript(file: string, sql: string, id = file): Script {
+  return { file, id, kind: 'snapshot', sql, line: 1, transaction: 'statement', down: null };
+}

@@ -26,6 +26,8 @@ export interface Testbed {
   readonly key: string;
   readonly catalog: Catalog;
   readonly gaps: SchemaGap[];
+  /** What loading and generating rows have had to say so far, such as a table that stayed empty. */
+  readonly notes: ReadonlySet<string>;
   readonly seed: number;
   readonly hasUserData: boolean;
   /** A clone with the schema, and only the rows that the schema itself inserts. */

@@ -5,6 +5,8 @@ import type { ExtensionRequest } from './adapt-statement.js';
 interface KnownExtension {
   /** Each type, and the built-in type that stands in for it. */
   types?: Record<string, string>;
+  /** Functions of no arguments that uuid columns' defaults call, each with an expression that stands in for it. */
+  defaults?: Record<string, string>;
   /** Its functions, schemas, operators and index methods. */
   names: string;
 }
@@ -26,7 +28,11 @@ const KNOWN: Record<string, KnownExtension> = {
   ltree: { types: { ltree: 'text', lquery: 'text' }, names: '*ltree* nlevel subpath lca @> <@ ~ ?' },
   pg_trgm: { names: '*similarity *trgm* set_limit % <% %> <->' },
   pgcrypto: { names: 'crypt gen_salt gen_random_* digest hmac pgp_* encrypt* decrypt* armor dearmor' },
-  'uuid-ossp': { names: 'uuid_*' },
+  'uuid-ossp': { defaults: { uuid_generate_v4: 'gen_random_uuid()' }, names: 'uuid_*' },
+  pg_uuidv7: { defaults: { uuid_generate_v7: 'gen_random_uuid()' }, names: 'uuid_*' },
+  semver: { types: { semver: 'text' }, names: '*semver*' },
+  h3: { types: { h3index: 'text' }, names: 'h3_*' },
+  ip4r: { types: { ip4: 'inet', ip4r: 'inet', ipaddress: 'inet', iprange: 'inet' }, names: 'ip4* ip6* gist >>= <<=' },
   timescaledb: { names: '*hypertable* time_bucket* add_*_policy remove_*_policy *chunk* first last *timescaledb*' },
   pg_cron: { names: 'cron cron.*' },
   pg_net: { names: 'net net.*' },
@@ -45,9 +51,13 @@ const KNOWN: Record<string, KnownExtension> = {
 
 const STAND_IN = 'querydoc: stands in for the type of a missing extension';
 
+function knownAs(name: string): KnownExtension | undefined {
+  return Object.hasOwn(KNOWN, name) ? KNOWN[name] : undefined;
+}
+
 /** What a missing extension takes with it. Of an unknown one, that could be any function. */
 export function namesOfExtension(name: string): string[] {
-  const known = Object.hasOwn(KNOWN, name) ? KNOWN[name] : undefined;
+  const known = knownAs(name);
   return known ? [...Object.keys(known.types ?? {}), ...known.names.split(' ')] : [`${name}*`, '*(…)'];
 }
 
@@ -69,12 +79,20 @@ export async function provideExtension(clone: Clone, { name, schema }: Extension
   } catch (error) {
     if (!(error instanceof SqlError)) throw error;
   }
-  const types = Object.entries((Object.hasOwn(KNOWN, name) && KNOWN[name]?.types) || {});
-  for (const [type, base] of types) {
-    const target = schema ? `${quoteName(schema)}.${type}` : type;
-    const create = `CREATE DOMAIN ${target} AS ${base}; COMMENT ON DOMAIN ${target} IS ${quoteLiteral(STAND_IN)};`;
-    await clone.batch([{ sql: `DO ${quoteLiteral(`BEGIN ${create} EXCEPTION WHEN OTHERS THEN NULL; END`)}` }]);
-  }
-  const standIns = types.length > 0 ? `; its types are stored as text` : '';
+  const [types, defaults] = [Object.entries(knownAs(name)?.types ?? {}), Object.entries(knownAs(name)?.defaults ?? {})];
+  const prefix = schema ? `${quoteName(schema)}.` : '';
+  const statements = [
+    ...types.map(
+      ([type, base]) =>
+        `CREATE DOMAIN ${prefix}${type} AS ${base}; COMMENT ON DOMAIN ${prefix}${type} IS '${STAND_IN}'`,
+    ),
+    ...defaults.map(
+      ([call, value]) => `CREATE FUNCTION ${prefix}${call}() RETURNS uuid LANGUAGE sql AS 'SELECT ${value}'`,
+    ),
+  ];
+  // One that is there already must not abort the session's transaction.
+  for (const sql of statements)
+    await clone.query(`DO ${quoteLiteral(`BEGIN ${sql}; EXCEPTION WHEN OTHERS THEN NULL; END`)}`);
+  const standIns = types.length > 0 ? `; plain types stand in for its own` : '';
   return new SqlError(`extension "${name}" is not available on the clone${standIns}`, '0A000');
 }

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import type { Script } from '../schema-project.js';
+import { snapshotScript, type Script } from '../schema-project.js';
 import { toCandidate, type Candidate, type Search } from './candidate.js';
 import { inDependencyOrder } from './dependency-order.js';
 import { dialectNamed } from './dialects.js';
-import { snapshotScript } from './migration-files.js';
+
 import { outlineOf } from './outline.js';
 import { byName, folderOf, isWithin, relativeTo, type Repository } from './repository.js';
 import { isSqlFile } from './schema-paths.js';

@@ -1,9 +1,9 @@
-import type { Script } from '../schema-project.js';
+import { snapshotScript, type Script } from '../schema-project.js';
 import type { Candidate, Search } from './candidate.js';
 import { inDependencyOrder } from './dependency-order.js';
 import { NAMED_QUERY } from './find-migrations.js';
 import { INCLUDE } from './includes.js';
-import { snapshotScript } from './migration-files.js';
+
 import { outlineOf } from './outline.js';
 import { nearestTo } from './repository.js';
 import { fillTemplate } from './templates.js';

@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
+import { snapshotScript } from '../schema-project.js';
 import { toCandidate, type Candidate, type Search } from './candidate.js';
 import { inDependencyOrder } from './dependency-order.js';
 import { NAMED_QUERY } from './find-migrations.js';
-import { blank, snapshotScript } from './migration-files.js';
+import { blank } from './migration-files.js';
 import { byName } from './repository.js';
 
 const SNAPSHOT_NAME =

@@ -75,7 +75,3 @@ export async function readMigrations({ repository, root, files }: Folder, rules:
     }),
   );
 }
-
-export function snapshotScript(file: string, sql: string, id = file): Script {
-  return { file, id, kind: 'snapshot', sql, line: 1, transaction: 'statement', down: null };
-}

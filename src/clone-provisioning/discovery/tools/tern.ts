@@ -2,7 +2,7 @@ import { readMigrations } from '../migration-files.js';
 import type { Tool } from '../tool.js';
 import { unlessMarked } from '../transaction-rules.js';
 
-const markers = { down: /^---- create above \/ drop below ----/m };
+const markers = { down: /^[ \t]*---- create above \/ drop below ----/m };
 const transactionOf = unlessMarked(/^---- tern: disable-tx ----/m);
 
 /** Both directions in one file, above and below a dividing line. */

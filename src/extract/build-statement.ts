@@ -1,7 +1,7 @@
 import { paramCount } from '../sql/classify.js';
 import { plainLexemes, shortHash } from '../sql/fingerprint.js';
 import { lineFinder } from '../sql/lines.js';
-import { findPlaceholders } from '../sql/placeholder-styles.js';
+
 import { numberPlaceholders } from '../sql/placeholders.js';
 import type { Span } from '../sql/text-edits.js';
 import { findAll } from '../sql/walk.js';
@@ -25,8 +25,10 @@ export interface Draft {
   dialect: AnyDialect;
   /** The dialect was told from the statement's syntax and nothing else. */
   bySyntaxAlone?: boolean;
-  /** Why a failure would say nothing about the author's code. */
-  doubt?: string;
+  /** It may never run like this, so a failure would say nothing about the author's code. */
+  doubtful?: boolean;
+  /** Why `texts` are not all that it can be. */
+  partial?: string;
   /** Says why the text is no whole statement. */
   fragment?(prepared: Prepared): string | null;
   /** The whole file with this text in the statement's place, or null. */
@@ -46,8 +48,8 @@ function skipsParam({ tree }: Prepared): boolean {
   return tree !== null && new Set(findAll(tree, 'ParamRef').map(({ number }) => number)).size < paramCount(tree);
 }
 
-function fingerprintOf({ texts }: Draft): string {
-  return shortHash(...texts.map((parts) => plainLexemes(textOf(parts)).join(' ')).sort());
+function fingerprintOf({ texts }: Pick<Draft, 'texts'>, render: (parts: Part[]) => string): string {
+  return shortHash(...texts.map((parts) => plainLexemes(render(parts)).join(' ')).sort());
 }
 
 /** Collects the statements of one file, and what had to be skipped. */
@@ -82,7 +84,7 @@ export class StatementBuilder {
       {
         dialect,
         guessed: isDynamic,
-        ...((isDynamic || draft.texts.length > 1) && { template: fingerprintOf(draft) }),
+        ...((isDynamic || draft.texts.length > 1) && { template: fingerprintOf(draft, textOf) }),
         ...(draft.bySyntaxAlone && prepared.error && { errorAsPostgres: this.syntaxError(prepared) }),
       },
     );
@@ -97,20 +99,25 @@ export class StatementBuilder {
       // A typo in the constant part breaks every branch at the same place.
       const [first] = all;
       const isBroken = first && all.every(({ error }) => error && error.offset === first.error?.offset);
-      const excuse = holes.length > 0 ? describeHoles(holes) : (draft.doubt ?? (first && draft.fragment?.(first)));
-      if (isBroken && !excuse) return this.push(draft, first, { syntaxError: this.syntaxError(first) });
-      return this.skip(draft, 'dynamic_sql', excuse ?? 'None of its branches gives a whole statement.');
+      const excuse = holes.length > 0 ? describeHoles(holes) : (draft.partial ?? (first && draft.fragment?.(first)));
+      if (isBroken && !excuse && !draft.doubtful)
+        return this.push(draft, first, { syntaxError: this.syntaxError(first) });
+      return this.skip(
+        draft,
+        'dynamic_sql',
+        excuse ?? 'It does not parse as written, and may be changed before it runs.',
+      );
     }
-    const doubt = holes.length > 0 ? `${describeHoles(holes)} Only the rest was tried.` : draft.doubt;
+    const doubt = holes.length > 0 ? `${describeHoles(holes)} Only the rest was tried.` : draft.partial;
     const lost = all.length - usable.length;
     if (doubt) this.skip(draft, 'dynamic_sql', doubt);
     else if (lost > 0)
       this.skip(draft, 'dynamic_sql', `${lost} of its ${all.length} branches give no whole statement.`);
     this.push(draft, main, {
       variants: others.map(({ sql, paramNames }) => ({ sql, paramNames })),
-      guessed: doubt !== undefined,
-      ...(holes.length > 0 && { template: fingerprintOf(draft) }),
-      ...(!doubt && !isBranched && { embed: (sql) => this.embed(draft, main, sql) }),
+      guessed: doubt !== undefined || draft.doubtful === true,
+      ...(holes.length > 0 && { template: fingerprintOf(draft, textOf) }),
+      ...(!doubt && !draft.doubtful && !isBranched && { embed: (sql) => this.embed(draft, main, sql) }),
     });
   }
 
@@ -121,7 +128,7 @@ export class StatementBuilder {
   private push(draft: Draft, { sql, paramNames }: Prepared, fields: Partial<Statement>): void {
     const [{ path }, { name, span }] = [this.file, draft];
     const [line, endLine] = [this.lineOf(span.start), this.lineOf(span.end - 1)];
-    const natives = findPlaceholders(textOf(draft.texts[0] ?? [])).some(({ style }) => style === 'native');
+
     this.extraction.statements.push({
       id: `${path}:${name ?? ''}`,
       file: path,
@@ -130,7 +137,7 @@ export class StatementBuilder {
       endLine,
       sql,
       paramNames,
-      driverBindsTypes: paramNames.length > 0 && !natives,
+
       variants: [],
       guessed: false,
       dialect: 'postgres',
@@ -141,9 +148,15 @@ export class StatementBuilder {
     });
   }
 
-  private skip(draft: Draft, reason: string, detail: string): void {
+  skip(draft: Pick<Draft, 'span' | 'texts'>, reason: string, detail: string): void {
     const line = this.lineOf(draft.span.start);
-    this.extraction.skipped.push({ file: this.file.path, line, reason, detail, fingerprint: fingerprintOf(draft) });
+    this.extraction.skipped.push({
+      file: this.file.path,
+      line,
+      reason,
+      detail,
+      fingerprint: fingerprintOf(draft, asWritten),
+    });
   }
 
   /** The statement's own lines of the edited file. */

@@ -40,6 +40,12 @@ function swapsParams([{ paramNames: before }, { paramNames: after }]: Pair): boo
   return after.some((name, i) => name !== null && name !== before[i] && before.includes(name));
 }
 
+/** A statement that was valid PostgreSQL doesn't become another dialect by taking on that one's syntax. */
+function unexcused(old: Statement, now: Statement): Statement {
+  const wasValid = old.dialect === 'postgres' && !old.syntaxError && !old.guessed;
+  return wasValid && now.errorAsPostgres ? { ...now, dialect: 'postgres', syntaxError: now.errorAsPostgres } : now;
+}
+
 /** The statements of both revisions that have no partner yet. */
 class Unpaired {
   readonly pairs: Pair[] = [];
@@ -140,7 +146,9 @@ export function pairStatements(
     return swapsParams(pair) || (!isUntouched && content(old) !== content(now));
   };
   const changes: StatementChange[] = [
-    ...unpaired.pairs.filter(differs).map(([old, now]) => ({ change: 'modified' as const, before: old, after: now })),
+    ...unpaired.pairs
+      .filter(differs)
+      .map(([old, now]) => ({ change: 'modified' as const, before: old, after: unexcused(old, now) })),
     ...[...unpaired.after].map((now) => ({ change: 'added' as const, before: null, after: now })),
     ...[...unpaired.before].map((old) => ({ change: 'removed' as const, before: old, after: null })),
   ];

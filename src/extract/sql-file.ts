@@ -4,7 +4,7 @@ import { dialectInName, dialectInSyntax, type AnyDialect } from './dialects.js';
 import { tooLarge } from './extract-file.js';
 import type { Extractor, SourceFile } from './extractors.js';
 import { MAX_STATEMENTS_PER_FILE } from './limits.js';
-import { localTableDoubt } from './text/local-tables.js';
+
 import { textPart } from './text/parts.js';
 import type { Prepared } from './text/prepare-sql.js';
 import { splitScript } from './text/split-script.js';
@@ -16,9 +16,19 @@ interface Found extends Span {
   leadStart: number;
 }
 
-/** sqlc, goyesql and aiosql (`-- name:`), HugSQL (`-- :name`), Cornucopia (`--!`) and PgTyped (`@name`). */
-const NAME =
-  /^[ \t]*(?:--[ \t]*(?:name[ \t]*:|:name\s)|--! |\/\*\s*name:|\/\*[^/]*?@name\s)[ \t]*([\p{L}\w][\p{L}\w.-]*)/gimu;
+/** The comments that name a query, each with the name as its one group. */
+const NAME_STYLES = [
+  // sqlc (`:one`), goyesql, and aiosql (`(id)^`)
+  String.raw`(?:--|/\*)[ \t]*name[ \t]*:[ \t]*([\p{L}\w.-]+)(?:\(.*\))?[?^$!<*#]*(?:[ \t]+:.*)?[ \t]*(?:\*/)?$`,
+  // HugSQL and PugSQL
+  String.raw`--[ \t]*:name-?[ \t]+([\p{L}\w.-]+)`,
+  // PgTyped
+  String.raw`/\*[^/]{0,2000}?@name\s+(\w+)`,
+  // Cornucopia
+  String.raw`--! (\w+)[ \t]*(?:[(:].*)?$`,
+  String.raw`-- ([a-z]\w*_\w+) --$`,
+];
+const NAME = new RegExp(String.raw`^[ \t]*(?:${NAME_STYLES.join('|')})`, 'gimu');
 const SQLC_NAME = /^-- name: \w+ :\w+/m;
 const DDL = /^(create|alter|drop|comment|grant)\b/i;
 const HEADER_DIALECT = /^\s*--\s*(?:sqlfluff:)?(?:dialect|engine)\s*[:=]\s*(\w+)/im;
@@ -27,7 +37,10 @@ const CLAUSE = /^(where|and|or|order\s+by|group\s+by|(left|inner)\s+join|join|li
 
 /** A name ends the statement before it, since named queries often have no semicolon. */
 function findStatements(text: string): Found[] {
-  const names = [...text.matchAll(NAME)].map(({ index, 1: name = null }) => ({ index, name }));
+  const names = [...text.matchAll(NAME)].map((match) => ({
+    index: match.index,
+    name: match.slice(1).find(Boolean) ?? null,
+  }));
   const marks = [{ index: 0, name: null }, ...names];
   return marks.flatMap(({ index, name }, i) => {
     const pieces = [...splitScript(text.slice(index, marks[i + 1]?.index))].filter(({ isCopy }) => !isCopy);
@@ -65,11 +78,11 @@ export const extractSqlFile: Extractor = async (file) => {
   const declared = declaredDialect(file);
   const shown = found.map(({ sql }) => (declared ? null : dialectInSyntax(sql)));
   const shared = sharedDialect(shown);
-  const templateDoubt = JINJA.test(text) ? 'It is a template with control flow.' : undefined;
-  const tableDoubt = localTableDoubt(text, isSqlc);
+  const partial = JINJA.test(text) ? 'It is a template with control flow.' : undefined;
+
   const builder = new StatementBuilder(file);
   for (const [i, { name, start, end, sql, leadStart }] of found.entries()) {
-    const isWholeFile = found.length === 1 || name !== null;
+    const mayBeIncluded = found.length === 1 || name !== null;
     builder.add({
       name,
       span: { start, end },
@@ -77,8 +90,8 @@ export const extractSqlFile: Extractor = async (file) => {
       texts: [[textPart(sql, start)]],
       dialect: declared ?? shared ?? shown[i] ?? 'postgres',
       bySyntaxAlone: !declared,
-      doubt: templateDoubt ?? tableDoubt(sql),
-      fragment: isWholeFile ? fragment : undefined,
+      partial,
+      fragment: mayBeIncluded ? fragment : undefined,
       // A comment at the end would swallow the semicolon.
       splice: (edited) => text.slice(0, start) + edited + (/--.*$/.test(edited) ? '\n' : '') + text.slice(end),
     });

@@ -1,12 +1,15 @@
 import { extractorFor } from './extractors.js';
 
-const TEST_FOLDERS = /(^|\/)(_*(tests?|specs?|e2e|test[-_]?data|fixtures?|mocks?|snapshots?)_*|[\w.-]+[._-]tests?)\//i;
-const TEST_FILES = /([._-](tests?|spec|fixtures?)|(^|\/)(test_[^/]*|conftest|tests?|fixtures?))\.\w+$/i;
+const TEST_FOLDERS =
+  /(^|\/)(_*(tests?|specs?|e2e|cypress|fixtures?|mocks?|snapshots?)_*|([\w.-]+[._-])?test[-_]?(data|utils?|helpers?|support|fixtures)|[\w.-]+\.\w*tests?|(unit|integration|e2e|smoke)[_-]?tests?)\//i;
+const TEST_FILES =
+  /([._-](tests?|spec|fixtures?)|(^|\/)(test_[^/]*|conftest|fixtures?))\.\w+$|(^|\/)tests?\.(py|rs|[jt]s)$|_test_\w+\.(php|py|rb|go)$/i;
 const TEST_CLASSES = /[a-z\d](Tests?|IT|Spec)\.(java|kt|cs|php)$/;
 const VENDORED = /(^|\/)(node_modules|vendor|third[-_]party|site-packages|\.venv|\.yarn|dist)\//i;
 const GENERATED =
   /(\.(sql\.go|pb\.go|min\.js|d\.ts|designer\.cs|g\.cs)|[._](gen|generated)\.\w+)$|(^|\/)_*generated_*\//i;
-const DOWN_FILES = /(^|[/._-])(down|undo|rollback)\.sql$|(^|\/)(revert|down|downgrades?|rollbacks?)\/[^/]+\.sql$/i;
+const DOWN_FILES =
+  /(^|[/.]|(^|\/)v?\d[^/]*[_-])(down|undo|rollback)\.sql$|(^|\/)((revert|down|downgrades?|rollbacks?)\/|U\d[\d._]*__)[^/]+\.sql$/i;
 const NOT_THE_APPLICATION = [TEST_FOLDERS, TEST_FILES, TEST_CLASSES, VENDORED, GENERATED, DOWN_FILES];
 
 /** Whether this is a kind of file that statements are taken from. */

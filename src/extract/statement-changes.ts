@@ -24,7 +24,8 @@ async function extractFrom(tree: FileTree, path: string, options: FindOptions, w
     throw error;
   }
   if (text === null || wanted?.test(text) === false || !showsSignsOfSql(path, text)) return NOTHING;
-  return extractFile(path, text, options);
+  const dialect = options.dialect ?? (await (await import('./project-dialect.js')).projectDialect(tree, path));
+  return extractFile(path, text, { ...options, dialect });
 }
 
 async function extractAll(tree: FileTree, paths: string[], options: FindOptions, wanted?: RegExp): Promise<Extraction> {

@@ -21,8 +21,6 @@ export interface Statement {
   sql: string;
   /** The name of each `$n`, or null for a positional one. */
   paramNames: (string | null)[];
-  /** The driver sends each value with a type, or pastes it in: a parameter whose type can't be inferred is no fault. */
-  driverBindsTypes?: boolean;
   /** Further branches of dynamic SQL that could be resolved. */
   variants: { sql: string; paramNames: (string | null)[] }[];
   /** True when part of `sql` is our guess at a dynamic piece: a failure is then ours, not the author's. */

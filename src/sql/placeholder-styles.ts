@@ -64,7 +64,7 @@ function fitsPlace({ style, previous, start, end }: Placeholder, text: string): 
   // A marker that is joined to a name, as in `{{schema}}.users`, is a template.
   if (/[.\w]/.test(text.charAt(end))) return false;
   if (/^:[A-Z_\d]+\./.test(text.slice(start, end))) return false;
- if (style === 'braces') return precedesValue(previous.text) && previous.text !== 'from';
+  if (style === 'braces') return precedesValue(previous.text);
   if (text[start - 1] === text[start] || text[start - 1] === '\\') return false;
   // Columns are often called `date` or `timestamp`, but no operator follows one with nothing after it.
   if (style === 'question' && /^[|&]?\s*('|array\b)/i.test(text.slice(end, end + 12))) return false;

@@ -1,12 +1,14 @@
 import type { Node, Parser } from 'web-tree-sitter';
 import { textOf } from '../text/parts.js';
-import { Evaluator } from './evaluator.js';
+import { traceStrings } from './evaluate.js';
 import type { Language } from './language.js';
-import { looksLikeSql } from './looks-like-sql.js';
-import { Uses, type Candidate } from './uses.js';
+import { looksLikeClause, looksLikeSql } from './looks-like-sql.js';
+import type { Candidate } from './uses.js';
 
 /** A string that is meant as SQL. It holds no node, so it outlives its syntax tree. */
 export interface SqlString extends Omit<Candidate, 'node'> {
+  /** It is only a piece of a statement. */
+  isClause: boolean;
   /** Where the statement of the host language that holds it begins. */
   leadStart: number;
   /** The beginning and the end of the call or assignment that took it. */
@@ -15,6 +17,8 @@ export interface SqlString extends Omit<Candidate, 'node'> {
 
 const HOLDS_STATEMENTS =
   /block|body|statement_list|compound_statement|declaration_list|program|module|source_file|^(then|else|object|dictionary|hash|literal_value|const_declaration)$/;
+/** The methods of query builders. */
+const TAKES_CLAUSE = /joins?$|^(and|or)?_?where|^(from|having|order|expr|prefix|suffix|columns?|exists|push_sql)$/i;
 const CONTEXT_LENGTH = 200;
 
 function leadStart(root: Node, offset: number): number {
@@ -29,19 +33,19 @@ export function findSqlStrings(source: string, language: Language, parser: Parse
   const tree = parser.parse(source);
   if (!tree) return [];
   try {
-    const uses = new Uses();
-    new Evaluator(source, language, uses).run(tree.rootNode);
-    return uses
-      .candidates()
-      .filter(({ value, by, isRun }) => {
-        const names = [value.variable, value.tag, by].join(' ');
-        return value.texts.some(({ parts }) => looksLikeSql(textOf(parts), isRun, names));
-      })
-      .map(({ node, ...candidate }) => ({
+    const uses = traceStrings(tree.rootNode, source, language);
+    return uses.candidates().flatMap(({ node, ...candidate }) => {
+      const { value, by, isRun } = candidate;
+      const texts = value.texts.map(({ parts }) => textOf(parts));
+      const isStatement = texts.some((text) => looksLikeSql(text, isRun, [value.variable, value.tag, by].join(' ')));
+      if (!isStatement && !texts.some(looksLikeClause)) return [];
+      return {
         ...candidate,
-        leadStart: leadStart(tree.rootNode, candidate.value.span.start),
+        isClause: !isStatement || TAKES_CLAUSE.test(by),
+        leadStart: leadStart(tree.rootNode, value.span.start),
         usedIn: node.text.slice(0, CONTEXT_LENGTH) + node.text.slice(-CONTEXT_LENGTH),
-      }));
+      };
+    });
   } finally {
     tree.delete();
   }

@@ -38,7 +38,7 @@ export type Shape =
   | { is: 'assign'; targets: Node[]; values: Node[]; appends: boolean; declares: boolean }
   | { is: 'entry'; key: string; value: Node | null }
   | ({ is: 'call' } & Call)
-  | { is: 'branch'; lead: Node[]; condition: string; arms: Node[]; exhaustive: boolean }
+  | { is: 'branch'; lead: Node[]; condition: string; arms: Node[]; labels: string[]; exhaustive: boolean }
   | { is: 'function' | 'class'; name: string | null }
   | { is: 'block' | 'loop' | 'exit' | 'ignored' };
 

@@ -5,10 +5,13 @@ import { HOLE, PARAM } from '../text/parts.js';
 import type { Prepared } from '../text/prepare-sql.js';
 import { bareCode } from '../text/tokens.js';
 
-const FILLER = `[\\s(${HOLE}]*`;
-const VERB = new RegExp(
-  `^${FILLER}(?:(?:begin|set\\s[^;]+);\\s*)*(select|insert|update|delete|with|merge|replace|truncate|call|create|alter|drop|refresh|lock|do|grant|revoke|comment)(?=[\\s(*${HOLE}])`,
-  'i',
+const PRELUDE = /^(?:\s*(?:begin|start|set)\b[^;]{0,200};)+/i;
+const VERBS =
+  'select|insert|update|delete|with|merge|replace|truncate|call|create|alter|drop|refresh|lock|do|grant|revoke|comment';
+const VERB = new RegExp(`^[\\s(${HOLE}]*(${VERBS})(?=[\\s(*{${HOLE}])`, 'i');
+const CLAUSE = new RegExp(
+  `^[\\s${HOLE}]*((WHERE|AND|OR|HAVING)\\s.*([=<>]|\\b(IS|IN|I?LIKE|EXISTS)\\b)|((LEFT|INNER) )?JOIN\\s.*\\b(ON|USING)\\b|(ORDER|GROUP) BY\\s|[a-z_.]+ ?([<>!]?=|[<>]) ?\\$[\\d${HOLE}]+$)`,
+  's',
 );
 /** What has to follow each verb, for the text to be more than a sentence that begins with it. */
 const OUTLINES: Record<string, RegExp> = {
@@ -36,7 +39,11 @@ const CONDITION = /\b(where|set|on)\s+\(*[\w."]+\s*([=<>]|in\s*\(|is\s+(not\s+)?
 const SQL_NAME = /sql|quer(y|ies)|stmt|statement/i;
 
 export function beginsStatement(text: string): boolean {
-  return VERB.test(/^\s*(--|\/\*)/.test(text) ? bareCode(text) : text);
+  return VERB.test(/^\s*(--|\/\*|begin|start|set)/i.test(text) ? bareCode(text).replace(PRELUDE, '') : text);
+}
+
+export function looksLikeClause(text: string): boolean {
+  return CLAUSE.test(text.slice(0, 1000));
 }
 
 /**
@@ -44,7 +51,7 @@ export function beginsStatement(text: string): boolean {
  * `isRun` says that it goes to a function that runs SQL, and `names` are those of what holds it.
  */
 export function looksLikeSql(text: string, isRun: boolean, names: string): boolean {
-  const code = bareCode(text);
+  const code = bareCode(text).replace(PRELUDE, '');
   const verb = VERB.exec(code)?.[1];
   if (!verb) return false;
   const isUpper = verb === verb.toUpperCase();
@@ -63,7 +70,8 @@ export function looksLikeSql(text: string, isRun: boolean, names: string): boole
 }
 
 /** Says why a string, which nothing is seen to run, may be only a piece of a statement. */
-export function fragmentReason({ tree, error }: Prepared): string | null {
+export function fragmentReason({ sql, tree, error }: Prepared): string | null {
+  if (error && sql.startsWith('(')) return 'It is a subquery of a larger statement.';
   if (error)
     return error.rest.trim() === '' || /unterminated/.test(error.message)
       ? 'It stops before the statement is complete.'

@@ -16,6 +16,11 @@ function isObjectQuery({ by, usedIn }: SqlString, code: string): boolean {
   return !NATIVE.test(by) && /[A-Z][a-z]|fetch|new/.test(ENTITY.exec(code)?.[0].replace(/^\w+/, '') ?? '');
 }
 
+/** MySQL's quotes in a PostgreSQL project are a slip, but a warehouse is often reached with no driver. */
+function overrulesProject(shown: AnyDialect | null, project: AnyDialect | undefined): boolean {
+  return project !== 'duckdb' && (shown === 'postgres' || shown === 'clickhouse' || shown === 'bigquery');
+}
+
 /** Gives a function that tells each string's dialect: by the names around it, then by its file, then by its syntax. */
 export function dialectReader(
   file: SourceFile,
@@ -24,17 +29,16 @@ export function dialectReader(
   const hasMapper = OBJECT_MAPPER.test(file.text);
   const [driver, secondDriver] = drivers;
   return (string) => {
-    const { value, functionName, context, by } = string;
+    const { value, functionName, surroundings, by } = string;
     const sql = value.texts.map(({ parts }) => textOf(parts)).join(';');
     if (hasMapper && isObjectQuery(string, bareCode(sql))) return { dialect: 'other', bySyntaxAlone: false };
     const shown = dialectInSyntax(sql);
-    const names = [file.path, functionName, value.owner, ...context.toReversed(), by, value.variable].map(
-      (name) => name ?? '',
-    );
+    const names = [file.path, functionName, value.owner, ...surroundings, by, value.variable].map((name) => name ?? '');
     // A file that imports one foreign driver may still reach PostgreSQL through a module of its own.
     const imported =
       secondDriver || (shown === 'postgres' && driver !== 'duckdb' && driver !== 'sqlite') ? null : driver;
-    const known = dialectInName(names.join('/')) ?? imported ?? (shown === 'postgres' ? null : file.dialect);
+    const known =
+      dialectInName(names.join('/')) ?? imported ?? (overrulesProject(shown, file.dialect) ? null : file.dialect);
     const isUnsure = drivers.length > 0 && !drivers.includes('postgres') && shown !== 'postgres';
     const dialect = known ?? shown ?? (isUnsure && secondDriver ? driver : null) ?? 'postgres';
     return { dialect, bySyntaxAlone: !known && drivers.length === 0 };

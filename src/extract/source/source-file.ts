@@ -1,13 +1,14 @@
 import type { Parser } from 'web-tree-sitter';
 import { contentHash } from '../../sql/fingerprint.js';
 import type { Span } from '../../sql/text-edits.js';
-import { StatementBuilder, type Draft } from '../build-statement.js';
+import { StatementBuilder } from '../build-statement.js';
 import { tooLarge } from '../extract-file.js';
 import type { Extractor, SourceFile } from '../extractors.js';
 import type { Extraction } from '../statement.js';
-import { localTableDoubt } from '../text/local-tables.js';
+
 import { sliceParts, textOf, type Part } from '../text/parts.js';
 import { splitScript } from '../text/split-script.js';
+import { bareCode } from '../text/tokens.js';
 import { findSqlStrings, type SqlString } from './find-strings.js';
 import type { Language } from './language.js';
 import { beginsStatement, fragmentReason } from './looks-like-sql.js';
@@ -16,6 +17,8 @@ import { dialectReader } from './source-dialect.js';
 import { spliceLiteral } from './splice-literal.js';
 
 const DDL = /^(create|alter|drop|grant|revoke|comment|do)\b/i;
+const CLAUSE_DETAIL = 'It is a piece of a statement that is put together elsewhere.';
+const VARIABLE = /(?<![\w.)])[a-z_]\w*((\??\.|->)\w+)*/gi;
 const NO_VARIABLE = /^(nil|null|None|undefined|true|false|len|is|not|and|or|in|length|isset|empty|let|Some)$/i;
 
 /** For each statement of a string, its text under each branch. Branches that begin apart are statements apart. */
@@ -43,56 +46,60 @@ function spanOf(texts: Part[][], built: Span): Span {
 }
 
 /** Two conditions on one variable may exclude each other, so a mix of their branches may never occur. */
-function branchDoubt({ value }: SqlString, texts: Part[][]): string | undefined {
-  if (texts.length === 1) return undefined;
-  if (value.pruned) return 'It has too many branches to try them all.';
+function hasLinkedBranches({ value }: SqlString): boolean {
   const conditions = new Set(value.texts.flatMap(({ choices }) => Object.keys(choices)));
-  const variables = [...conditions].flatMap((code) => [
-    ...new Set(code.replace(/(["']).*?\1/g, '').match(/[a-z_][\w.]*(->\w+)*/gi)),
-  ]);
+  const variables = [...conditions].flatMap((code) => [...new Set(code.replace(/(["']).*?\1/g, '').match(VARIABLE))]);
   const named = variables.filter((name) => !NO_VARIABLE.test(name));
-  return new Set(named).size < named.length
-    ? 'Its branches depend on each other, so some of those tried may never occur.'
-    : undefined;
+  return new Set(named).size < named.length;
+}
+
+/** Whether the edited file reads as before, but for the statement at `index`, which is now `sql`. */
+function readsBack(before: Extraction, after: Extraction, index: number, sql: string): boolean {
+  const [expected, found] = [before, after].map(({ statements }) => statements.map((one) => contentHash(one.sql)));
+  return (
+    expected?.with(index, contentHash(sql)).join() === found?.join() && before.skipped.length === after.skipped.length
+  );
 }
 
 function extract(file: SourceFile, language: Language, parser: Parser): Extraction {
   const strings = findSqlStrings(file.text, language, parser);
-  const [builder, dialectOf, tableDoubt] = [
-    new StatementBuilder(file),
-    dialectReader(file),
-    localTableDoubt(file.text, false),
-  ];
-  const hashes = (found: Extraction): string[] => found.statements.map(({ sql }) => contentHash(sql));
+  const [builder, dialectOf] = [new StatementBuilder(file), dialectReader(file)];
+  // Backticks all over a PostgreSQL file are no slip: the program replaces them.
+  const rewritesQuotes =
+    strings.filter(({ value }) => bareCode(textOf(value.texts[0]?.parts ?? [])).includes('`')).length > 1;
   const seen = new Set<string>();
-  for (const string of strings)
-    for (const [nth, texts] of statementsOf(string).entries()) {
+  for (const string of strings) {
+    const { value, isClause, isRun } = string;
+    if (isClause)
+      builder.skip({ span: value.span, texts: value.texts.map(({ parts }) => parts) }, 'dynamic_sql', CLAUSE_DETAIL);
+    for (const [nth, texts] of isClause ? [] : statementsOf(string).entries()) {
       const [parts = []] = texts;
-      const [text, span] = [textOf(parts), spanOf(texts, string.value.span)];
+      const [text, span] = [textOf(parts), spanOf(texts, value.span)];
       const key = `${span.start} ${texts.map(textOf).join()}`;
       if (seen.has(key)) continue;
       seen.add(key);
       const index = builder.extraction.statements.length;
-      // The edit stands only if the file then reads as before, but for this one statement.
-      const splice: Draft['splice'] = (restored, sql) => {
-        const edited = spliceLiteral(file.text, parts, restored);
-        const expected = hashes(builder.extraction).with(index, contentHash(sql));
-        const found = edited && hashes(extract({ ...file, text: edited }, language, parser));
-        return found && found.join() === expected.join() && !addsSyntaxError(parser, file.text, edited) ? edited : null;
-      };
       builder.add({
-        name: string.value.owner || string.functionName || null,
+        name: value.owner || string.functionName || null,
         span,
         leadStart: nth === 0 ? string.leadStart : span.start,
         texts,
         ...dialectOf(string),
-        doubt: DDL.test(text)
-          ? 'It changes the schema at run time, from a state that is not known.'
-          : (branchDoubt(string, texts) ?? tableDoubt(text)),
-        fragment: string.isRun ? undefined : fragmentReason,
-        splice,
+        // An application's DDL runs from a state of the schema that is not known.
+        doubtful:
+          DDL.test(text) || (rewritesQuotes && text.includes('`')) || (texts.length > 1 && hasLinkedBranches(string)),
+        partial: value.pruned ? 'It has too many branches to try them all.' : undefined,
+        fragment: isRun ? undefined : fragmentReason,
+        splice(restored, sql) {
+          const edited = spliceLiteral(file.text, parts, restored);
+          if (!edited || addsSyntaxError(parser, file.text, edited)) return null;
+          return readsBack(builder.extraction, extract({ ...file, text: edited }, language, parser), index, sql)
+            ? edited
+            : null;
+        },
       });
     }
+  }
   return builder.extraction;
 }
 

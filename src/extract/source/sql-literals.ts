@@ -21,15 +21,18 @@ export async function sqlLiterals(path: string, text: string): Promise<SqlLitera
   const language = await extractorFor(path)?.language?.();
   if (!language) return [];
   const lineOf = lineFinder(text);
-  return findSqlStrings(text, language, await parserFor(language)).map(({ value, functionName }) => {
-    const parts = value.texts[0]?.parts ?? [];
-    const start = Math.max(value.span.start, Math.min(parts[0]?.start ?? 0, value.span.end));
-    return {
-      sql: asWritten(parts),
-      line: lineOf(start),
-      endLine: lineOf(value.span.end - 1),
-      name: functionName || value.owner || null,
-      complete: parts.every(({ kind }) => kind === 'text'),
-    };
-  });
+  const strings = findSqlStrings(text, language, await parserFor(language));
+  return strings
+    .filter(({ isClause }) => !isClause)
+    .map(({ value, functionName }) => {
+      const parts = value.texts[0]?.parts ?? [];
+      const start = Math.max(value.span.start, Math.min(parts[0]?.start ?? 0, value.span.end));
+      return {
+        sql: asWritten(parts),
+        line: lineOf(start),
+        endLine: lineOf(value.span.end - 1),
+        name: functionName || value.owner || null,
+        complete: parts.every(({ kind }) => kind === 'text'),
+      };
+    });
 }

@@ -1,7 +1,7 @@
 import type { Node } from 'web-tree-sitter';
 import { mayHoldStatement } from '../sql-signs.js';
 import { textOf, type Part } from '../text/parts.js';
-import { beginsStatement } from './looks-like-sql.js';
+import { beginsStatement, looksLikeClause } from './looks-like-sql.js';
 import { itemsOf, type Value } from './values.js';
 
 /** A string, and where it went. */
@@ -11,8 +11,8 @@ export interface Use {
   by: string;
   node: Node;
   functionName: string | null;
-  /** The object that was called, and the conditions around the call. */
-  context: string[];
+  /** The conditions around the call, and then the object that was called. */
+  surroundings: string[];
 }
 
 export interface Candidate extends Use {
@@ -22,18 +22,19 @@ export interface Candidate extends Use {
 
 const RUNS_SQL =
   /query|exec|sql|prepare|statement|command|^raw|^fetch|^select_|^(text|await|get|select|(get|select)Context|one|many|any|none|oneOrNone|manyOrNone)$/i;
-const BUILDS_SQL = /build|sub_?query|append|^add|fragment|literal|wrap|^with|^where|explain|parse|^to/i;
+const BUILDS_SQL = /build|sub_?query|append|^push|^add|fragment|literal|wrap|^with|^where|explain|parse|^to/i;
 /** Messages, labels and comparisons. */
 const NEVER_SQL =
   /^(throw|raise|panic|fail|abort|bail|(e|f)?print\w*|puts|write_?line|log\w*|debug\w*|info\w*|warn\w*|trace\w*|fatal\w*|error\w*|wrapf?|context|expect|assert\w*|_|t|gettext\w*|translate|describe|it|starts_?with\??|ends_?with\??|has_?prefix|includes?\??|contains|equals\w*|index_?of|match\w*|test|description|message|msg|label|title|placeholder|help\w*|hint|example\w*|usage|doc|summary|prompt|tooltip|short|long)!?$|(Error|Exception)$/i;
+const CLAUSE_SIGN = /\b(WHERE|AND|JOIN|ORDER BY|GROUP BY)\s|\$(\d|%d)/;
 const TAGS = /sql|query|exec|^(db|tx|trx|pg|client|conn|connection|t)$/i;
 
 function startsOf({ texts }: Value): number[] {
   return texts.flatMap(({ parts }) => parts.filter(({ kind }) => kind === 'text').map(({ start }) => start));
 }
 
-function isStatement({ texts }: Value): boolean {
-  return texts.some(({ parts }) => beginsStatement(textOf(parts)));
+function mayBeSql({ texts }: Value): boolean {
+  return texts.map(({ parts }) => textOf(parts)).some((text) => beginsStatement(text) || looksLikeClause(text));
 }
 
 /** Each item of a list is a string of its own. */
@@ -54,21 +55,24 @@ export class Uses {
   private readonly names = new Set<string>();
 
   add(use: Use): void {
-    if (!NEVER_SQL.test(use.by)) this.used.push(...separate(use).filter(({ value }) => isStatement(value)));
+    if (!NEVER_SQL.test(use.by)) this.used.push(...separate(use).filter(({ value }) => mayBeSql(value)));
   }
 
   /** A string in a variable counts only if nothing in the file uses it or builds on it. */
   keep(use: Use): void {
-    const statements = NEVER_SQL.test(use.by) ? [] : separate(use).filter(({ value }) => isStatement(value));
-    this.kept.push(...statements);
-    if (statements.length > 0 && use.functionName === null) this.names.add(use.by);
+    if (!NEVER_SQL.test(use.by)) this.kept.push(...separate(use).filter(({ value }) => mayBeSql(value)));
   }
 
-  /** False for a function that can be passed over. */
+  learn(constant: string, value: Value): void {
+    if (mayBeSql(value)) this.names.add(constant.replace('$', ''));
+  }
+
+  /** False for a function that has no SQL and names no constant that has. */
   mayMatter(code: string): boolean {
     return (
       mayHoldStatement(code) ||
-      (code.match(/\w+/g) ?? []).some((word) => this.names.has(word) || /^[A-Z_]*(SQL|QUERY|SELECT)/i.test(word))
+      CLAUSE_SIGN.test(code) ||
+      (code.match(/\w+/g) ?? []).some((word) => this.names.has(word))
     );
   }
 

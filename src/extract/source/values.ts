@@ -85,10 +85,10 @@ export function concat(values: Value[], span: Span): Value {
 }
 
 /** The value after a branch, from its value in each arm. An arm with none adds nothing. */
-export function either(condition: string, arms: (Value | undefined)[]): Value | undefined {
+export function either(condition: string, arms: (Value | undefined)[]): Value | null {
   const known = arms.filter((value) => value !== undefined);
   const [first] = known;
-  if (!first || known.every((value) => value === first)) return first;
+  if (!first || known.every((value) => value === first)) return first ?? null;
   const texts = arms.flatMap((value, arm) => {
     const choice = { [condition]: arm };
     const possible = (value?.texts ?? []).filter(({ choices }) => agree(choices, choice));

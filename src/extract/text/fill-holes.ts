@@ -23,9 +23,10 @@ const CONDITION_GOES_ON =
 export function isValuePlace(tokens: LooseToken[], i: number): boolean {
   const [previous = '', next = ''] = [tokens[i - 1]?.text, tokens[i + 1]?.text];
   const endsRange = previous === 'and' && tokens.slice(Math.max(0, i - 8), i).some(({ text }) => text === 'between');
+  const isCompared = previous === 'from' && (tokens[i - 2]?.text === 'distinct' || tokens[i - 4]?.text === 'extract');
   const isStar = previous === '*' && /^(select|returning|,|\.)$/.test(tokens[i - 2]?.text ?? '');
   const endsPlaceholder = previous === '>' && tokens[i - 3]?.text === '<';
-  return (BEFORE_VALUE.test(previous) && !isStar && !endsPlaceholder) || endsRange || next === ':';
+  return (BEFORE_VALUE.test(previous) && !isStar && !endsPlaceholder) || endsRange || isCompared || next === ':';
 }
 
 function clauseOf(tokens: LooseToken[], i: number): string {
@@ -47,8 +48,8 @@ function fillFor(tokens: LooseToken[], i: number, token: LooseToken): Fill | nul
     return { start, end: start + 1, text: '' };
   if (new RegExp(`^[\\w$]*[a-z\\d]${HOLE}+$`).test(text)) return { ...stand(''), start: start + text.indexOf(HOLE) };
   if (text.replaceAll(HOLE, '') !== '' || previous === '.') return null;
-  if (BEFORE_TABLE.test(previous) || previous === 'set') return null;
   if (isValuePlace(tokens, i)) return { start, end, text: PARAM };
+  if (BEFORE_TABLE.test(previous) || previous === 'set') return null;
   if (BEFORE_CONDITION.test(previous))
     return stand(OPERATOR.test(next) ? 'NULL' : CONDITION_GOES_ON.test(next) || next === HOLE ? 'TRUE' : '');
   const clause = clauseOf(tokens, i);

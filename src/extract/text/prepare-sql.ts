@@ -31,7 +31,7 @@ function demoteParams(parts: Part[]): Part[] {
   const tokens = looseTokens(text);
   const isValue = tokens.flatMap(({ text: token }, i) => {
     const [previous = '', next = ''] = [tokens[i - 1]?.text, tokens[i + 1]?.text];
-    const fits = isValuePlace(tokens, i) || LIST_EDGE.test(previous) || /^([<>=!]|is|in|between)$/.test(next);
+    const fits = isValuePlace(tokens, i) || LIST_EDGE.test(previous) || /^([<>=!]|is|in|between|as)$/.test(next);
     return [...token.matchAll(new RegExp(PARAM, 'g'))].map(() => token === PARAM && fits && next !== '.');
   });
   let seen = 0;
@@ -43,8 +43,8 @@ function demoteParams(parts: Part[]): Part[] {
 /** `VALUES %s` and its like stand for many rows. One row is enough to run the statement. */
 function expandRows(parts: Part[]): Part[] {
   const match = ROWS_MARKER.exec(textOf(parts));
- if (!match) return parts;
- const { index, 1: head = '', 2: columns = '', 3: marker = '' } = match;
+  if (!match) return parts;
+  const { index, 1: head = '', 2: columns = '', 3: marker = '' } = match;
   const [start, end] = [index + head.length, index + head.length + marker.length];
   const origin = originOf(parts, start, end);
   const row = columns

@@ -10,6 +10,7 @@ const COMMENT_MARKER = /\/\*\s*TEMPLATE:\s*(\w+)\s*\*\//g;
 const MARKER =
   /\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}|<%.*?%>|[$#]?\{[\w.\s]*\}|\$\(\w+\)|\$\d+(?::(?:raw|name|alias|value)\b|\^|~(?!\s*['$]))|%\w+%|%(?:\(\w+\)|\d+\$)?[sdvIL]\b|<\w+>|:"\w+"|:\w+|@\w+@/sy;
 const QUOTED_MARKER = /\{\{[^"{}:]*\}\}|\$\{[\w.]+\}/g;
+const FROM_VALUE = /(\bdistinct|\b(extract|substring|trim|overlay)\s*\([^()]*)\s+from\s*$/i;
 const BEFORE_TABLE = ['from', 'join', 'into', 'update', 'table'];
 
 /** The value that the config gives for a marker or an expression, found by any name in it. */
@@ -37,8 +38,14 @@ function findMarkers(text: string, variables: Variables): Span[] {
     MARKER.lastIndex = start;
     const marker = lexeme.kind === 'other' ? MARKER.exec(text)?.[0] : undefined;
     const markerEnd = start + (marker?.length ?? 0);
-    const isPlaceholder = placeholders.has(start) && markerEnd <= end && !BEFORE_TABLE.includes(previous);
-    if (marker && text[start - 1] !== ':' && hasValue(marker)) markers.push({ start, end: (end = markerEnd) });
+    const isTablePlace =
+      marker !== undefined &&
+      BEFORE_TABLE.includes(previous) &&
+      !FROM_VALUE.test(text.slice(Math.max(0, start - 60), start));
+    const isPlaceholder = placeholders.has(start) && markerEnd <= end && !isTablePlace;
+    // In a value's place, `:name` is a parameter even if a variable shares its name.
+    if (marker && text[start - 1] !== ':' && hasValue(marker) && !(isPlaceholder && marker.startsWith(':')))
+      markers.push({ start, end: (end = markerEnd) });
     else if (marker && !isPlaceholder && isMarkerHere(marker, previous, text.charAt(start - 1), text.charAt(markerEnd)))
       markers.push({ start, end: (end = markerEnd) });
     else if (lexeme.kind === 'quoted')

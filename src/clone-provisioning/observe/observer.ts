@@ -25,9 +25,9 @@ export interface ObserveOptions {
   excuses: (failure: Failure) => boolean;
 }
 
-/** Whether other rows could have let the statement pass: bad values, constraints, cardinality and RAISE. */
+/** Whether other rows could have let the statement pass: bad values, constraints, RAISE and pending triggers. */
 export function isRowError({ code }: SqlError): boolean {
-  return ['21', '22', '23', 'P0'].includes(code.slice(0, 2));
+  return ['21', '22', '23', 'P0'].includes(code.slice(0, 2)) || code === '55006';
 }
 
 /** Runs transactions on one private clone, committing each, and records what they do to the tables that it had. */

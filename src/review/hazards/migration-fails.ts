@@ -1,7 +1,7 @@
 import type { SqlError } from '../../clone-provisioning/engine.js';
 import { isRowError } from '../../clone-provisioning/observe/observer.js';
 import { problem } from '../new-finding.js';
-import { sentence } from '../wording.js';
+import { engineWords } from './engine-words.js';
 import type { Hazard } from './hazard.js';
 
 const ACTIONS: Record<string, string> = {
@@ -24,26 +24,12 @@ export function actionFor(error: SqlError): string {
   return ACTIONS[error.code] ?? general;
 }
 
-/** The server's message for these names only tables and constraints. Any other may quote a value. */
-const QUOTES_NO_VALUE = ['23502', '23503', '23505', '23514', '23P01', '22001'];
-
 /** The statement fails on the schema, on the rows that the schema inserts, or on the user's data. */
-export const migrationFails: Hazard = ({ outcome, error }, { hasUserData }) => {
+export const migrationFails: Hazard = ({ outcome, error }, context) => {
   if (outcome !== 'failed' || !error || error.hitLimit) return [];
-  const extra = { sqlstate: error.code, action: actionFor(error) };
-  const whole = [error.message, error.fields.detail].flatMap((text) => (text ? sentence(text) : [])).join(' ');
-  const says = `PostgreSQL says (${error.code}):`;
-  if (!isRowError(error)) {
-    // The detail of any error may quote a row.
-    const safe = hasUserData ? sentence(error.message) : whole;
-    return [problem('migration_fails', `This migration fails. ${says} ${safe}`, extra)];
-  }
-  if (!hasUserData)
-    return [
-      problem('migration_fails', `This migration fails on the rows that the schema holds. ${says} ${whole}`, extra),
-    ];
-  const reason = QUOTES_NO_VALUE.includes(error.code)
-    ? `${says} ${sentence(error.message)}`
-    : `The error is ${error.code}.`;
-  return [problem('migration_fails', `This migration fails on your data. ${reason}`, { ...extra, user_detail: whole })];
+  const { words, ...evidence } = engineWords(error, context);
+  const where = evidence.user_detail && isRowError(error) ? ' on your data' : '';
+  return [
+    problem('migration_fails', `This migration fails${where}. ${words}`, { ...evidence, action: actionFor(error) }),
+  ];
 };

@@ -19,6 +19,8 @@ import { shapesOn, type Outcome } from './query-shape.js';
 import type { SchemaChanges } from './schema-changes.js';
 
 const SLOWER = 0.5;
+/** A driver that sends its parameters' types never meets these. */
+const UNTYPED_PARAMETER = ['42P08', '42P18'];
 
 /** Reviews the repository's queries against what a migration did to their tables. */
 export class AffectedQueries {
@@ -88,8 +90,11 @@ export class AffectedQueries {
       .find((outcome) => outcome instanceof SqlError);
   }
 
-  private isOurs(error: SqlError, { sql }: Statement): boolean {
-    return error.hitLimit || gapBehind(error, sql, this.input.head.gaps) !== null;
+  /** The reason to skip a statement whose failure says nothing of the migration. */
+  private excuse(error: SqlError, { sql }: Statement): string | null {
+    if (error.hitLimit) return 'timeout';
+    if (UNTYPED_PARAMETER.includes(error.code)) return 'dynamic_sql';
+    return gapBehind(error, sql, this.input.head.gaps) ? 'schema_gap' : null;
   }
 
   private reviewUntouched(statement: Statement): void {
@@ -97,7 +102,7 @@ export class AffectedQueries {
     const [before, after] = [this.before.get(statement.sql), this.after.get(statement.sql)];
     const error = this.breakage(statement);
     const finding = { ...newFinding(statement, 'unchanged', base.catalog), executed: true };
-    if (error && !this.isOurs(error, statement)) {
+    if (error && !this.excuse(error, statement)) {
       const message = `The migration breaks this statement. PostgreSQL says (${error.code}): ${sentence(error.message)}`;
       finding.problems.push(
         problem('query_fails', message, {
@@ -110,7 +115,7 @@ export class AffectedQueries {
     } else if (after instanceof SqlError) {
       // It may mention a changed name by chance, and a failure on the base too is not this change's.
       if (!finding.tables.some((key) => this.changes.tables.includes(key))) return;
-      const reason = this.isOurs(after, statement) ? 'schema_gap' : 'fails_on_base';
+      const reason = this.excuse(after, statement) ?? (statement.guessed ? 'dynamic_sql' : 'fails_on_base');
       this.skip(
         statement,
         reason,
@@ -139,7 +144,7 @@ export class AffectedQueries {
     const byCause = new Map<Finding, { statement: Statement; error: SqlError }[]>();
     for (const statement of replaced) {
       const error = this.breakage(statement);
-      if (!error || this.isOurs(error, statement)) continue;
+      if (!error || this.excuse(error, statement)) continue;
       const cause = this.causeOf(newFinding(statement, 'removed', this.input.base.catalog).tables, error.message);
       if (cause) byCause.set(cause, [...(byCause.get(cause) ?? []), { statement, error }]);
     }

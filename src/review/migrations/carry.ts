@@ -3,7 +3,7 @@ import type { ObservedStep } from '../../clone-provisioning/observe/observer.js'
 import { boundaryOf } from '../../clone-provisioning/observe/transactions.js';
 import { tokenize } from '../../sql/parse.js';
 import { applyEdits } from '../../sql/text-edits.js';
-import { as, typeOf } from '../../sql/walk.js';
+import { as, findAll, typeOf } from '../../sql/walk.js';
 
 export interface Carried {
   step: ObservedStep;
@@ -32,8 +32,16 @@ function carriedSql(step: ObservedStep): string[] | null {
   return adapted ? [adapted] : [];
 }
 
+/** A new enum value can't be used until it is committed. */
+function usesNewEnumValue(steps: ObservedStep[]): boolean {
+  const trees = steps.map(({ statement }) => statement.tree);
+  const added = findAll(trees, 'AlterEnumStmt').flatMap(({ oldVal, newVal }) => (oldVal ? [] : [newVal]));
+  return findAll(trees, 'A_Const').some(({ sval }) => sval && added.includes(sval.sval));
+}
+
 /** The migrations as statements for one transaction, or null when they have no such form or did not pass. */
 export function carryOf(steps: ObservedStep[]): Carried[] | null {
+  if (usesNewEnumValue(steps)) return null;
   const carried: Carried[] = [];
   for (const step of steps) {
     const statements = carriedSql(step);

@@ -12,14 +12,18 @@ import { transactionsOf } from '../../clone-provisioning/observe/transactions.js
 import type { Script } from '../../clone-provisioning/schema-project.js';
 import type { Problem } from '../../schemas/finding.js';
 import { plainLexemes } from '../../sql/fingerprint.js';
+import { engineWords } from '../hazards/engine-words.js';
+import type { HazardContext } from '../hazards/hazard.js';
 import { wordList } from '../hazards/name-list.js';
 import { problem } from '../new-finding.js';
-import { sentence } from '../wording.js';
 import type { Deploy } from './observe-migrations.js';
 
 export type DownFault = { script: Script } & (
   { error: SqlError } | { difference: SchemaDifference } | { unchecked: string }
 );
+
+/** Each needs the whole schema described twice, and a change may bring a project's entire history. */
+export const MAX_DOWNS = 20;
 
 async function runDown(clone: Clone, { base, gaps }: Deploy, script: Script, sql: string): Promise<DownFault | null> {
   const observer = await Observer.watch(clone, base.catalog, {
@@ -48,9 +52,11 @@ export async function checkDowns(
   let inTheWay: Script | undefined;
   for (const script of [...deploy.scripts.keys()].reverse().filter(({ kind }) => kind === 'migration')) {
     const wanted = schemasBefore.get(script);
-    if (!script.down || !wanted) inTheWay ??= script;
-    else if (inTheWay) faults.push({ script, unchecked: `The later ${inTheWay.file} could not be undone first.` });
-    else {
+    if (!script.down) inTheWay ??= script;
+    else if (inTheWay || !wanted) {
+      const why = inTheWay ? `${inTheWay.file} could not be undone first.` : `Only the last ${MAX_DOWNS} are.`;
+      return [...faults, { script, unchecked: why }];
+    } else {
       const failure = await runDown(clone, deploy, script, script.down.sql);
       if (failure) {
         faults.push(failure);
@@ -75,13 +81,13 @@ function objectList(names: string[]): string {
   return wordList(names.filter((name) => !isPart(name)).map((name) => name.replace(/^(\w+) (.*)$/s, 'the $1 `$2`')));
 }
 
-export function downProblem(fault: Exclude<DownFault, { unchecked: string }>): Problem {
+export function downProblem(fault: Exclude<DownFault, { unchecked: string }>, context: HazardContext): Problem {
   const { down, file, line } = fault.script;
   const related = down && down.file !== file ? [{ file: down.file, line, note: 'the down migration' }] : undefined;
   if ('error' in fault) {
-    const { code, message } = fault.error;
-    return problem('down_incomplete', `The down migration fails. PostgreSQL says (${code}): ${sentence(message)}`, {
-      sqlstate: code,
+    const { words, ...evidence } = engineWords(fault.error, context);
+    return problem('down_incomplete', `The down migration fails. ${words}`, {
+      ...evidence,
       action: 'Fix the down migration.',
       related,
     });

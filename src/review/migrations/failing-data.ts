@@ -26,7 +26,7 @@ function insertsValues(tree: ObservedStep['statement']['tree']): boolean {
 /** Any seed row can be made to collide and any sum to overflow. Neither tells the author anything. */
 function isFarFetched({ statement: { tree } }: ObservedStep, error: SqlError): boolean {
   const overflows = error.code === '22003' && classify(tree) === 'UPDATE' && findAll(tree, 'TypeCast').length === 0;
-  return insertsValues(tree) || overflows || !isRowError(error);
+  return insertsValues(tree) || overflows;
 }
 
 /** Whether the statements after it can do without it, so that the search can go on to them. */
@@ -89,7 +89,8 @@ export async function searchFailingData(
     const step = found && left[found.index]?.step;
     cutShort = !found && Date.now() >= deadline;
     if (!found || !step || found.witness.row_count === 0) break;
-    if (!isFarFetched(step, found.error)) problems.set(step, allowedDataProblem(found.error, found.witness));
+    if (isRowError(found.error) && !isFarFetched(step, found.error))
+      problems.set(step, allowedDataProblem(found.error, found.witness));
     if (!standsAlone(step)) break;
     left = left.filter((one) => one.step !== step);
   }

@@ -3,7 +3,7 @@ import { gapBehind, isCloneLimit } from '../../clone-provisioning/build/gap-behi
 import type { Clone } from '../../clone-provisioning/engine.js';
 import type { Failure } from '../../clone-provisioning/observe/attempt.js';
 import { describeSchema, type SchemaDescription } from '../../clone-provisioning/observe/describe-schema.js';
-import { isRowError, Observer, type ObservedStep } from '../../clone-provisioning/observe/observer.js';
+import { Observer, type ObservedStep } from '../../clone-provisioning/observe/observer.js';
 import type { WatchedTable } from '../../clone-provisioning/observe/sample.js';
 import type { ScriptStatement } from '../../clone-provisioning/observe/script-statements.js';
 import { transactionsOf } from '../../clone-provisioning/observe/transactions.js';
@@ -11,7 +11,7 @@ import type { SchemaGap, Script } from '../../clone-provisioning/schema-project.
 import type { RowsRequest, Testbed } from '../../clone-provisioning/testbed.js';
 import { classify, isPlannable, isSessionControl } from '../../sql/classify.js';
 import type { ValueEvidence } from '../hazards/hazard.js';
-import { checkDowns, type DownFault } from './check-downs.js';
+import { checkDowns, MAX_DOWNS, type DownFault } from './check-downs.js';
 import { watchValues } from './watch-values.js';
 
 /** The new migrations, and what every run of them needs. */
@@ -80,8 +80,9 @@ function observeOnce(deploy: Deploy, generated: boolean): Promise<Observation> {
     const finishValues = await watchValues(clone, watched, [...deploy.scripts.values()].flat());
     const steps: ObservedStep[] = [];
     const schemasBefore = new Map<Script, SchemaDescription>();
+    const undone = [...deploy.scripts.keys()].filter(({ down }) => down).slice(-MAX_DOWNS);
     for (const [script, statements] of deploy.scripts) {
-      if (script.down && !observer.stopped) schemasBefore.set(script, await describeSchema(clone));
+      if (undone.includes(script) && !observer.stopped) schemasBefore.set(script, await describeSchema(clone));
       steps.push(...(await observer.run(transactionsOf(statements, script.transaction))));
     }
     const values = await finishValues(steps);
@@ -100,10 +101,10 @@ function observeOnce(deploy: Deploy, generated: boolean): Promise<Observation> {
 export async function observeMigrations(deploy: Deploy): Promise<Observation> {
   const first = await observeOnce(deploy, true);
   const { steps } = first;
-  const refusedRows = steps.some(({ error }) => error && isRowError(error));
-  if (deploy.base.hasUserData || !refusedRows) return first;
+  const metError = steps.some(({ outcome, error }) => error && !error.hitLimit && outcome !== 'excused');
+  if (deploy.base.hasUserData || !metError) return first;
 
-  // The schema may insert rows of its own, and a failure on those is real.
+  // Only a failure that stays without our rows is the migration's own.
   const second = await observeOnce(deploy, false);
   if (first.schema && second.schema) return first;
   for (const [i, step] of second.steps.entries()) {

@@ -6,6 +6,7 @@ import { tryParse } from '../../sql/parse.js';
 import { as, findAll } from '../../sql/walk.js';
 import { explain, planNodes, type Plan } from '../../verify/plan.js';
 import { sampleParams } from '../../verify/sample-params.js';
+import { withParamTypes } from '../statements/param-types.js';
 
 /** How a statement fares on one schema. */
 export interface QueryShape {
@@ -66,7 +67,11 @@ export async function shapesOn(testbed: Testbed, statements: string[]): Promise<
   const outcomes = new Map<string, Outcome>();
   if (statements.length === 0) return outcomes;
   await testbed.withSchema(async (clone) => {
-    for (const sql of new Set(statements)) outcomes.set(sql, await shapeOf(clone, testbed.catalog, sql));
+    for (const sql of new Set(statements)) {
+      const outcome = await shapeOf(clone, testbed.catalog, sql);
+      const typed = outcome instanceof SqlError && sql.includes('$') ? await withParamTypes(clone, sql) : null;
+      outcomes.set(sql, typed ? await shapeOf(clone, testbed.catalog, typed) : outcome);
+    }
   });
   return outcomes;
 }

@@ -1,7 +1,8 @@
 import type { ObservedStep } from '../../clone-provisioning/observe/observer.js';
 import { statementsOf, type ScriptStatement } from '../../clone-provisioning/observe/script-statements.js';
-import type { Finding } from '../../schemas/finding.js';
+import type { Finding, Problem } from '../../schemas/finding.js';
 import type { Skipped } from '../../schemas/report.js';
+import { engineWords } from '../hazards/engine-words.js';
 import type { HazardContext } from '../hazards/hazard.js';
 import { HAZARDS } from '../hazards/registry.js';
 import { featureBetween } from '../hazards/version-features.js';
@@ -9,6 +10,7 @@ import { counted } from '../wording.js';
 import { carryOf, type Carried } from './carry.js';
 import { downProblem } from './check-downs.js';
 import { meetsRows, searchFailingData } from './failing-data.js';
+import { foldRepeats } from './fold-repeats.js';
 import type { MigrationInput } from './migration-input.js';
 import { observeMigrations, type Deploy, type Observation } from './observe-migrations.js';
 import { findSafeWays } from './safe-way/find-safe-ways.js';
@@ -32,7 +34,16 @@ export class PendingReview {
     const { base, statistics } = input;
     const { steps, values, watched } = observation;
     const sizeOf = tableSizes(base, statistics, watched);
-    this.context = { ...context, steps, values, sizeOf, catalog: base.catalog, hasUserData: base.hasUserData };
+    const schemaErrors = input.head.gaps.map(({ reason }) => reason);
+    this.context = {
+      ...context,
+      steps,
+      values,
+      sizeOf,
+      schemaErrors,
+      catalog: base.catalog,
+      hasUserData: base.hasUserData,
+    };
     this.carried = carryOf(steps);
   }
 
@@ -67,9 +78,13 @@ export class PendingReview {
       recordStep(finding, step);
       finding.problems.push(...HAZARDS.flatMap((hazard) => hazard(step, this.context)));
       this.findings.set(step, finding);
-      if (step.outcome === 'excused') this.skip(step.statement, 'schema_gap', `Not run: ${step.error?.message}`);
+      if (step.outcome === 'excused' && step.error) {
+        const { words } = engineWords(step.error, this.context);
+        this.skip(step.statement, 'schema_gap', `It needs something that the clone lacks. ${words}`);
+      }
       if (step.outcome === 'failed') this.allowForSquash(finding);
     }
+    foldRepeats(this.findings);
     const [first, ...rest] = steps.filter(({ outcome }) => outcome === 'not_reached');
     if (first)
       this.skip(
@@ -81,8 +96,12 @@ export class PendingReview {
       const step = steps.find(({ statement }) => statement.script === fault.script);
       if (!step) continue;
       if ('unchecked' in fault)
-        this.skip(step.statement, 'down_unchecked', `Its down was not checked. ${fault.unchecked}`);
-      else this.findings.get(step)?.problems.push(downProblem(fault));
+        this.skip(
+          step.statement,
+          'down_unchecked',
+          `Its down, and any earlier one, was not checked. ${fault.unchecked}`,
+        );
+      else this.findings.get(step)?.problems.push(downProblem(fault, this.context));
     }
   }
 
@@ -111,18 +130,18 @@ export class PendingReview {
   async adviseSafeWays(): Promise<void> {
     const { project, deadline } = this.input;
     const { schema } = this.observation;
+    const blockingAt = (step: ObservedStep): Problem | undefined =>
+      this.findings.get(step)?.problems.find(({ code }) => code === 'blocking_migration');
     if (!schema) return;
     const { ways, untried } = await findSafeWays(this.deploy, {
       context: this.context,
+      wanted: this.context.steps.filter(blockingAt),
       schema,
       head: this.input.head.catalog,
       tool: migrationTool(project.tool),
       deadline,
     });
-    for (const [step, way] of ways) {
-      const blocking = this.findings.get(step)?.problems.find(({ code }) => code === 'blocking_migration');
-      if (blocking) Object.assign(blocking, way);
-    }
+    for (const [step, way] of ways) Object.assign(blockingAt(step) ?? {}, way);
     if (untried[0]) this.skip(untried[0].statement, 'budget', 'No safe way was tried for this blocking migration.');
   }
 

@@ -87,6 +87,10 @@ describe("production's size", () => {
     const [{ message, user_detail }] = problemsOf(review);
     expect(message).not.toContain('secret');
     expect(user_detail).toContain('secret');
+
+    const sql = 'DO $$ BEGIN RAISE undefined_column USING MESSAGE = (SELECT min(age) FROM readers); END $$';
+    const raised = problemsOf(await runCase(engine, { sql }, { data }));
+    expect(raised).toMatchObject([{ message: expect.not.stringContaining('secret'), user_detail: 'secret.' }]);
   });
 });
 
@@ -125,6 +129,7 @@ describe('queries that nobody touched', () => {
       query('pages', 'SELECT pages FROM books'),
       query('all', 'SELECT * FROM books'),
       query('join', 'INSERT INTO readers (id, age) VALUES ($1, $2)'),
+      query('typed', 'UPDATE books SET added_at = $1 WHERE $1 IS NOT NULL AND $2 IS NULL'),
       query('already', 'SELECT nope FROM books'),
     ];
     const review = await runCase(engine, { sql }, { queries });

@@ -9,7 +9,7 @@ import { alone, together, type Part } from './part.js';
 export function validatedLater(action: Action, name: string, definition: string): [add: Part, validate: Part] {
   return [
     together(alter(action, `ADD CONSTRAINT ${name} ${definition} NOT VALID`)),
-    together(alter(action, `VALIDATE CONSTRAINT ${name}`)),
+    { ...together(alter(action, `VALIDATE CONSTRAINT ${name}`)), scans: true },
   ];
 }
 

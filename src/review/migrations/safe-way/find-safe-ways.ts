@@ -13,12 +13,14 @@ import { blockingOf } from '../../hazards/blocking.js';
 import type { HazardContext } from '../../hazards/hazard.js';
 import { versionMismatch } from '../../hazards/version-mismatch.js';
 import { withObserver, type Deploy } from '../observe-migrations.js';
-import { together, type Part } from './part.js';
+import { joinBrief, together, type Part } from './part.js';
 import { propose } from './propose.js';
 import { asMigrations, asStatements, toolAccepts } from './tool-forms.js';
 
-export interface SafeWayOptions {
+interface SafeWayOptions {
   context: HazardContext;
+  /** The steps to find one for. */
+  wanted: ObservedStep[];
   /** What the author's migrations reached. */
   schema: SchemaDescription;
   head: Catalog;
@@ -32,15 +34,15 @@ type SafeWay = Pick<Problem, 'advice_sql' | 'action'>;
 /** Each run takes a clone. */
 const MAX_RUNS = 5;
 
-function proposalsFor({ context, head, tool }: SafeWayOptions): Proposals {
+function proposalsFor({ context, wanted, head, tool }: SafeWayOptions): Proposals {
   const proposals: Proposals = new Map();
-  for (const step of context.steps) {
+  for (const step of wanted) {
     const locks = blockingOf(step, context)?.locks;
     if (!locks) continue;
     // When the locks are all another statement's, it may be enough to let that one commit first.
     const moved = locks.every(({ takenBy }) => takenBy !== step) ? [together(step.statement.sql)] : null;
     const parts = propose(step, { base: context.catalog, head }) ?? moved;
-    if (parts && toolAccepts(tool, parts)) proposals.set(step, parts);
+    if (parts && toolAccepts(tool, parts)) proposals.set(step, joinBrief(parts));
   }
   return proposals;
 }

@@ -41,6 +41,10 @@ export class DuckClone implements Clone {
     return new DuckClone(await mkdtemp(join(tmpdir(), 'querydoc-duckdb-')), setup);
   }
 
+  get timeoutMs(): number {
+    return this.setup.timeoutMs;
+  }
+
   async query(sql: string, params: Cell[] = [], limits?: Limits): Promise<Result> {
     return only(await this.run([{ sql, params }], limits));
   }

@@ -110,11 +110,14 @@ function viewQuery(sql: string): string {
   return sql.slice(keyword?.end).trim().replace(/;$/, '');
 }
 
-export async function readDuckCatalog(clone: Clone): Promise<Catalog> {
-  const read = async <T>(sql: string): Promise<T[]> =>
-    (await clone.query(`SELECT to_json(found) FROM (${sql}) AS found`)).rows.map(
-      ([json]) => JSON.parse(json ?? '') as T,
-    );
+async function readObjects<T>(clone: Clone, sql: string): Promise<T[]> {
+  const { rows } = await clone.query(`SELECT to_json(found) FROM (${sql}) AS found`);
+  return rows.map(([json]) => JSON.parse(json ?? '') as T);
+}
+
+/** The catalog without its functions, which take the longest to list. */
+export async function readDuckTables(clone: Clone): Promise<Omit<Catalog, 'functions'>> {
+  const read = <T>(sql: string): Promise<T[]> => readObjects<T>(clone, sql);
   const [{ path } = { path: [] }] = await read<{ path: string[] }>(
     "SELECT [current_schema()] || current_schemas(false) || ['main'] AS path",
   );
@@ -123,7 +126,6 @@ export async function readDuckCatalog(clone: Clone): Promise<Catalog> {
   const indexes = await read<RawIndex>(
     `SELECT *, TRY_CAST(expressions AS text[]) AS keys FROM duckdb_indexes() WHERE ${OWN}`,
   );
-  const functions = await read<FunctionFacts & { name: string }>(FUNCTIONS);
   const tables = (await read<RawTable>(TABLES)).map(
     ({ schema_name: schema, table_name: name, comment, view_sql }): Table => {
       const own = <T extends Owned>(all: T[]): T[] =>
@@ -166,9 +168,11 @@ export async function readDuckCatalog(clone: Clone): Promise<Catalog> {
       };
     },
   );
-  return {
-    searchPath: [...new Set(path)],
-    tables,
-    functions: Object.fromEntries(functions.map(({ name, ...facts }) => [name, facts])),
-  };
+  return { searchPath: [...new Set(path)], tables };
+}
+
+export async function readDuckCatalog(clone: Clone): Promise<Catalog> {
+  const found = await readObjects<FunctionFacts & { name: string }>(clone, FUNCTIONS);
+  const functions = Object.fromEntries(found.map(({ name, ...facts }) => [name, facts]));
+  return { ...(await readDuckTables(clone)), functions };
 }

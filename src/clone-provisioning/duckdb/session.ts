@@ -1,23 +1,20 @@
 import { statSync } from 'node:fs';
 import {
   DuckDBInstance,
-  DuckDBTypeId,
   ResultReturnType,
   StatementType,
   type DuckDBConnection,
-  type DuckDBPreparedStatement,
   type DuckDBResult,
-  type DuckDBType,
 } from '@duckdb/node-api';
 import type { Row } from '../../schemas/rows.js';
 import { lexemeAt } from '../../sql/lex.js';
 import { LONGEST_TIMER_MS, memoryLimitError, sizeLimitError, timeLimitError } from '../engine-limits.js';
-import { SqlError, type Result, type ResultColumn, type Step } from '../engine.js';
+import { SqlError, type Result, type Step } from '../engine.js';
 import { cellText } from './cell-text.js';
 import { start } from './parameters.js';
+import { columnsOf, shapeOf } from './statement-shape.js';
 import { failureOf } from './failures.js';
 import type { Failure, OpenRequest, Replies, RunRequest } from './messages.js';
-import { shortTypeName } from './type-names.js';
 
 /** The settings refuse these too, except on the clone's own files and in memory. */
 const REFUSED = ['ATTACH', 'DETACH', 'LOAD', 'EXTENSION', 'EXPORT', 'COPY', 'COPY_DATABASE', 'UPDATE_EXTENSIONS'];
@@ -25,7 +22,6 @@ const WATCH_EVERY_MS = 100;
 const NO_RESULT: Result = { columns: [], rows: [], count: null, ms: 0 };
 
 const literal = (text: string): string => `'${text.replaceAll("'", "''")}'`;
-const typeName = (type: DuckDBType): string => shortTypeName(type.alias ?? type.toString());
 
 /** Counts up to `most`. DuckDB's own count will not do, as it turns one PIVOT into several statements. */
 function countStatements(sql: string, most: number): number {
@@ -37,14 +33,6 @@ function countStatements(sql: string, most: number): number {
     at = end;
   }
   return count;
-}
-
-function columnsOf(source: DuckDBResult | DuckDBPreparedStatement): ResultColumn[] {
-  return Array.from({ length: source.columnCount }, (_, i) => {
-    // A column that is only a parameter has no type until that is bound.
-    const isTyped = source.columnTypeId(i) !== DuckDBTypeId.INVALID;
-    return { name: source.columnName(i), type: isTyped ? typeName(source.columnType(i)) : 'text' };
-  });
 }
 
 /** One locked-down database and its connection. It lives in the child process. */
@@ -84,21 +72,7 @@ export class Session {
 
   async describe(sql: string): Promise<Replies['describe']> {
     if (countStatements(sql, 2) > 1) throw new SqlError('there is more than one statement', '42601');
-    const statements = await this.connection.extractStatements(sql);
-    // A PIVOT first makes a temporary type of its column names.
-    for (let i = 0; i < statements.count - 1; i++) await (await statements.prepare(i)).run();
-    const prepared = await statements.prepare(statements.count - 1);
-    try {
-      const params = Array.from({ length: prepared.parameterCount }, (_, i) =>
-        prepared.parameterTypeId(i + 1) === DuckDBTypeId.INVALID ? 'text' : typeName(prepared.parameterType(i + 1)),
-      );
-      const columns = columnsOf(prepared);
-      const isCount =
-        prepared.statementType !== StatementType.SELECT && /^(Count|Success)$/.test(columns[0]?.name ?? '');
-      return { params, columns: isCount ? [] : columns };
-    } finally {
-      prepared.destroySync();
-    }
+    return shapeOf(this.connection, sql);
   }
 
   async run(request: RunRequest): Promise<(Result | Failure)[]> {

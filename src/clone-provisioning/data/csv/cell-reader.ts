@@ -47,6 +47,8 @@ function readNumber(text: string, kind: CellKind, { mark }: Spelling): string | 
     known = kind === 'integer' ? (hasDot ? ',' : '.') : hasDot ? '.' : null;
   }
   const plain = plainNumber(text, known) ?? undefined;
+  // DuckDB would round a fraction where PostgreSQL refuses it.
+  if (kind === 'integer' && /^-?\d*\.\d*[1-9]\d*$/.test(plain ?? '')) return undefined;
   return kind === 'integer' ? plain?.replace(/\.0*$/, '') : plain;
 }
 
@@ -116,7 +118,12 @@ export async function findSpelling(
   return { [wanted]: null };
 }
 
-export function ambiguous(place: string, column: Column, field: string): UserError {
+export function unreadable(place: string, column: Column, field: string): UserError {
+  if (kindOf(column) === 'integer' && !field.trim().endsWith('000'))
+    return new UserError(
+      `${place}: ${shown(field)} does not fit the column ${column.name}, which holds whole numbers.`,
+      'Correct the value.',
+    );
   const start = `${place}: ${shown(field)} in the column ${column.name} can be read in two ways:`;
   if (kindOf(column) === 'date')
     return new UserError(

@@ -5,7 +5,7 @@ import { encodeCell } from '../copy-text.js';
 import type { DataFile } from '../data-source.js';
 import { storedColumns, type LoadSession } from '../load-session.js';
 import { RowWriter } from '../row-writer.js';
-import { ambiguous, cellReader, findSpelling, kindOf, type CellReader, type Spelling } from './cell-reader.js';
+import { unreadable, cellReader, findSpelling, kindOf, type CellReader, type Spelling } from './cell-reader.js';
 import { columnsOf, findLayout, type Layout } from './layout.js';
 import { readRecords, type CsvRecord } from './records.js';
 
@@ -73,7 +73,7 @@ class CsvRows {
       const kinds = this.columns.map((one) => one && kindOf(one));
       if (!(wanted in this.spelling)) Object.assign(this.spelling, await findSpelling(this.records(), kinds, wanted));
       if (this.cell(record, i) === undefined)
-        throw ambiguous(`${this.file.path}:${record.line}`, column, record.fields[at] ?? '');
+        throw unreadable(`${this.file.path}:${record.line}`, column, record.fields[at] ?? '');
     }
     return this.encode(record);
   }

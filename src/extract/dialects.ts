@@ -15,43 +15,43 @@ interface Signs {
 
 const SIGNS: Record<AnyDialect, Signs> = {
   clickhouse: {
-    name: /\bclick ?house\b/,
+    name: /click ?house/,
     driver: /clickhouse/i,
     syntax:
       /\{\w+:\s*[A-Z]\w*(\(.*?\))?\}|\b(PREWHERE|prewhere|ARRAY JOIN|array join)\s|\w*MergeTree\b|\b(uniqExact|toStartOf\w+|toDateTime(64)?|toYYYYMM\w*|toU?Int\d+|(count|sum|avg|uniq)If|argM(ax|in)|groupArray|arrayJoin)\(/,
   },
   bigquery: {
-    name: /\b(big ?query|bq)\b/,
+    name: /bigquery|\bbq\b/,
     driver: /bigquery/i,
     syntax:
       /`[\w-]+\.[\w-]+\.[\w*-]+`|`\w+-[\w-]+\.[\w*]+`|\bsafe_(cast|divide)\s*\(|\*\s+except\s*\(\s*(?!select)|\bstruct\s*<|\b_table_suffix\b|\bas\s+(int64|float64)\s*\)/i,
   },
   tsql: {
-    name: /\b(ms ?sql|sql ?server|t ?sql)\b/,
+    name: /mssql|\b(sql ?server|tsql)\b/,
     driver: /\bmssql|sqlserver|tedious|\.SqlClient\b|tiberius|tiny_tds|sqlsrv/i,
     syntax:
       /\bselect\s+(distinct\s+)?top\s*\(?\s*[\d@$]|\b(from|join|into|update|table)\s+(\w+\.)?\[\w|\bwith\s*\(\s*nolock|\b(cross|outer)\s+apply\b|\bdeclare\s+@|\bnvarchar\s*\(|\bset\s+nocount\b|@@(rowcount|identity)|^\s*go\s*$|\boutput\s+inserted\./im,
   },
   sqlite: {
-    name: /\b(sq ?lite\d?|libsql|turso)\b/,
+    name: /sq ?lite|\b(libsql|turso)\b/,
     driver: /sqlite|libsql|androidx\.room|\bD1Database\b/i,
     syntax:
       /\b(insert|update)\s+or\s+(replace|ignore|abort|fail)\b|\bautoincrement\b|^\s*pragma\s|\bwithout\s+rowid\b|\bsqlite_(master|schema|sequence)\b|\bcollate\s+nocase\b|\blast_insert_rowid\(|\sglob\s+['?]/i,
   },
   mysql: {
-    name: /\b(my ?sql\d?|maria ?db|tidb|vitess)\b/,
+    name: /mysql|\b(maria ?db|tidb|vitess)\b/,
     driver: /mysql|mariadb|planetscale/i,
     syntax:
       /`[\w .]+`|\bon\s+duplicate\s+key\b|\binsert\s+ignore\b|^\s*replace\s+into\b|\bauto_increment\b|\bengine\s*=|\bstraight_join\b|\b(force|use)\s+index\s*\(|\bsql_calc_found_rows\b|\blimit\s+[\w?:%]+\s*,\s*[\d?:%]|\binterval\s+[\d?]+\s+(second|minute|hour|day|week|month|year)\b|\bseparator\s+''|^\s*delimiter\s/i,
   },
   duckdb: { name: /\bduck ?db\b/, driver: /duckdb/i, syntax: /\bread_(parquet|csv|csv_auto|json_auto)\s*\(/i },
   other: {
-    name: /\b(oracle|cassandra|scylla|snowflake|spark|hive|athena|trino|presto|redshift|influx(db)?|cosmos(db)?|salesforce|soql|db2|firebird|spanner|databricks)\b/,
+    name: /\b(oracle|cassandra|scylla|snowflake|spark|trino|redshift|influx(db)?|cosmos(db)?|salesforce|soql|db2|firebird|spanner|databricks)\b/,
     driver:
       /oracle(db|\.jdbc|\.Managed)|cx_oracle|godror|cassandra|gocql|scylla|snowflake[-./](sdk|connector)|gosnowflake|pyspark|apache\.(spark|flink)|athena|trino|influx|cosmos|jsforce|salesforce|spanner|databricks|datafusion/i,
   },
   postgres: {
-    name: /\b(postgres(ql)?|postgre ?sql|pg|pgx|pgsql|psql|npgsql)\b/,
+    name: /postgre|pgsql|\b(pg|pgx|psql)\b/,
     driver:
       /postgres|psycopg|asyncpg|npgsql|pgsql|\bpgx?\b|lib\/pq|slonik|pglite|neondatabase|supabase|\bPg(Pool|Connection)/i,
     syntax: /::\s*[a-z"]|\$\d|\bilike\b|\bdistinct\s+on\b|\b(jsonb|timestamptz|bigserial)\b/i,
@@ -66,6 +66,7 @@ const IMPORT =
 export function dialectInName(name: string): AnyDialect | null {
   for (const segment of name.split('/').reverse()) {
     const words = segment
+      .replace(/My(?=S[Qq][Ll])|Ms(?=S[Qq][Ll])|Big(?=Query)/g, (prefix) => prefix.toUpperCase())
       .replace(/([a-z])([A-Z])|([A-Z])([A-Z][a-z]{3})/g, '$1$3 $2$4')
       .replace(/[\W_]+/g, ' ')
       .toLowerCase();

@@ -1,7 +1,8 @@
 import type { Directives } from './statement.js';
 
 const DIRECTIVE = /(?:--|\/\/|#|\/\*|^\s*\*)\s*querydoc:\s*(ignore-file|ignore|same-rows)(?![\w-])(.*)/i;
-const CODES = /^[a-z]+(?:_[a-z]+)+\b(?:\s*,\s*[a-z]+(?:_[a-z]+)+\b)*|^(?:slower|unverifiable)\b/i;
+const CODE = String.raw`(?:[a-z]+(?:_[a-z]+)+|slower|unverifiable)\b`;
+const CODES = new RegExp(String.raw`^${CODE}(?:\s*,\s*${CODE})*`, 'i');
 const COMMENT_OR_BLANK = /^\s*(--|\/\/|#|\/\*|\*|$)|^[^;]*\*\/\s*$/;
 
 function addDirective(into: Directives, verb: string, argument: string): void {

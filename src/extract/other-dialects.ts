@@ -57,7 +57,9 @@ function nameIn(value: unknown): string {
 function factsOf(ast: unknown): Omit<ForeignFacts, 'class'> {
   const nodes = nodesIn(ast);
   const ctes = nodes.filter((node) => node.stmt && node.name).map((node) => nameIn(node.name));
-  const sources = nodes.filter((node) => typeof node.table === 'string' && !('column' in node));
+  const sources = nodes.filter(
+    (node) => typeof node.table === 'string' && /\w/.test(node.table) && !('column' in node),
+  );
   const tables = [...new Set(sources.map(({ table }) => String(table)))].filter((name) => !ctes.includes(name));
   const column = (side: unknown): string[] => {
     const { type, table, column: name } = (side ?? {}) as Ast;

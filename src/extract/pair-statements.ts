@@ -35,6 +35,10 @@ const content = memoize(({ sql, variants, template }) => {
   return template ?? hashes.sort().join();
 });
 
+function isUnnamed(pair: Pair): boolean {
+  return pair.every(({ name }) => name === null);
+}
+
 /** A renamed parameter changes nothing, but two that traded places do. */
 function swapsParams([{ paramNames: before }, { paramNames: after }]: Pair): boolean {
   return after.some((name, i) => name !== null && name !== before[i] && before.includes(name));
@@ -137,7 +141,9 @@ export function pairStatements(
       return fits ? [{ ...match, score: match.score - needed }] : [];
     }),
   );
-  pairSole(soleHolders(before, after, file), (pair) => pair.every(({ name }) => name === null) || alike(pair));
+  pairSole(soleHolders(before, after, file), (pair) => isUnnamed(pair) || alike(pair));
+
+  pairSole(soleHolders(unpaired.before, unpaired.after, file), (pair) => isUnnamed(pair) && alike(pair));
 
   const differs = (pair: Pair): boolean => {
     const [old, now] = pair;

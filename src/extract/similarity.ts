@@ -42,11 +42,11 @@ function shared(a: Set<string>, b: Set<string>): number {
   return count;
 }
 
-/** From 0 to 1. It is halved for statements that have no table in common. */
+/** From 0 to 1. It is far lower for statements that have no table in common. */
 export function similarity(a: Profile, b: Profile): number {
   if (a.verb !== b.verb) return 0;
   const dice = (2 * shared(a.features, b.features)) / (a.features.size + b.features.size);
-  return a.tables.size + b.tables.size === 0 || shared(a.tables, b.tables) > 0 ? dice : dice / 2;
+  return a.tables.size + b.tables.size === 0 || shared(a.tables, b.tables) > 0 ? dice : dice / 3;
 }
 
 /** For each new statement, the old ones that share its rarest features, scored. */

@@ -12,10 +12,21 @@ const WRITES = [
   String.raw`with\s+(?:recursive\b|\S{1,200}(?:\s*\([\w\s,"]*\))?\s+as\s*(?:\(|not|materialized))`,
   String.raw`(?:create|alter|drop|refresh)\s+(?:or\s+replace\s+)?(?:(?:unique|temp\w*|unlogged|materialized)\s+)?(?:table|index|view)\b`,
 ];
+/** The main verbs with one letter dropped, doubled or swapped with the next. */
+export const MISTYPED_VERBS = ['SELECT', 'INSERT', 'UPDATE', 'DELETE']
+  .flatMap((verb) =>
+    [...verb]
+      .flatMap((letter, i) => {
+        const [head, tail] = [verb.slice(0, i), verb.slice(i + 1)];
+        return [head + tail, head + letter + letter + tail, head + tail.charAt(0) + letter + tail.slice(1)];
+      })
+      .filter((word) => word !== verb),
+  )
+  .join('|');
 /** In capitals a verb is sign enough. Otherwise it is as likely a label, an HTML tag or Go's `select`. */
 const STATEMENT_STARTS = [
   new RegExp(
-    String.raw`${OPENING}(?:SELECT|INSERT|UPDATE|DELETE|WITH|TRUNCATE|CREATE|ALTER|DROP|DO)(?:[\s*({]|\\n)`,
+    String.raw`${OPENING}(?:SELECT|INSERT|UPDATE|DELETE|WITH|TRUNCATE|CREATE|ALTER|DROP|DO|${MISTYPED_VERBS})(?:[\s*({]|\\n)`,
     'm',
   ),
   new RegExp(String.raw`${OPENING}(?:${WRITES.join('|')})`, 'im'),

@@ -58,6 +58,7 @@ function blurChanges(node: Node, inner: Scope, context: Context): null {
     const [before = [], after = []] = [old.texts[0]?.parts, value?.texts[0]?.parts];
     const added = hole(asWritten(after.slice(before.length)).trim() || name, spanOf(node));
     const grows = value && before.every((part, i) => part === after[i]);
+    if (grows) context.uses.supersede(value);
     bind(name, grows ? { ...concat([old, added], value.span), type: old.type } : null, node, context);
   }
   return null;

@@ -12,6 +12,8 @@ const PLAIN_TAGS = /^(String\.raw|dedent|outdent|stripIndents?|oneLine)$/;
 /** An interpolation of a tagged template that yields SQL rather than a value. */
 const FRAGMENT =
   /^(?:sql|tx|db|Prisma)(?:\.(?!json|array|val|typed|binary|date|timestamp|uuid)\w+)*\s*\(|\b(raw|join|ident\w*)\(|\w`|sql$|fragment|clause/i;
+/** Entity Framework binds what an ordinary interpolated string holds. */
+const BINDS_INTERPOLATIONS = /^(FromSql|ExecuteSql|SqlQuery)(Interpolated)?(Async)?$/;
 const APPENDS_TO_ARGUMENT = /^(append|Fprintf|write!)$/;
 const ONLY_READS = /^(len|count|size|length|build\w*|is_?(not_?)?empty|any)\??$/i;
 
@@ -48,6 +50,12 @@ export function evaluateSequence(
   return { ...concat(all, spanOf(node)), type: values[0]?.type === 'list' ? 'list' : undefined };
 }
 
+function withBoundHoles(value: Value): Value {
+  const bound = (part: LiteralPart): LiteralPart =>
+    part.kind === 'hole' ? { ...part, kind: 'param', text: PARAM } : part;
+  return { ...value, texts: value.texts.map((text) => ({ ...text, parts: text.parts.map(bound) })) };
+}
+
 /** The variable that `sb`, `&sb` or `sb.append(x)` changes. */
 function variableIn(code: string, { scope }: Context): string | null {
   const path = /^(?:&(?:mut)?\s*)?([\w$@.]+)/.exec(code)?.[1] ?? '';
@@ -71,6 +79,7 @@ export function evaluateCall(written: Call, node: Node, context: Context, reassi
   const operand = (from: Node | null, code: string): Operand => ({ value: context.evaluate(from, context), code });
   const receiver = written.receiver && operand(written.receiver, written.receiver.text);
   const args = written.args.map((arg) => ({ ...operand(arg.node, arg.code), name: arg.name }));
+  if (BINDS_INTERPOLATIONS.test(name)) for (const arg of args) arg.value &&= withBoundHoles(arg.value);
   const lookUp = (variable: string): Value | null => read(variable, context);
   const call: KnownCall = { name, receiver, args, span: spanOf(node), language: context.language, lookUp };
 

@@ -1,6 +1,7 @@
 import { tryParse } from '../../sql/parse.js';
 import { resolve } from '../../sql/scope.js';
 import { as, findAll } from '../../sql/walk.js';
+import { MISTYPED_VERBS } from '../sql-signs.js';
 import { HOLE, PARAM } from '../text/parts.js';
 import type { Prepared } from '../text/prepare-sql.js';
 import { bareCode } from '../text/tokens.js';
@@ -8,7 +9,7 @@ import { bareCode } from '../text/tokens.js';
 const PRELUDE = /^(?:\s*(?:begin|start|set)\b[^;]{0,200};)+/i;
 const VERBS =
   'select|insert|update|delete|with|merge|replace|truncate|call|create|alter|drop|refresh|lock|do|grant|revoke|comment';
-const VERB = new RegExp(`^[\\s(${HOLE}]*(${VERBS})(?=[\\s(*{${HOLE}])`, 'i');
+const VERB = new RegExp(`^[\\s(${HOLE}]*(${VERBS}|${MISTYPED_VERBS})(?=[\\s(*{${HOLE}])`, 'i');
 const CLAUSE = new RegExp(
   `^[\\s${HOLE}]*((WHERE|AND|OR|HAVING)\\s.*([=<>]|\\b(IS|IN|I?LIKE|EXISTS)\\b)|((LEFT|INNER) )?JOIN\\s.*\\b(ON|USING)\\b|(ORDER|GROUP) BY\\s|[a-z_.]+ ?([<>!]?=|[<>]) ?\\$[\\d${HOLE}]+$)`,
   's',
@@ -55,6 +56,8 @@ export function looksLikeSql(text: string, isRun: boolean, names: string): boole
   const verb = VERB.exec(code)?.[1];
   if (!verb) return false;
   const isUpper = verb === verb.toUpperCase();
+  if (isUpper && MISTYPED_VERBS.split('|').includes(verb))
+    return CONDITION.test(code) || (isRun && /\bFROM\b/.test(code));
   const hasOutline = (OUTLINES[verb.toLowerCase()] ?? DDL_OUTLINE).test(code);
   if (!hasOutline) return isRun && isUpper && SYMBOLS.test(code) && /^(select|insert|update|delete)$/i.test(verb);
   if (CONDITION.test(code) && (isRun || isUpper || !PROSE.test(code))) return true;

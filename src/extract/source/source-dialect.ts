@@ -1,8 +1,11 @@
+import type { Draft } from '../build-statement.js';
 import { dialectInName, dialectInSyntax, importedDrivers, type AnyDialect } from '../dialects.js';
 import type { SourceFile } from '../extractors.js';
 import { textOf } from '../text/parts.js';
 import { bareCode } from '../text/tokens.js';
 import type { SqlString } from './find-strings.js';
+
+type DialectVerdict = Pick<Draft, 'dialect' | 'bySyntaxAlone'>;
 
 const OBJECT_MAPPER =
   /\b(javax|jakarta)\.persistence\b|\bspringframework\.data\.jpa\b|\borg\.hibernate\b|Doctrine\\ORM|\bNHibernate\b|\bpanache\b/;
@@ -16,31 +19,33 @@ function isObjectQuery({ by, usedIn }: SqlString, code: string): boolean {
   return !NATIVE.test(by) && /[A-Z][a-z]|fetch|new/.test(ENTITY.exec(code)?.[0].replace(/^\w+/, '') ?? '');
 }
 
-/** MySQL's quotes in a PostgreSQL project are a slip, but a warehouse is often reached with no driver. */
-function overrulesProject(shown: AnyDialect | null, project: AnyDialect | undefined): boolean {
-  return project !== 'duckdb' && (shown === 'postgres' || shown === 'clickhouse' || shown === 'bigquery');
+function sqlOf({ value }: SqlString): string {
+  return value.texts.map(({ parts }) => textOf(parts)).join(';');
 }
 
-/** Gives a function that tells each string's dialect: by the names around it, then by its file, then by its syntax. */
-export function dialectReader(
-  file: SourceFile,
-): (string: SqlString) => { dialect: AnyDialect; bySyntaxAlone: boolean } {
+/** SQLite and DuckDB take `$1` too. Any other name or import yields to PostgreSQL's own syntax. */
+function unlessPostgres(hint: AnyDialect | null | undefined, showsPostgres: boolean): AnyDialect | null {
+  return showsPostgres && hint !== 'sqlite' && hint !== 'duckdb' ? null : (hint ?? null);
+}
+
+/** Gives a function that tells a string's dialect: by the names around it, then by its file, then by its syntax. */
+export function dialectReader(file: SourceFile, strings: SqlString[]): (string: SqlString) => DialectVerdict {
   const drivers = importedDrivers(file.text);
   const hasMapper = OBJECT_MAPPER.test(file.text);
-  const [driver, secondDriver] = drivers;
+  // A file that imports a foreign driver may still reach PostgreSQL through a module of its own.
+  const holdsPostgres = strings.some((string) => dialectInSyntax(sqlOf(string)) === 'postgres');
+  const isMixed = drivers.length > 1 && drivers.includes('postgres');
+  const imported = isMixed ? null : unlessPostgres(drivers[0], holdsPostgres && drivers[0] !== 'postgres');
   return (string) => {
     const { value, functionName, surroundings, by } = string;
-    const sql = value.texts.map(({ parts }) => textOf(parts)).join(';');
-    if (hasMapper && isObjectQuery(string, bareCode(sql))) return { dialect: 'other', bySyntaxAlone: false };
-    const shown = dialectInSyntax(sql);
-    const names = [file.path, functionName, value.owner, ...surroundings, by, value.variable].map((name) => name ?? '');
-    // A file that imports one foreign driver may still reach PostgreSQL through a module of its own.
-    const imported =
-      secondDriver || (shown === 'postgres' && driver !== 'duckdb' && driver !== 'sqlite') ? null : driver;
-    const known =
-      dialectInName(names.join('/')) ?? imported ?? (overrulesProject(shown, file.dialect) ? null : file.dialect);
-    const isUnsure = drivers.length > 0 && !drivers.includes('postgres') && shown !== 'postgres';
-    const dialect = known ?? shown ?? (isUnsure && secondDriver ? driver : null) ?? 'postgres';
-    return { dialect, bySyntaxAlone: !known && drivers.length === 0 };
+    if (hasMapper && isObjectQuery(string, bareCode(sqlOf(string)))) return { dialect: 'other', bySyntaxAlone: false };
+    const shown = dialectInSyntax(sqlOf(string));
+    const names = [file.path, functionName, value.owner, ...surroundings, by, value.variable].join('/');
+    const named = unlessPostgres(dialectInName(names), shown === 'postgres');
+    // MySQL's quotes in a PostgreSQL project are a slip, but a warehouse is often reached with no driver.
+    const isWarehouse = shown === 'clickhouse' || shown === 'bigquery';
+    const project = shown === 'postgres' && file.dialect !== 'duckdb' ? null : file.dialect;
+    const known = named ?? (isWarehouse ? null : (imported ?? (drivers.length > 0 ? null : project)));
+    return { dialect: known ?? shown ?? 'postgres', bySyntaxAlone: !known && drivers.length === 0 };
   };
 }

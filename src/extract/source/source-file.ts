@@ -55,15 +55,15 @@ function hasLinkedBranches({ value }: SqlString): boolean {
 
 /** Whether the edited file reads as before, but for the statement at `index`, which is now `sql`. */
 function readsBack(before: Extraction, after: Extraction, index: number, sql: string): boolean {
-  const [expected, found] = [before, after].map(({ statements }) => statements.map((one) => contentHash(one.sql)));
-  return (
-    expected?.with(index, contentHash(sql)).join() === found?.join() && before.skipped.length === after.skipped.length
-  );
+  // Named parameters are numbered anew when their order changes.
+  const hash = (text: string): string => contentHash(text.replace(/\$\d+/g, '$$1'));
+  const [expected, found] = [before, after].map(({ statements }) => statements.map((one) => hash(one.sql)));
+  return expected?.with(index, hash(sql)).join() === found?.join() && before.skipped.length === after.skipped.length;
 }
 
 function extract(file: SourceFile, language: Language, parser: Parser): Extraction {
   const strings = findSqlStrings(file.text, language, parser);
-  const [builder, dialectOf] = [new StatementBuilder(file), dialectReader(file)];
+  const [builder, dialectOf] = [new StatementBuilder(file), dialectReader(file, strings)];
   // Backticks all over a PostgreSQL file are no slip: the program replaces them.
   const rewritesQuotes =
     strings.filter(({ value }) => bareCode(textOf(value.texts[0]?.parts ?? [])).includes('`')).length > 1;

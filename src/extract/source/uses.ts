@@ -52,6 +52,7 @@ function separate(use: Use): Use[] {
 export class Uses {
   private readonly used: Use[] = [];
   private readonly kept: Use[] = [];
+  private readonly covered = new Set<number>();
   private readonly names = new Set<string>();
 
   add(use: Use): void {
@@ -61,6 +62,11 @@ export class Uses {
   /** A string in a variable counts only if nothing in the file uses it or builds on it. */
   keep(use: Use): void {
     if (!NEVER_SQL.test(use.by)) this.kept.push(...separate(use).filter(({ value }) => mayBeSql(value)));
+  }
+
+  /** Notes that a string was only a step towards another. */
+  supersede(value: Value): void {
+    for (const start of startsOf(value)) this.covered.add(start);
   }
 
   learn(constant: string, value: Value): void {
@@ -77,7 +83,7 @@ export class Uses {
   }
 
   candidates(): Candidate[] {
-    const covered = new Set(this.used.flatMap(({ value }) => startsOf(value)));
+    const covered = new Set([...this.covered, ...this.used.flatMap(({ value }) => startsOf(value))]);
     const fullestFirst = this.kept
       .map((use) => ({ use, starts: startsOf(use.value) }))
       .reverse()

@@ -44,6 +44,7 @@ export function append(name: string | null, old: Value, added: Value, node: Node
   const { start, end } = spanOf(node);
   const span = { start: keepsStart ? Math.min(old.span.start, start) : start, end: Math.max(end, added.span.end) };
   const value = { ...concat([old, added], span), type: old.type };
+  if (!context.isLearning) context.uses.supersede(old);
   if (name) bind(name, value, node, context);
   return value;
 }

@@ -9,7 +9,7 @@ type Variables = Record<string, string>;
 const COMMENT_MARKER = /\/\*\s*TEMPLATE:\s*(\w+)\s*\*\//g;
 const MARKER =
   /\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}|<%.*?%>|[$#]?\{[\w.\s]*\}|\$\(\w+\)|\$\d+(?::(?:raw|name|alias|value)\b|\^|~(?!\s*['$]))|%\w+%|%(?:\(\w+\)|\d+\$)?[sdvIL]\b|<\w+>|:"\w+"|:\w+|@\w+@/sy;
-const QUOTED_MARKER = /\{\{[^"{}:]*\}\}|\$\{[\w.]+\}/g;
+const QUOTED_MARKER = /\{\{[^"{}:]*\}\}|\$\{[\w.]+\}|%(?:\(\w+\))?[sd]\b/g;
 const FROM_VALUE = /(\bdistinct|\b(extract|substring|trim|overlay)\s*\([^()]*)\s+from\s*$/i;
 const BEFORE_TABLE = ['from', 'join', 'into', 'update', 'table'];
 
@@ -25,6 +25,27 @@ function isMarkerHere(marker: string, previous: string, before: string, after: s
     return before !== ':' && (after === '.' || marker[1] === '"' || BEFORE_TABLE.includes(previous));
   if (/^[%<]\w/.test(marker)) return precedesValue(previous) || !/[\w)]/.test(before) || before === '_';
   return true;
+}
+
+/** A string may hold anything, so a mark counts only in a name, where the type refuses it, or if it has a value. */
+function markersInQuotes(
+  text: string,
+  { start, end }: Span,
+  previous: string,
+  hasValue: (code: string) => boolean,
+): Span[] {
+  const isTyped =
+    /^(interval|date|timestamp)$/.test(previous) ||
+    /^::\s*(?!text|varchar|json)\w+\b(?!\[)/i.test(text.slice(end, end + 30));
+  return [...text.slice(start, end).matchAll(QUOTED_MARKER)]
+    .filter(
+      ({ 0: found }) =>
+        isTyped ||
+        hasValue(found) ||
+        (text[start] !== '$' && found[0] === '$') ||
+        (text[start] === '"' && found[0] === '{'),
+    )
+    .map(({ 0: found, index }) => ({ start: start + index, end: start + index + found.length }));
 }
 
 function findMarkers(text: string, variables: Variables): Span[] {
@@ -48,10 +69,7 @@ function findMarkers(text: string, variables: Variables): Span[] {
       markers.push({ start, end: (end = markerEnd) });
     else if (marker && !isPlaceholder && isMarkerHere(marker, previous, text.charAt(start - 1), text.charAt(markerEnd)))
       markers.push({ start, end: (end = markerEnd) });
-    else if (lexeme.kind === 'quoted')
-      for (const { 0: found, index } of text.slice(start, end).matchAll(QUOTED_MARKER))
-        if (text[start] === '"' || hasValue(found))
-          markers.push({ start: start + index, end: start + index + found.length });
+    else if (lexeme.kind === 'quoted') markers.push(...markersInQuotes(text, { start, end }, previous, hasValue));
     if (lexeme.kind !== 'space' && lexeme.kind !== 'comment') previous = text.slice(start, end).toLowerCase();
     start = end;
   }

@@ -2,11 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, resolve } from 'node:path';
-import { renderDossier } from '../optimize/records/dossier.js';
-import { codeBlock, prose, table } from '../review/render/markdown-text.js';
-import { renderRows } from '../review/render/rows-markdown.js';
 import { decodeText } from '../schemas/decode-text.js';
-import type { Optimization, TraceEvent } from '../schemas/optimization.js';
+import type { TraceEvent } from '../schemas/optimization.js';
 import { messageOf, UserError } from '../schemas/user-error.js';
 import type { Flags } from './command.js';
 import { remark } from './output.js';
@@ -31,10 +28,6 @@ export function checkRecordPaths(queryPath: string, flags: Flags): void {
   }
   if (flags.patch !== undefined && queryPath === '-')
     throw new UserError('A patch needs a file to apply to.', 'Name the query by its path, not as standard input.');
-}
-
-export function dossierOf(result: Optimization, maskUserRows: boolean): string {
-  return renderDossier(result, { prose, codeBlock, table, rows: (rows) => renderRows(rows, { maskUserRows }) });
 }
 
 async function patchOf(queryPath: string, sql: string): Promise<string | null> {

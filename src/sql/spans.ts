@@ -88,6 +88,12 @@ export class SpanFinder {
     return this.between(first, last);
   }
 
+  /** Where the parenthesis opens that closes just before `end`. */
+  openingOf(end: number): number {
+    const close = this.indexAt(end) - 1;
+    return this.between(this.partners.get(close) ?? -1, close).start;
+  }
+
   tokensIn({ start, end }: Span): Token[] {
     return this.tokens.slice(this.indexAt(start), this.indexAt(end));
   }

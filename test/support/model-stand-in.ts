@@ -3,7 +3,8 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { modelFromEnv } from '../../src/optimize/model/client.js';
 
-export type ModelReply = { json: unknown } | { text: string } | { refusal: string } | { status: number } | { hang: true };
+export type ModelReply =
+  { json: unknown } | { text: string } | { refusal: string } | { status: number } | { hang: true };
 
 export interface SeenRequest {
   /** The name of the answer's schema, such as `diagnosis`. */
@@ -14,21 +15,34 @@ export interface SeenRequest {
 }
 
 /** An OpenAI-compatible server on loopback that gives scripted replies. It answers 500 once a list has run out. */
-export async function startModelStandIn(replies: ModelReply[] | ((request: SeenRequest) => ModelReply), timeoutSeconds = 10) {
+export async function startModelStandIn(
+  replies: ModelReply[] | ((request: SeenRequest) => ModelReply),
+  timeoutSeconds = 10,
+) {
   const requests: SeenRequest[] = [];
   const server = createServer(async (request, response) => {
     const send = (status: number, body: unknown) =>
       response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
     if (request.method !== 'POST' || request.url !== '/v1/chat/completions') return send(404, { error: {} });
     const { model, messages, response_format: format } = (await json(request)) as any;
-    const seen = { name: format.json_schema.name, instructions: messages[0].content, input: JSON.parse(messages[1].content) };
+    const seen = {
+      name: format.json_schema.name,
+      instructions: messages[0].content,
+      input: JSON.parse(messages[1].content),
+    };
     requests.push(seen);
     const reply = Array.isArray(replies) ? (replies[requests.length - 1] ?? { status: 500 }) : replies(seen);
     if ('hang' in reply) return;
-    if ('status' in reply) return send(reply.status, { error: { message: `Refused ${request.headers.authorization}` } });
+    if ('status' in reply)
+      return send(reply.status, { error: { message: `Refused ${request.headers.authorization}` } });
     const content = 'json' in reply ? JSON.stringify(reply.json) : 'text' in reply ? reply.text : null;
     const message = { role: 'assistant', content, refusal: 'refusal' in reply ? reply.refusal : null };
-    send(200, { id: 'stand-in', object: 'chat.completion', model, choices: [{ index: 0, message, finish_reason: 'stop' }] });
+    send(200, {
+      id: 'stand-in',
+      object: 'chat.completion',
+      model,
+      choices: [{ index: 0, message, finish_reason: 'stop' }],
+    });
   });
   await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
   const env = {

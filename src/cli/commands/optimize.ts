@@ -13,29 +13,34 @@ export const command: Command = {
     { flag: '--dossier <file>', description: 'write the diagnosis and every attempt as Markdown' },
     { flag: '--trace <file>', description: 'write each step as a line of JSON' },
     { flag: '--patch <file>', description: "write the rewrite as a patch to the query's file" },
-    { flag: '--budget <seconds>', description: 'stop trying rewrites after this long (default: no limit)', number: true },
+    {
+      flag: '--budget <seconds>',
+      description: 'stop trying rewrites after this long (default: no limit)',
+      number: true,
+    },
   ],
   async run([queryPath = ''], flags) {
-    if (flags.format === 'sarif') throw new UserError('optimize has no SARIF form.', 'Use --format text, markdown or json.');
+    if (flags.format === 'sarif')
+      throw new UserError('optimize has no SARIF form.', 'Use --format text, markdown or json.');
     const { readStatementFile } = await import('../read-file.js');
     const { inAuthorsPlaceholders, readCandidate } = await import('../optimize-input.js');
-    const { checkRecordPaths, dossierOf, writeRecords } = await import('../optimize-records.js');
+    const { checkRecordPaths, writeRecords } = await import('../optimize-records.js');
     const side = await readStatementFile(queryPath);
     const candidate = typeof flags.candidate === 'string' ? await readCandidate(flags.candidate, side) : undefined;
     checkRecordPaths(queryPath, flags);
 
     const { requireSchema, withWorkspace } = await import('../workspace.js');
     const { optimize } = await import('../../optimize/optimize.js');
+    const { optionsFromConfig } = await import('../../optimize/config-options.js');
+    const { dossierOf } = await import('../../review/render/dossier-markdown.js');
     return withWorkspace(flags, async ({ testbed, config }) => {
       requireSchema(testbed, [side.sql]);
       const trace: TraceEvent[] = [];
       const result = await optimize(testbed, side, {
+        ...optionsFromConfig(config),
         candidate,
         thorough: true,
-        mode: config.mode,
-        protectedColumns: config.protected_columns,
         allowNarrowing: flags.allowNarrowing === true || config.allow_narrowing,
-        showUserRows: config.show_user_rows,
         deadline: flags.budget === undefined ? undefined : Date.now() + flags.budget * 1000,
         onEvent(event) {
           trace.push(event);

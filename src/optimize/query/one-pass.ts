@@ -36,6 +36,16 @@ export function groupBySource<T extends Scan>(
   return [...groups.values()];
 }
 
+/** Makes the references of `inner` use the aliases of `lead`, which reads the same FROM. */
+export function renamesTo(query: Query, inner: Select, lead: Select): TextEdit[] {
+  return query.references(inner.stmt).flatMap(({ ref, source, column }) => {
+    const alias = lead.scope.sources[inner.scope.sources.indexOf(source)]?.alias;
+    if (!alias || alias === source.alias || ref.fields?.length === 1) return [];
+    const text = `${quoteName(alias)}.${column === '*' ? column : quoteName(column)}`;
+    return [{ ...query.span({ ColumnRef: ref }), text }];
+  });
+}
+
 /** Gives an aggregate call a further condition on its rows. */
 export function withFilter(query: Query, call: Node, conditions: string[], edits: TextEdit[] = []): string {
   const own = as(call, 'FuncCall')?.agg_filter;
@@ -73,14 +83,14 @@ export class OnePass {
   filterOf({ inner, local }: Scan): string[] {
     return local
       .filter((term) => !this.shared.includes(meaningIn(this.query, inner, term)))
-      .map((term) => this.query.operand(term, BINDS.and, this.renames(inner)));
+      .map((term) => this.query.operand(term, BINDS.and, renamesTo(this.query, inner, this.lead)));
   }
 
   /** An expression of a scan, with each aggregate call put through `change`. */
   rewritten(scan: Scan, value: Node, change: (text: string, call: Node) => string = (text) => text): string {
     const { query } = this;
     const edits = ownNodes(value, (node) => isAggregate(query, node)).map((call) => {
-      const text = withFilter(query, call, this.filterOf(scan), this.renames(scan.inner));
+      const text = withFilter(query, call, this.filterOf(scan), renamesTo(query, scan.inner, this.lead));
       return query.replace(query.span(call), change(text, call));
     });
     return query.text(value, edits);
@@ -104,15 +114,5 @@ export class OnePass {
       return name === 'count' && mayBeMissing ? query.write`coalesce(${column}, 0)` : column;
     });
     return [query.replaceExpression(link, text, precedenceOf(value)), ...keepName(query, outer, link, '')];
-  }
-
-  /** Makes a scan's references use the aliases of the FROM that is kept. */
-  private renames(inner: Select): TextEdit[] {
-    return this.query.references(inner.stmt).flatMap(({ ref, source, column }) => {
-      const alias = this.lead.scope.sources[inner.scope.sources.indexOf(source)]?.alias;
-      if (!alias || alias === source.alias || ref.fields?.length === 1) return [];
-      const text = `${quoteName(alias)}.${column === '*' ? column : quoteName(column)}`;
-      return [{ ...this.query.span({ ColumnRef: ref }), text }];
-    });
   }
 }

@@ -32,6 +32,7 @@ export class Query {
   /** Every plain SELECT, at any depth, outermost first. */
   readonly selects: Select[];
   private readonly parents = new Map<object, Node>();
+  private readonly wrappers = new Map<object, Node>();
 
   constructor(
     readonly sql: string,
@@ -49,6 +50,7 @@ export class Query {
     walk(tree, (parent) =>
       walk(bodyOf(parent), (child) => {
         this.parents.set(bodyOf(child), parent);
+        this.wrappers.set(bodyOf(child), child);
         return false;
       }),
     );
@@ -66,6 +68,11 @@ export class Query {
 
   parentOf(node: Node): Node | undefined {
     return this.parents.get(bodyOf(node));
+  }
+
+  /** The node of the tree that holds this reference. */
+  wrapperOf(ref: ColumnRef): Node {
+    return this.wrappers.get(ref) ?? { ColumnRef: ref };
   }
 
   selectOf(node: Node | undefined): Select | undefined {

@@ -25,7 +25,10 @@ export function describeIndex({ table, speedup, bytes }: NonNullable<Optimizatio
   return `This index on \`${table}\` made the query ${speedup.toFixed(1)}× as fast on the clone, where it took ${size}.`;
 }
 
-function timingParts({ samples = [], noise_ms: noise, origin, at_least: isBound }: Timing, markdown: Markdown): string[] {
+function timingParts(
+  { samples = [], noise_ms: noise, origin, at_least: isBound }: Timing,
+  markdown: Markdown,
+): string[] {
   const rows = samples.map(([before, after], i) => [i + 1, before, after, (before / after).toFixed(2)].map(String));
   const data = origin === 'user' ? 'the given data' : 'generated data';
   return [
@@ -65,7 +68,10 @@ export function renderDossier(result: Optimization, markdown: Markdown): string 
     ...section('Rewrite', rewrite ? [markdown.codeBlock(rewrite.sql, 'sql')] : []),
     ...section('Index', index ? [markdown.prose(describeIndex(index)), markdown.codeBlock(index.sql, 'sql')] : []),
     ...section('Diagnosis', [list(diagnosisLines(result))]),
-    ...section('Attempts', attempts.flatMap((attempt, i) => attemptParts(attempt, i, markdown))),
+    ...section(
+      'Attempts',
+      attempts.flatMap((attempt, i) => attemptParts(attempt, i, markdown)),
+    ),
   ];
   return `${parts.filter(Boolean).join('\n\n')}\n`;
 }

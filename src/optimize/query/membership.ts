@@ -1,0 +1,102 @@
+import type { Node } from '../../sql/parse.js';
+import { as, findAll, lastName } from '../../sql/walk.js';
+import { clauseOf, editWhere, enclosed, selectText } from './clause-edits.js';
+import { BINDS } from './precedence.js';
+import type { Query, Select } from './query.js';
+import { isRowByRow, isStar, ownNodes, rowItems, targetsOf } from './shape.js';
+
+/** `values IN (subquery)`, or its negation, in a condition of `outer`. */
+export interface Membership {
+  /** With its NOT, if it has one. */
+  node: Node;
+  negated: boolean;
+  values: Node[];
+  subquery: Node;
+  /** With the subquery's parentheses. */
+  link: Node;
+  outer: Select;
+  /** It stands under ANDs and ORs only, where NULL and false both drop the row. */
+  isFilter: boolean;
+}
+
+function isFilter(query: Query, node: Node, conditions: unknown[]): boolean {
+  if (conditions.includes(node)) return true;
+  const parent = query.parentOf(node);
+  const joiner = as(parent, 'BoolExpr')?.boolop;
+  return !!parent && !!joiner && joiner !== 'NOT_EXPR' && isFilter(query, parent, conditions);
+}
+
+export function membershipsOf(query: Query, outer: Select): Membership[] {
+  const { whereClause, havingClause, targetList } = outer.stmt;
+  const conditions = [whereClause, havingClause, ...outer.scope.joins.map(({ node }) => node.quals)];
+  return ownNodes([conditions, targetList], (node) => 'SubLink' in node).flatMap((link) => {
+    const { subLinkType, operName, testexpr, subselect } = as(link, 'SubLink') ?? {};
+    const isIn = subLinkType === 'ANY_SUBLINK' && (lastName(operName) || '=') === '=';
+    const isNotIn = subLinkType === 'ALL_SUBLINK' && lastName(operName) === '<>';
+    if (!testexpr || !subselect || (!isIn && !isNotIn)) return [];
+    const parent = query.parentOf(link);
+    const isUnderNot = as(parent, 'BoolExpr')?.boolop === 'NOT_EXPR';
+    const node = isUnderNot && parent ? parent : link;
+    const negated = isNotIn !== isUnderNot;
+    return {
+      node,
+      negated,
+      values: rowItems(testexpr),
+      subquery: subselect,
+      link,
+      outer,
+      isFilter: isFilter(query, node, conditions),
+    };
+  });
+}
+
+/** The subquery with its parentheses. */
+export function subquerySpan(query: Query, { link }: Membership): { start: number; end: number } {
+  const { end } = query.span(link);
+  return { start: query.spans.openingOf(end), end };
+}
+
+/** An outer value as it must be written inside `inner`. Null when a table of `inner` hides the one that it reads. */
+function movedInto(query: Query, value: Node, inner: Select): string | null {
+  const { sources } = inner.scope;
+  const hidden = query.outerReferences(value).filter(({ ref, column }) => {
+    return (
+      ref.fields?.length !== 1 || sources.some(({ columns }) => columns?.some(({ name }) => name === column) ?? true)
+    );
+  });
+  if (hidden.some(({ source }) => sources.some(({ alias }) => alias === source.alias))) return null;
+  const edits = hidden
+    .filter(({ ref }) => ref.fields?.length === 1)
+    .map(({ ref, source, column }) =>
+      query.replace(query.span({ ColumnRef: ref }), query.qualified({ source, name: column })),
+    );
+  return query.operand(value, BINDS.other, edits);
+}
+
+/** Makes conditions from the subquery's columns and the outer values, both as text. */
+type Conditions = (columns: string[], values: string[]) => string[];
+
+export const matching: Conditions = (columns, values) => columns.map((column, i) => `${column} = ${values[i]}`);
+
+/** `EXISTS (…)` over the subquery's rows that pass `conditions`. */
+export function existsText(query: Query, membership: Membership, conditions: Conditions): string {
+  const { write } = query;
+  const inner = query.selectOf(membership.subquery);
+  const span = subquerySpan(query, membership);
+  const targets = inner ? targetsOf(inner).map(({ val }) => val) : [];
+  const values = inner ? membership.values.map((value) => movedInto(query, value, inner)) : [null];
+  const isEditable =
+    inner?.stmt.fromClause && isRowByRow(query, inner) && !inner.stmt.sortClause && !targets.some(isStar);
+  if (inner && isEditable && !values.includes(null) && findAll(targets, 'SubLink').length === 0) {
+    const columns = targets.map((target) => query.operand(target));
+    const head = query.replace(clauseOf(query, inner, 'select'), write`SELECT 1`);
+    return write`EXISTS ${query.text(span, [head, ...editWhere(query, inner, [], conditions(columns, values as string[]))])}`;
+  }
+  const alias = query.freshAlias('listed');
+  const names = membership.values.map((_, i) => query.freshAlias(i === 0 ? 'item' : `item_${i + 1}`));
+  const where = conditions(
+    names.map((name) => `${alias}.${name}`),
+    membership.values.map((value) => query.operand(value)),
+  );
+  return write`EXISTS ${enclosed(query, selectText(query, ['1'], `${query.text(span)} ${alias} (${names.join(', ')})`, where))}`;
+}

@@ -31,13 +31,11 @@ concurrency:
   cancel-in-progress: true
 
 jobs:
-  review:
+  sql:
     runs-on: ubuntu-latest
     timeout-minutes: 15
 ${postgisOn ? postgisService(postgisOn) : ''}    steps:
       - uses: actions/checkout@v4
-        with:
-          fetch-depth: 0
       - uses: ${action}
 ${postgisOn ? cloneUrl : ''}`;
 }

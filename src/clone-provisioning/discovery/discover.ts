@@ -27,7 +27,8 @@ export interface DiscoveryOptions {
   transaction?: TransactionMode;
 }
 
-const TEST_FOLDER = /(^|\/)(_*(i?tests?|specs?|e2e|test[-_]?data|testing|fixtures?|mocks?)_*|[\w.-]+[._-]tests?)\//i;
+const TEST_FOLDER =
+  /(^|\/)(_*(i?tests?|specs?|e2e|test[-_]?data|testing|fixtures?|mocks?)_*|[\w.-]+[._-]test(s|ing)?)\//i;
 const SIDE_FOLDER = /(^|\/)(examples?|samples?|demos?|docs?|bench(marks?)?|templates?|contrib)\//i;
 
 async function findCandidates(search: Search, paths: string[]): Promise<Candidate[]> {

@@ -4,6 +4,7 @@ import { toCandidate, type Candidate, type Search } from './candidate.js';
 import { inDependencyOrder } from './dependency-order.js';
 import { dialectNamed } from './dialects.js';
 
+import { isDownFile } from './migration-files.js';
 import { outlineOf } from './outline.js';
 import { byName, folderOf, isWithin, relativeTo, type Repository } from './repository.js';
 import { isSqlFile } from './schema-paths.js';
@@ -13,7 +14,7 @@ import { TOOLS } from './tools/registry.js';
 import { SQITCH_PLAN } from './tools/sqitch.js';
 
 const MIGRATIONS = /^_?((db|sql|schema|database|pg|postgres)[-_.]?)?(migrat(e|ions?)|changelogs?|evolutions)$/i;
-const VERSIONED = /^(v|version[-_]?|migration[-_]?)?\d/i;
+const VERSIONED = /^((schema|db|migrations?|version|update|upgrade|patch)[-_.]){0,2}(v|version|migration)?\d/i;
 const STEP = /^(up|down|migration)\.sql$/i;
 const SUBFOLDERS = /^(up|down|upgrades?|downgrades?|rollbacks?|committed|current)$/i;
 /** Numbered files that are no schema, whatever they hold. */
@@ -90,10 +91,18 @@ function arrange(root: string, scripts: Script[]): Script[] {
   return [...others.filter(isStart), ...numbered, ...inDependencyOrder(rest)];
 }
 
-/** In a folder of mixed SQL, a file that neither defines nor loads anything holds queries. */
+/** In a folder of mixed SQL, a file holds queries when it defines nothing, and only reads or takes parameters. */
 function holdsQueries({ sql }: Script): boolean {
-  const { defines, inserts } = outlineOf([sql]);
-  return !defines && (!inserts || NAMED_QUERY.test(sql) || /\$1\b/.test(sql));
+  const { defines, writes } = outlineOf([sql]);
+  return !defines && (NAMED_QUERY.test(sql) || /\$1\b/.test(sql) || (!writes && /\bfrom\b/i.test(sql)));
+}
+
+/** A stray file, which the tool would not run, is left to be reviewed as statements. */
+function filesOf({ root, files }: Folder, scripts: Script[]): string[] {
+  const used = new Set(scripts.flatMap(({ file, down }) => [file, down?.file]));
+  return files.filter(
+    (file) => used.has(file) || isDownFile(root, file) || relativeTo(root, file).startsWith('verify/'),
+  );
 }
 
 /** Reads a folder by the conventions of its tool. Null when it turns out to define nothing, unless it was `named`. */
@@ -113,8 +122,7 @@ export async function readFolder(
   if (isPlain && !named && !isMigrations && !/\bcreate\s/i.test(folder.sample)) return null;
 
   const reading = await tool.read(folder);
-  const queries = isPlain && !isMigrations ? reading.scripts.filter(holdsQueries) : [];
-  const ordered = reading.scripts.filter((script) => !queries.includes(script));
+  const ordered = reading.scripts.filter((script) => !isPlain || isMigrations || !holdsQueries(script));
   const scripts = isPlain ? arrange(root, ordered) : ordered;
   const candidate = await toCandidate(search, {
     ...reading,
@@ -122,7 +130,7 @@ export async function readFolder(
     tool: tool.name,
     form: scripts.some(({ kind }) => kind !== 'snapshot') ? 'migrations' : 'snapshot',
     scripts,
-    files: files.filter((file) => !queries.some((query) => query.file === file)),
+    files: filesOf(folder, scripts),
   });
   return named || isMigrations || !isPlain || candidate.outline.tables.size > 0 ? candidate : null;
 }

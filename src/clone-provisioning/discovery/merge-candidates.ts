@@ -19,11 +19,20 @@ function absorb(main: Candidate, other: Candidate): void {
   main.variables.values = { ...other.variables.values, ...main.variables.values };
 }
 
-/** A copy has the same files with the same text, except perhaps the one that a change is editing. */
+/** A copy has the same files with the same text, except perhaps the one or two that a change is editing. */
 function isCopy(main: Candidate, other: Candidate): boolean {
   const key = ({ file, sql }: Script): string => `${posix.basename(file)}\n${sql.trim()}`;
-  const alike = share(other.scripts.map(key), new Set(main.scripts.map(key)));
-  return main.form === other.form && (alike === 1 || (alike > 0.6 && other.scripts.length > 2));
+  const known = new Set(main.scripts.map(key));
+  const shared = other.scripts.filter((script) => known.has(key(script))).length;
+  const differing = Math.max(main.scripts.length, other.scripts.length) - shared;
+  return main.form === other.form && differing <= Math.min(2, shared / 2) && shared > 0;
+}
+
+/** A migration that only the copy has got so far is still to be reviewed. */
+function absorbCopy(main: Candidate, copy: Candidate): void {
+  const ids = new Set(main.scripts.map(({ id }) => id));
+  main.scripts.push(...copy.scripts.filter(({ id, kind }) => kind === 'migration' && !ids.has(id)));
+  absorb(main, copy);
 }
 
 /** Whether a snapshot is of the database that these migrations work on. */
@@ -35,7 +44,10 @@ function describesSame(migrations: Candidate, snapshot: Candidate): boolean {
     folderOf(snapshot.root).replace(/^\.$/, '').split('/').filter(Boolean).length;
   const [covers, covered] = [share(touched, snapshot.outline.tables), share(snapshot.outline.tables, touched)];
   if (isBeside) return covers >= 0.3 || covered >= 0.5 || tables.size === 0 || migrations.form === 'code';
-  return Math.max(covers, covered) >= 0.8 && covers * touched.size >= 2;
+  // One table in common, far away, may be chance.
+  const isTelling =
+    covers * touched.size >= 2 || snapshot.tool === 'sqlc' || share(tables, snapshot.outline.tables) === 0;
+  return Math.max(covers, covered) >= 0.8 && isTelling;
 }
 
 /** Migrations that take tables for granted can't build the database alone. */
@@ -132,7 +144,7 @@ export function mergeCandidates(candidates: Candidate[]): Candidate[] {
         ? peers.filter((peer) => peer.form !== 'snapshot' && describesSame(peer, candidate))
         : [];
     const migrations = nearestTo(candidate.root, related);
-    if (original) absorb(original, candidate);
+    if (original) absorbCopy(original, candidate);
     else if (migrations) mergeSnapshot(migrations, candidate);
     else merged.push(candidate);
   }

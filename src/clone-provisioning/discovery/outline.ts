@@ -20,8 +20,8 @@ export interface Outline {
   extensions: Set<string>;
   /** Whether any statement is CREATE, ALTER, DROP or DO. */
   defines: boolean;
-  /** Whether any statement is an INSERT or a COPY. */
-  inserts: boolean;
+  /** Whether any statement changes rows. */
+  writes: boolean;
 }
 
 const MAX_WORDS = 200;
@@ -74,12 +74,12 @@ export function outlineOf(texts: string[]): Outline {
   const set = (): Set<string> => new Set();
   const outline: Outline = {
     ...{ tables: set(), qualifiedTables: set(), created: set(), dropped: set(), altered: set() },
-    ...{ schemas: set(), schemasUsed: set(), extensions: set(), defines: false, inserts: false },
+    ...{ schemas: set(), schemasUsed: set(), extensions: set(), defines: false, writes: false },
   };
   for (const text of texts) {
     for (const { sql } of scanStatements(text)) {
       const verb = /^\w*/.exec(sql)?.[0].toLowerCase() ?? '';
-      outline.inserts ||= verb === 'insert' || verb === 'copy';
+      outline.writes ||= ['insert', 'copy', 'update', 'delete', 'merge', 'truncate'].includes(verb);
       outline.defines ||= ['create', 'alter', 'drop', 'do'].includes(verb);
       if (verb === 'create') noteCreate(outline, openingOf(sql, 14));
       if (verb === 'alter') noteAlter(outline, openingOf(sql));

@@ -8,7 +8,7 @@ import { SUPABASE_PLATFORM } from './supabase-platform.js';
 /** Extensions that are often installed by hand, and what gives their use away. */
 const EXTENSION_SIGNS: Record<string, RegExp> = {
   'uuid-ossp': /\buuid_generate_v\d/,
-  pgcrypto: /\b(gen_salt|gen_random_bytes|pgp_sym_encrypt)\s*\(/,
+  pgcrypto: /\b(gen_salt|gen_random_bytes|pgp_sym_encrypt|public\.gen_random_uuid)\s*\(/,
   citext: /\w"?\s+(public\.)?citext\b/,
   hstore: /\w"?\s+(public\.)?hstore\b/,
   ltree: /\w"?\s+(public\.)?ltree\b/,

@@ -66,6 +66,22 @@ describe('several sets of SQL', () => {
     expect(project.prelude).toEqual(['CREATE SCHEMA IF NOT EXISTS app']);
   });
 
+  test('a migration that only the copy has is kept', async () => {
+    const copies = ['a', 'copy'].flatMap((root) => [1, 2].map((n) => [`${root}/migrations/${n}.sql`, table(`t${n}`)]));
+    const [project, other] = await discover({ ...Object.fromEntries(copies), 'copy/migrations/3.sql': table('t3') });
+    expect([project.scripts.at(-1)?.file, other]).toEqual(['copy/migrations/3.sql', undefined]);
+  });
+
+  test('among numbered files a backfill is a migration, and a report or a stray file is not', async () => {
+    const [project] = await discover({
+      'sql/schema_version_1.sql': table('a'),
+      'sql/schema_version_2.sql': 'UPDATE a SET id = 1',
+      'sql/3_report.sql': 'SELECT * FROM a',
+      'sql/stray.sql': 'DELETE FROM a',
+    });
+    expect(project.files).toEqual(['sql/schema_version_1.sql', 'sql/schema_version_2.sql']);
+  });
+
   test('few files of a large tree are read', async () => {
     const paths = Array.from({ length: 20_000 }, (_, at) => `src/m${at % 50}/f${at}.${at % 2 ? 'ts' : 'sql'}`);
     const read: string[] = [];

@@ -35,7 +35,7 @@ function report({ pair, rows, ms, fault }: Score): void {
     `${pair.id} [${pair.label ?? ''}]: ${verdict}, ${rows.trials} trials, ${Math.round(ms)} ms. ${rows.detail}`,
   );
   if (fault) console.log(`  BAD WITNESS: ${fault}`);
-  if (rows.witness && (fault || pair.label === 'equivalent' || flags.only))
+  if (rows.witness && (fault || pair.label === 'equivalent' || flags.verbose))
     console.log(rows.witness.sql.slice(0, 1500), rows.witness.params);
 }
 

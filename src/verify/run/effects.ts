@@ -96,14 +96,18 @@ async function sequencesOf(clone: Clone, tables: Table[], texts: string[]): Prom
 /** `trees` is null when a statement is in a dialect that we can't parse, and so may change any table. */
 export async function findEffects(clone: Clone, catalog: Catalog, trees: Node[] | null): Promise<Effects> {
   const tables = trees ? changedTables(trees, catalog) : catalog.tables.filter(isStored);
-  const texts = [
+  const code = [
     JSON.stringify(findAll(trees, 'FuncCall')),
     ...(trees ?? []).flatMap((tree) => bodiesOf(callsIn(tree, catalog), catalog)),
-    ...tables.flatMap((table) => [...triggerBodies(table, catalog), ...table.columns.map((one) => one.default ?? '')]),
+    ...tables.flatMap((table) => triggerBodies(table, catalog)),
   ];
+  const mayInsert =
+    findAll(trees, 'InsertStmt').length + findAll(trees, 'MergeStmt').length > 0 ||
+    /\b(insert|nextval|setval)\b/i.test(code.join());
+  const defaults = tables.flatMap(({ columns }) => columns.map((column) => column.default ?? ''));
   return {
     tables,
-    sequences: await sequencesOf(clone, tables, texts),
+    sequences: mayInsert ? await sequencesOf(clone, tables, [...code, ...defaults]) : [],
     noise: knownNoise(trees ?? [], tables, catalog),
   };
 }

@@ -5,7 +5,7 @@ import { applyEdits, type TextEdit } from '../../sql/text-edits.js';
 import { findAll } from '../../sql/walk.js';
 import type { Runnable, Subject } from './subject.js';
 
-const MAX_ROWS = 1000;
+const MAX_ROWS = 150;
 const MARK = 'a recursive query did not end';
 
 export function isRunaway(error: SqlError): boolean {

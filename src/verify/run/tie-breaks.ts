@@ -95,6 +95,16 @@ class ChoiceFinder {
     return `ROW(${(parts ?? scope.sources.map(({ alias }) => `${quoteName(alias)}.*`)).join(', ')})::text`;
   }
 
+  /** The whole output row as text. */
+  private outputText({ targetList = [] }: SelectStmt, scope: Scope): string {
+    const parts = targetList.flatMap((target) => {
+      const { val } = as(target, 'ResTarget') ?? {};
+      const text = val ? this.text(val) : '*';
+      return text === '*' ? scope.sources.map(({ alias }) => `${quoteName(alias)}.*`) : [text];
+    });
+    return `ROW(${parts.join(', ')})::text`;
+  }
+
   /** A token of the SELECT that stands at its own depth, before the end of its ORDER BY. */
   private anchorOf(select: SelectStmt): number {
     const clause = as(select.sortClause?.[0], 'SortBy')?.node ?? select.limitOffset ?? select.limitCount;
@@ -111,7 +121,7 @@ class ChoiceFinder {
     const isPlain = select.targetList && (!select.distinctClause || isDistinctOn(select));
     const byRows = isPlain && scope.sources.length > 0 && (this.tieKeys === 'rows' || width === 0);
     const leading = isDistinctOn(select) && !select.sortClause ? (select.distinctClause ?? []) : [];
-    const keys = byRows ? [this.rowIdentity(scope)] : positions(width);
+    const keys = byRows ? [this.outputText(select, scope)] : positions(width);
     if (keys.length === 0) throw new SpanNotFound('The columns of a subquery are unknown.');
     this.choices.push({
       at,

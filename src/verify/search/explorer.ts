@@ -1,5 +1,5 @@
 import { complete } from './draft/complete.js';
-import { addGoal, mutate, replicate } from './draft/mutate.js';
+import { addChain, addGoal, copyGroup, mutate, namedRow, nearCopy, replicate } from './draft/mutate.js';
 import { Picker, randomStyle } from './draft/picker.js';
 import { copyDraft } from './draft/rows.js';
 import type { Draft, Model } from './model.js';
@@ -40,7 +40,7 @@ export class Explorer {
     const number = this.made++;
     const parent = this.features.length && random.chance(0.45) ? this.kept.get(random.pick(this.features)) : undefined;
     const draft = parent ? copyDraft(parent) : { rows: [], params: [...this.fixedParams] };
-    const picker = new Picker(model, draft, random, randomStyle(random, mixesTenants));
+    const picker = new Picker(model, draft, random, randomStyle(model, random, mixesTenants));
     if (!parent && number > 0) this.addGoals(picker, number);
     complete(picker);
     const changes = parent ? random.pick([1, 1, 2, 3]) : number < 6 ? 0 : random.pick([0, 1, 1, 2, 4]);
@@ -67,10 +67,26 @@ export class Explorer {
     }
   }
 
-  /** Makes a group of about `size` rows, and perhaps one that differs from the rest. */
+  /** How many copies of a row make a group of about `size`. */
+  private copiesFor(size: number): number {
+    return Math.max(1, size + this.random.pick([-2, -1, -1, -1, -1, 0, 0, 0, 1]));
+  }
+
+  /** Makes a group of about `size` rows: alike, of two kinds, or one of several such groups. */
   private grow(picker: Picker, size: number): void {
-    const copies = Math.max(1, size + this.random.pick([-2, -1, -1, -1, 0, 0, 0, 1, 2]));
-    this.change(picker, () => replicate(picker, copies));
-    if (this.random.chance(0.35)) this.change(picker, mutate);
+    const { model, random } = this;
+    const seed = namedRow(picker);
+    const small = model.sizes.filter((one) => one <= 30);
+    const second = this.copiesFor(random.pick([...small, ...small, 2, 3]));
+    const shape =
+      model.circles < 1 && random.chance(0.6) ? 'chain' : random.pick(['alike', 'alike', 'mixed', 'mixed', 'nested']);
+    if (shape === 'chain') return this.change(picker, () => addChain(picker, this.copiesFor(size), seed));
+    const odd = shape === 'mixed' ? nearCopy(picker, seed) : undefined;
+    if (odd) complete(picker);
+    const isSingle = random.chance(0.4);
+    this.change(picker, () => replicate(picker, this.copiesFor(size) - Number(Boolean(odd) && isSingle), seed));
+    if (odd && !isSingle) this.change(picker, () => replicate(picker, second, odd));
+    if (shape === 'nested' && size * second <= 150) this.change(picker, () => copyGroup(picker, second));
+    if (shape === 'alike' && random.chance(0.3)) this.change(picker, mutate);
   }
 }

@@ -55,6 +55,7 @@ function featureOf({ before, after }: Observation, empty: string | undefined): s
 class DifferenceQuarry implements Quarry<Difference> {
   readonly tally: Tally = { loaded: 0, reached: 0, isLoosened: false, lastError: null };
   private emptyFeature: string | undefined;
+  private wasOldOpen = false;
 
   constructor(
     private readonly lab: Lab,
@@ -75,7 +76,10 @@ class DifferenceQuarry implements Quarry<Difference> {
   private count(judgement: Judgement): void {
     if (judgement.verdict === 'same' && judgement.reached) this.tally.reached++;
     if (judgement.verdict === 'failed') this.tally.lastError = judgement.error;
-    if (judgement.verdict === 'open' && judgement.loosened) this.tally.isLoosened = true;
+    if (judgement.verdict !== 'open') return;
+    // An old statement that was once seen to leave a choice open only looks settled on other rows.
+    this.wasOldOpen ||= !judgement.loosened;
+    this.tally.isLoosened = !this.wasOldOpen;
   }
 
   async scan(drafts: Draft[]): Promise<Sighting[]> {

@@ -118,8 +118,8 @@ export interface Model {
   sizes: number[];
   /** Statements that end a load, such as the refresh of a materialized view. */
   afterLoad: string[];
-  /** A recursive query that we can't guard reads these tables. */
-  avoidsCircles: boolean;
+  /** The share of drafts in which a row may be its own ancestor. A recursive query may not end on those. */
+  circles: number;
 }
 
 export interface DraftRow {

@@ -25,8 +25,16 @@ function asWritten({ params, slots }: Runnable, values: Cell[]): Cell[] {
   );
 }
 
+/** Triggers take ids while a draft loads. Those must be the same each time, and below the ones that a trial takes. */
+function beforeLoad({ effects }: Subject, { tables }: Model): string[] {
+  const moved = tables.some(({ table }) => table.triggers.length > 0) ? (effects?.sequences ?? []) : [];
+  return setSequences(
+    moved.filter(({ next }) => next === FIRST_NEW_ID).map((one) => ({ ...one, next: FIRST_NEW_ID / 2n })),
+  );
+}
+
 export function pairWitness(subject: Subject, model: Model, draft: Draft): Witness {
-  const witness = witnessOf(model, draft, setSequences(subject.effects?.sequences ?? []));
+  const witness = witnessOf(model, draft, beforeLoad(subject, model), setSequences(subject.effects?.sequences ?? []));
   const [params = [], after = []] = [subject.before, subject.after].map((side) => asWritten(side, valuesOf(draft)));
   return { ...witness, params, ...(JSON.stringify(params) !== JSON.stringify(after) && { params_after: after }) };
 }
@@ -64,10 +72,7 @@ export async function withLab<T>(
         ...aimOf(subject, options),
         fixedParams: subject.fixedParams ?? undefined,
       });
-      return use(
-        await Lab.open(clone, model, setSequences(subject.effects?.sequences ?? []), subject.effects !== null),
-        subject,
-      );
+      return use(await Lab.open(clone, model, beforeLoad(subject, model), subject.effects !== null), subject);
     });
   } finally {
     const restore = setSequences(original.effects?.sequences ?? []);

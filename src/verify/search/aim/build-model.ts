@@ -11,6 +11,7 @@ import { callsIn } from '../../determinism.js';
 import { bodiesOf, isStored, tablesNamedIn, tablesReached, wordsOf } from '../../run/reach.js';
 import type { Field, Formula, Goal, Hint, Model, TableModel, Value, ValueType } from '../model.js';
 import { Random } from '../random.js';
+import { findBoundaries } from './boundaries.js';
 import { all, maybe } from './conditions.js';
 import { queriesBehind } from './ddl-aims.js';
 import { Expander, rowOutputs, storedRow, type GoalInProgress } from './expand.js';
@@ -235,6 +236,7 @@ class ModelBuilder {
     const fixed = (this.aim.fixedParams ?? []).map((value, i) => ({ value, field: this.params[i] as Field }));
     for (const { value, field } of fixed) field.pool.hints.push({ ...joinTerms([]).hint, literals: [value ?? ''] });
     await workOutConstants(clone, [...grids.hints.values()]);
+    await findBoundaries(clone, grids.all);
     await readSeededRows(clone, schema.tables);
     const referenced = schema.tables.flatMap(({ links }) =>
       links.flatMap(({ fields, parentFields, tenants }) => [...fields, ...parentFields, ...tenants.flat()]),
@@ -247,6 +249,13 @@ class ModelBuilder {
     for (const { value, field } of fixed)
       Object.assign(field, { values: value === null ? [] : [value], nullable: value === null });
     await workOutGrids(clone, grids.all);
+    grids.noteSumSizes();
+    const isRecursive = wordsOf(this.statements.map(({ sql }) => sql)).includes('recursive');
+    // Any small number in a recursive query may be a depth.
+    if (isRecursive)
+      grids.noteSizes(
+        [4, ...findAll(this.statements, 'A_Const').map(({ ival }) => ival?.ival ?? 0)].filter((n) => n <= 40),
+      );
     const hidden = [...this.reached.flatMap(({ definition }) => definition ?? []), ...this.bodies];
     return {
       tables: schema.tables,
@@ -256,7 +265,7 @@ class ModelBuilder {
       afterLoad: this.reached
         .toReversed()
         .flatMap(({ kind, sqlName }) => (kind === 'materialized' ? [`REFRESH MATERIALIZED VIEW ${sqlName}`] : [])),
-      avoidsCircles: wordsOf(hidden).includes('recursive'),
+      circles: wordsOf(hidden).includes('recursive') ? 0 : isRecursive ? 0.05 : 1,
     };
   }
 }

@@ -1,7 +1,9 @@
 import { SqlError, type Clone } from '../../../clone-provisioning/engine.js';
 import { quoteName } from '../../../sql/quote.js';
 import type { Field, Grid, Hint, TableModel, Value } from '../model.js';
+import { Random } from '../random.js';
 import { candidatesFor, interleave } from '../values/candidates.js';
+import { mergedDocuments } from '../values/documents.js';
 import { momentText, parseMoment } from '../values/moments.js';
 import { isClock, valueFamily } from '../values/value.js';
 import { combinations, evaluate, queryEach } from './evaluate.js';
@@ -123,14 +125,32 @@ async function fillGrids(clone: Clone, grids: Grid[], axesOf: (grid: Grid) => Va
       const key = tuple.length > 1 && new Set(tuple).size < tuple.length ? `${truths}=` : truths;
       if (!byTruths.get(key)?.push(tuple)) byTruths.set(key, [tuple]);
     });
-    groups.push(...[...byTruths].map(([truths, tuples]) => ({ truths, tuples })));
+    groups.splice(0, Infinity, ...[...byTruths].map(([truths, tuples]) => ({ truths, tuples })));
   });
+}
+
+/** One JSON column may have to pass several tests at once, so documents that pass one each are merged. */
+function addMergedDocuments({ fields: [field], expressions, groups }: Grid): boolean {
+  if (!field || valueFamily(field.type) !== 'json' || field.type.isArray) return false;
+  const passing = expressions.map((_, at) =>
+    groups
+      .filter(({ truths }) => truths[at] === 't')
+      .flatMap(({ tuples }) => tuples.slice(0, 3).flatMap(([value]) => value ?? [])),
+  );
+  const merged = mergedDocuments(
+    passing.filter(({ length }) => length > 0),
+    new Random(1),
+  );
+  field.values = [...new Set([...field.values, ...merged])];
+  return merged.length > 0;
 }
 
 /** Has the engine work out every test: first those of one field, which sort its values into kinds. */
 export async function workOutGrids(clone: Clone, grids: Grid[]): Promise<void> {
   const single = grids.filter(({ fields }) => fields.length === 1);
-  await fillGrids(clone, single, ({ fields }) => fields.map(({ values }) => [...values, null]));
+  const everyValue = ({ fields }: Grid): Value[][] => fields.map(({ values }) => [...values, null]);
+  await fillGrids(clone, single, everyValue);
+  await fillGrids(clone, single.filter(addMergedDocuments), everyValue);
   for (const {
     fields: [field],
     groups,

@@ -1,4 +1,4 @@
-import type { Formula, Grid, Hint, Leaf } from '../model.js';
+import type { Field, Formula, Grid, Hint, Leaf } from '../model.js';
 import { numbersIn } from '../values/numbers.js';
 import { joinPools } from './schema-model.js';
 import { bareLeaf, joinTerms, markOf, type Term } from './term.js';
@@ -9,10 +9,18 @@ const MAX_SIZE = 2000;
 
 export const ALWAYS: Formula = { kind: 'all', parts: [] };
 
+/** The smallest group of which a number can be an exact share, as a fraction or a percentage. */
+function denominators(share: number): number[] {
+  const fraction = share < 1 ? share : share / 100;
+  const size = [2, 4, 5, 8, 10, 20, 25, 50, 100].find((n) => Math.abs(fraction * n - Math.round(fraction * n)) < 1e-9);
+  return size && fraction < 1 && (share < 1 || share % 5 === 0) ? [size] : [];
+}
+
 /** Gathers what the statements' expressions say about the fields in them. */
 export class Grids {
   readonly sizes = new Set<number>();
   readonly hints = new Map<string, Hint>();
+  private readonly sums: { field: Field; bounds: number[] }[] = [];
   private readonly byFields = new Map<string, Grid>();
 
   get all(): Grid[] {
@@ -20,7 +28,10 @@ export class Grids {
   }
 
   /** Offers a term's constants to the fields in it. */
-  suggest({ hint, leaves }: Term): Hint {
+  suggest({ hint, leaves, counts, sums }: Term): Hint {
+    const numbers = numbersIn(hint.literals);
+    if (counts) this.noteSizes([...numbers, ...numbers.flatMap(denominators)]);
+    if (sums && leaves[0]) this.sums.push({ field: leaves[0].field, bounds: numbers });
     const key = JSON.stringify(hint);
     const known = this.hints.get(key) ?? hint;
     if (hint.literals.length + hint.constants.length === 0 && !hint.readsClock) return known;
@@ -33,10 +44,18 @@ export class Grids {
     for (const size of sizes) if (size >= 2 && size <= MAX_SIZE) this.sizes.add(Math.round(size));
   }
 
+  /** A sum can reach a bound above its column's largest value only over many rows. Call it once values are chosen. */
+  noteSumSizes(): void {
+    for (const { field, bounds } of this.sums) {
+      const largest = Math.max(1, ...numbersIn(field.values));
+      this.noteSizes(bounds.flatMap((bound) => (bound > largest ? [Math.ceil(bound / largest)] : [])));
+    }
+  }
+
   /** A condition that the engine will be asked about. One that it can't work out is left to chance. */
   test(term: Term): Formula {
     const hint = this.suggest(term);
-    if (term.counts) this.noteSizes(numbersIn(term.hint.literals));
+
     const leaves = term.leaves.toSorted((a, b) => a.field.id - b.field.id || a.instance - b.instance);
     const [first] = leaves;
     if (!first || leaves.length > MAX_LEAVES) return ALWAYS;

@@ -14,6 +14,8 @@ export interface Term {
   hint: Hint;
   /** It depends on how many rows there are. */
   counts: boolean;
+  /** It adds a column up over many rows. */
+  sums?: boolean;
 }
 
 /** What the names in an expression stand for. */
@@ -60,6 +62,7 @@ export function joinTerms(terms: Term[], sql: string | null = null): Term {
       readsClock: terms.some(({ hint }) => hint.readsClock),
     },
     counts: terms.some((term) => term.counts),
+    sums: terms.some((term) => term.sums),
   };
 }
 
@@ -147,7 +150,8 @@ export class TermReader {
       const sizes = name === 'ntile' ? joinTerms(args).hint.literals : [];
       return { ...literalTerm(sizes), sql: '1', counts: true };
     }
-    const counts = findAll(call.args, 'CaseExpr').length > 0 || !PASSING.includes(name);
-    return { ...joinTerms(args, first && PASSING.includes(name) ? first.sql : null), counts };
+    const counts =
+      findAll(call.args, 'CaseExpr').length > 0 || !PASSING.includes(name) || (Boolean(call.over) && args.length > 1);
+    return { ...joinTerms(args, first && PASSING.includes(name) ? first.sql : null), counts, sums: name === 'sum' };
   }
 }

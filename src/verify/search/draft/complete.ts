@@ -24,7 +24,7 @@ class Completion {
       const moved = !style.mixesTenants && alignTenants(draft);
       if (!this.mergeCopies() && !moved) break;
     }
-    if (model.avoidsCircles) this.cutCircles();
+    if (!style.allowsCircles) this.cutCircles();
   }
 
   private keysOf({ table }: DraftRow): Key[] {

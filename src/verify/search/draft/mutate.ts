@@ -4,6 +4,9 @@ import type { Picker } from './picker.js';
 import { parentOf, refersTo, removeRows, rowsOf } from './rows.js';
 import { Solver } from './solve.js';
 
+/** Far enough apart that the keys of one group don't run into the next one's. */
+const GROUP_STRIDE = 211;
+
 /** Adds the rows of a goal. Each may be a row that is there already, and one condition may be made to just miss. */
 export function addGoal(picker: Picker, goal: Goal, { reuse, miss }: { reuse: number; miss: number }): void {
   const { draft, random } = picker;
@@ -20,7 +23,7 @@ export function addGoal(picker: Picker, goal: Goal, { reuse, miss }: { reuse: nu
   draft.rows.push(...fresh.filter((row) => rows.some((one, i) => one === row && solver.present.has(i))));
 }
 
-function namedRow({ draft, random }: Picker): DraftRow | undefined {
+export function namedRow({ draft, random }: Picker): DraftRow | undefined {
   const rows = draft.rows.filter(({ table }) => table.isNamed);
   return rows.length ? random.pick(rows) : undefined;
 }
@@ -166,8 +169,53 @@ function newValues(
   return Array.from({ length: count }, (_, n) => values[n % values.length] ?? value);
 }
 
-function nearCopy(picker: Picker): void {
-  changeCell(picker, replicate(picker, 1));
+/** Copies the whole draft, with new values in every key and in some other columns: more groups like the one there. */
+export function copyGroup(picker: Picker, copies: number): void {
+  const { draft, random } = picker;
+  const tables = [...new Set(draft.rows.map(({ table }) => table))];
+  const isRenewed = (field: Field, { keys }: DraftRow['table']): boolean =>
+    keys.some(({ fields }) => fields[0] === field) || (field.used && field.kinds.size === 0 && random.chance(0.5));
+  const pools = new Set(
+    tables.flatMap((table) => table.fields.filter((field) => isRenewed(field, table)).map(({ pool }) => pool)),
+  );
+  const originals = [...draft.rows];
+  for (let n = 1; n <= copies; n++)
+    for (const row of originals) {
+      const renew = (field: Field, cell = row.cells[field.index]): Value | undefined =>
+        cell != null && pools.has(field.pool) ? vary(cell, field, n * GROUP_STRIDE, false) : cell;
+      draft.rows.push({ ...row, cells: row.table.fields.map((field) => renew(field)) });
+    }
+}
+
+/** Copies a row with one column changed. */
+export function nearCopy(picker: Picker, seed = namedRow(picker)): DraftRow | undefined {
+  const copy = replicate(picker, 1, seed);
+  changeCell(picker, copy);
+  return copy;
+}
+
+/** Makes a path of rows, each starting where the last one ends: a row and its parent, or the two ends of an edge. */
+export function addChain(picker: Picker, length: number, seed = namedRow(picker)): void {
+  const { draft, random } = picker;
+  const fields = seed?.table.fields.filter(({ used }) => used) ?? [];
+  const pairs = fields.flatMap((from) =>
+    fields.filter((to) => to !== from && to.pool === from.pool).map((to) => [from, to] as const),
+  );
+  const open = pairs.filter(
+    ([from, to]) =>
+      seed?.cells[to.index] != null &&
+      !seed.table.keys.some((key) => key.fields.length === 1 && key.fields[0] === from),
+  );
+  if (!seed || open.length === 0) return changeCell(picker);
+  const [from, to] = random.pick(open);
+  let last = seed.cells[to.index];
+  for (const next of newValues(picker, to, last ?? '', length, false)) {
+    const cells = seed.cells.map((cell, i) =>
+      seed.table.keys.some(({ fields: own }) => own.some(({ index }) => index === i)) ? undefined : cell,
+    );
+    [cells[from.index], cells[to.index], last] = [last, next, next];
+    draft.rows.push({ table: seed.table, cells });
+  }
 }
 
 function addAnyGoal(picker: Picker): void {
@@ -189,6 +237,7 @@ const MUTATIONS: [weight: number, mutate: (picker: Picker) => unknown][] = [
   [2, removeRow],
   [1, changeParam],
   [1, addLoneRow],
+  [1, (picker) => addChain(picker, picker.random.pick([1, 2, 3]))],
 ];
 const WEIGHTED = MUTATIONS.flatMap(([weight, mutate]) => new Array<typeof mutate>(weight).fill(mutate));
 

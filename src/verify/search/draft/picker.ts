@@ -10,14 +10,16 @@ export interface Style {
   /** Whether a partial or expression index is taken to make its columns unique. */
   keepsSoftKeys: boolean;
   mixesTenants: boolean;
+  allowsCircles: boolean;
 }
 
-export function randomStyle(random: Random, mixesTenants: boolean): Style {
+export function randomStyle({ circles }: Model, random: Random, mixesTenants: boolean): Style {
   return {
     nulls: random.pick([0, 0.05, 0.15, 0.35]),
     repeats: random.pick([0.1, 0.4, 0.6, 0.9]),
     plain: random.pick([0.1, 0.5, 0.85]),
-    keepsSoftKeys: random.chance(0.6),
+    keepsSoftKeys: random.chance(0.75),
+    allowsCircles: random.chance(circles),
     mixesTenants,
   };
 }

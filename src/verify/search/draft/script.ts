@@ -75,8 +75,8 @@ export function loadStatements(model: Model, draft: Draft): string[] {
   return [...inserts, ...model.afterLoad];
 }
 
-/** `setUp` is run before the rows go in. */
-export function witnessOf(model: Model, draft: Draft, setUp: string[] = []): Witness {
+/** `setUp` is run before the rows go in, and `ending` after them. */
+export function witnessOf(model: Model, draft: Draft, setUp: string[] = [], ending: string[] = []): Witness {
   const grouped = byTable(draft);
   const shown = [
     ...loadOrder(grouped).flat(),
@@ -101,7 +101,7 @@ export function witnessOf(model: Model, draft: Draft, setUp: string[] = []): Wit
   });
   const condition = tenantCondition(draft);
   return {
-    sql: [...setUp, ...loadStatements(model, draft)].map((sql) => `${sql};`).join('\n'),
+    sql: [...setUp, ...loadStatements(model, draft), ...ending].map((sql) => `${sql};`).join('\n'),
     params: [],
     row_count: draft.rows.length,
     tables,

@@ -131,6 +131,9 @@ function arrayCandidates(type: ValueType, hints: Hint[]): string[] {
     ...[...named, ...all.slice(0, 6)].map((value) => [value]),
     ...few.flatMap((first) => few.map((second) => [first, second])),
     ...[named, [...named, a], named.toReversed(), [null], [a, null], ...named.map((value) => [value, null])],
+    ...sizes
+      .filter((n) => n <= 10)
+      .flatMap((n) => all.slice(0, 8).map((value) => [...new Array<string | null>(n - 1).fill(a), value])),
     ...sizes.flatMap((n) => [n, n + 1].map((length) => Array.from({ length }, (_, i) => all[i % all.length] ?? a))),
   ];
   return [...new Set(lists.map(arrayLiteral))];

@@ -6,7 +6,7 @@ export const PLAIN_DOCUMENTS = ['{}', '{"a": 1}', '{"a": 2}', '[]', '[1]', '[1, 
 
 type Json = unknown;
 const MAX_DEPTH = 5;
-const MERGES = 70;
+const MERGES = 40;
 
 const isObject = (value: Json): value is Record<string, Json> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -22,7 +22,7 @@ function parsed(text: string): Json[] {
 /** A literal as the steps and values in it: `{a,b}` is a path, and so is `$.a.b ? (@ > 1)`. */
 function steps(literal: string): string[] {
   if (/^(strict |lax )?\$/.test(literal))
-    return (literal.match(/(?<=\.)\w+\b(?!\()|(?<=")[^"]*(?=")|(?<![\w.])[\d.]+|true|false/g) ?? []).map(String);
+    return (literal.match(/(?<=\.)\w+\b(?!\()|(?<=")[^"]*(?=")|(?<![\w.])\d[\d.]*|true|false/g) ?? []).map(String);
   const elements = arrayElements(literal);
   return elements.length ? elements : [literal];
 }
@@ -30,13 +30,14 @@ function steps(literal: string): string[] {
 /** What a literal may stand for at the end of a path: itself, as text or not, and its neighbours. */
 function leaves(text: string): Json[] {
   const near = NUMBER.test(text) ? [Number(text) + 1, Number(text) - 1, Number(text) + 0.5] : [];
-  return [...parsed(text), text.replaceAll('%', ''), ...near, [text]];
+  const lists = /^\d\d?$/.test(text) ? [0, 1].map((more) => new Array<Json>(Number(text) + more).fill(1)) : [];
+  return [...parsed(text), text.replaceAll('%', ''), ...near, [text], ...lists];
 }
 
-function nested(path: string[], leaf: Json, listAt = -1): Json {
+function nested(path: string[], leaf: Json, listAt = -1, times = 1): Json {
   return path.reduceRight((inner: Json, step, i) => {
     const level = /^\d$/.test(step) ? [...new Array<Json>(Number(step)).fill('a'), inner] : { [step]: inner };
-    return i === listAt ? [level] : level;
+    return i === listAt ? new Array<Json>(times).fill(level) : level;
   }, leaf);
 }
 
@@ -67,7 +68,7 @@ function documentsFor({ literals }: Hint): Json[][] {
     aimed.push(...ends.map((leaf) => nested(path, leaf)));
     odd.push(...[null, 'a', 1, '', false, {}, [], [1, 2], ['a', 'a'], 10, 9].map((leaf) => nested(path, leaf)));
     for (let listAt = 0; listAt < depth; listAt++)
-      aimed.push(...ends.slice(0, 3).map((leaf) => nested(path, leaf, listAt)));
+      aimed.push(...ends.slice(0, 3).flatMap((leaf) => [1, 2].map((times) => nested(path, leaf, listAt, times))));
   }
   odd.push(Object.fromEntries(all.map((key) => [key, 1])), all, ...all.flatMap((key) => [{ [key]: 1 }, [key]]));
   return [aimed, odd];
@@ -85,7 +86,15 @@ export function documentCandidates(hint: Hint): string[][] {
   return documentsFor(hint).map((tier) => tier.map((document) => JSON.stringify(document)));
 }
 
-/** Documents that meet several conditions at once, or hold several elements. */
+/** Merges one document from each list, many times over. A list holds those that pass one test. */
+export function mergedDocuments(lists: string[][], random: Random): string[] {
+  return Array.from({ length: lists.length > 1 ? MERGES * 2 : 0 }, () => {
+    const parts = random.shuffled(lists).filter((_, i) => i === 0 || random.chance(0.85));
+    return JSON.stringify(parts.flatMap((list) => parsed(random.pick(list))).reduce((a, b) => merged(a, b, random)));
+  });
+}
+
+/** Documents that may meet several conditions at once, or hold several elements. */
 export function combinedDocuments(hints: Hint[], random: Random): string[] {
   const lists = hints.map(documentsFor).filter(([aimed = []]) => aimed.length > 0);
   return Array.from({ length: lists.length ? MERGES : 0 }, () => {

@@ -61,6 +61,7 @@ async function withTestbed<T>(
     gapNote(testbed).forEach(remark);
     return await use({ testbed, config, engine });
   } finally {
+    testbed?.notes.forEach((note) => remark(note));
     await testbed?.close().catch(() => undefined);
     await engine.close();
   }

@@ -73,7 +73,13 @@ export function reviewDatabase(
     return {
       findings: [...migrations.findings, ...subjects.map(({ finding }) => finding)],
       skipped: [...migrations.skipped, ...context.skipped],
-      notes: [...gapNote(databases.base), ...migrations.notes, ...context.notes],
+      notes: [
+        ...gapNote(databases.base),
+        ...databases.base.notes,
+        ...databases.head.notes,
+        ...migrations.notes,
+        ...context.notes,
+      ],
     };
   });
 }

@@ -50,7 +50,9 @@ test('a protected filter yields to no comment and not to its author', async () =
     by: 'someone',
   };
   expect((await modified(before, after, { accepted: [{ ...word, byAuthor: true }] })).conclusion).toBe('failure');
-  expect((await modified(before, after, { accepted: [{ ...word, byAuthor: false }] })).conclusion).toBe('success');
+  expect(codes(await modified(before, after, { accepted: [{ ...word, byAuthor: false }] }))).toContain(
+    'note protected_filter_changed',
+  );
 });
 
 test.each([

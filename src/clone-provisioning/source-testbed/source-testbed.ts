@@ -13,6 +13,7 @@ export async function openSourceTestbed(engine: Engine, sessions: SourceSessions
     key: copy.key,
     catalog: copy.catalog,
     gaps: copy.gaps,
+    notes: copy.notes,
     seed: copy.seed,
     hasUserData: true,
     withSchema: (use) => copy.withSchema(use),

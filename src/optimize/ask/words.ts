@@ -26,7 +26,7 @@ const SYNONYMS = [
 /** Cuts English endings, so that "rentals", "rented" and "rent" meet. */
 export function stem(word: string): string {
   const singular = word
-    .replace(/(?<=..)ies$/, 'y')
+    .replace(/(?<=..)(ies|ie|y)$/, 'i')
     .replace(/(?<=ss|ch|sh|x)es$/, '')
     .replace(/(?<=..[^su])s$/, '');
   return singular.replace(/(?<=...)(ing|ed|al|ment|or|er)$/, '').replace(/(?<=...)e$/, '');

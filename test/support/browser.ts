@@ -1,0 +1,37 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { chromium } from 'playwright-core';
+
+const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
+const MAC = '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome';
+
+function find() {
+  const onPath = (process.env.PATH ?? '').split(delimiter).flatMap((folder) => NAMES.map((name) => join(folder, name)));
+  return [process.env.CHROMIUM ?? '', ...onPath, MAC].find(existsSync);
+}
+
+/** Chromium's path, installed from Debian when it is missing and that is allowed; otherwise undefined. */
+export function chromiumPath() {
+  if (find()) return find();
+  const apt = process.getuid?.() === 0 ? ['apt-get'] : ['sudo', '-n', 'apt-get'];
+  try {
+    for (const args of [['update'], ['install', '-y', '--no-install-recommends', 'chromium', 'fonts-dejavu-core']]) {
+      execFileSync(apt[0]!, [...apt.slice(1), ...args], {
+        stdio: 'ignore',
+        env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' },
+      });
+    }
+  } catch (error) {
+    if (process.env.CI) throw error;
+    console.warn('The page is not tested: install Chromium, or name it in CHROMIUM.');
+  }
+  return find();
+}
+
+export function launchBrowser(executablePath: string) {
+  return chromium.launch({
+    executablePath,
+    args: ['--disable-gpu', '--disable-quic', '--disable-background-networking'],
+  });
+}

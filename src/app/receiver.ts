@@ -12,7 +12,7 @@ import { readBody } from './read-body.js';
 export const WEBHOOK_PATH = '/api/github/webhooks';
 const STORE_MS = 2500;
 
-export interface Receiver {
+interface Receiver {
   metrics: Registry;
   isReady(): boolean;
   receive(request: IncomingMessage, response: ServerResponse): Promise<void>;

@@ -33,7 +33,7 @@ const HANDLERS: Handlers = {
   candidate: verifyCandidate,
 };
 
-export interface ConsumerOptions {
+interface ConsumerOptions {
   services: Services;
   log: Logger;
   metrics: WorkerMetrics;

@@ -13,11 +13,6 @@ const SETTLE_MS = 2000;
 const QUICK_ATTEMPTS = 60;
 const SLOW_ATTEMPTS = 5;
 
-export interface QueueSettings {
-  REDIS_URL: string;
-  QUERYDOC_REDIS_PREFIX: string;
-}
-
 /** Reconnects for ever, and never more than a second apart. */
 export function connectRedis(url: string, mode: 'fail-fast' | 'wait'): Redis {
   const whileDown =
@@ -101,7 +96,7 @@ export function subjectKey({ owner, repo }: JobOrigin, subject: Subject): string
 }
 
 /** A job's id can't be an integer or hold a colon. */
-export function slowJobId(job: SlowJob): string {
+function slowJobId(job: SlowJob): string {
   const id = job.kind === 'review' ? job.run.id : `${job.comment.inline ? 'inline' : 'comment'}-${job.comment.id}`;
   return `${job.kind}-${job.owner}/${job.repo}-${id}`;
 }

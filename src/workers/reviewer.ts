@@ -41,11 +41,12 @@ export class Reviewer {
     const timer = setTimeout(() => late.abort(tooLong), seconds * 1000);
     const signal = AbortSignal.any([options.signal, late.signal]);
     const engineOptions = { ...this.defaults.engineOptions, scope: `installation-${installation}` };
+    const overrides = { ...this.defaults.overrides, ...options.overrides };
     try {
       signal.throwIfAborted();
       const report = await this.engines.lend((borrowEngine) =>
         Promise.race([
-          this.pipeline(source, { ...this.defaults, ...options, engineOptions, borrowEngine, signal }),
+          this.pipeline(source, { ...this.defaults, ...options, overrides, engineOptions, borrowEngine, signal }),
           afterAbort(signal),
         ]),
       );

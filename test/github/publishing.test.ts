@@ -184,6 +184,14 @@ describe('comments', () => {
   });
 });
 
+test('a run is completed without its annotations when GitHub refuses them', async () => {
+  const pull = openPull();
+  const { id } = await createRun(conversationOf(pull), pull.head.sha, '1::');
+  github.fail(pull.repo, 'checks/update', { status: 422 });
+  await completeRun(conversationOf(pull), id, reportOutcome(reportOf([finding(1)]), true));
+  expect(pull.checkRuns).toMatchObject([{ conclusion: 'failure', annotations: [] }]);
+});
+
 describe('markers', () => {
   const command = (pull: Pull, body: string, received_at = Date.now()) => {
     const comment = { id: pull.comment('reviewer', body).id, pull: pull.number, author: 'reviewer', body, received_at };

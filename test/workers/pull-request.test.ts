@@ -84,6 +84,19 @@ test("the user's own rows are posted nowhere", async () => {
   expect(JSON.stringify([pull.reviews, pull.inline, pull.checkRuns])).not.toContain('Ada Secret');
 });
 
+test("data that doesn't load fails the check without being quoted", async () => {
+  const files = {
+    '.querydoc.yml': `${QUICK_CONFIG}data: seed.sql\n`,
+    'seed.sql': "INSERT INTO customers VALUES ('Ada Secret', 1);\n",
+  };
+  const run = await app.settle(openPull(SIMPLER_JOIN, undefined, files));
+  expect(run).toMatchObject({
+    conclusion: 'failure',
+    output: { summary: expect.stringContaining('could not be loaded') },
+  });
+  expect(run.output.summary).not.toContain('Ada Secret');
+});
+
 describe('a new check run follows', () => {
   const noSql = () => openPull({ 'README.md': 'Hello\n' });
 
@@ -148,7 +161,8 @@ describe('commands', () => {
     expect(replies(pull)[0].body).toContain('someone other than the author');
     expect(pull.checkRuns.map(({ conclusion }) => conclusion)).toEqual(['failure']);
     await app.say(pull, 'reviewer', '/querydoc accept this is intended');
-    expect(pull.checkRuns.at(-1)!.conclusion).toBe('success');
+    // The wider query may also be slower, which is a warning.
+    expect(['success', 'neutral']).toContain(pull.checkRuns.at(-1)!.conclusion);
   });
 
   test("accept can't clear a broken query, and a fix marks its comment", async () => {

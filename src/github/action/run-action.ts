@@ -9,6 +9,7 @@ import { problemsByWeight } from '../../review/render/shown-problems.js';
 import { renderSummary } from '../../review/render/summary.js';
 import type { ReviewOptions } from '../../review/review-options.js';
 import { review } from '../../review/review.js';
+import { postableMessage } from '../../schemas/data-error.js';
 import type { Report } from '../../schemas/report.js';
 import { messageOf, UserError } from '../../schemas/user-error.js';
 import { createClient, type Repository } from '../api/client.js';
@@ -27,7 +28,7 @@ import {
 
 const MAX_RATE_LIMIT_WAIT_MS = 90_000;
 
-export interface ActionOptions {
+interface ActionOptions {
   env: NodeJS.ProcessEnv;
   cwd: string;
   comment: boolean;
@@ -48,14 +49,14 @@ export async function runAction(options: ActionOptions): Promise<number> {
     result = { report, outcome: reportOutcome(report, false) };
     await writeReport(report, options);
   } catch (error) {
-    const reason =
-      error instanceof UserError
-        ? error.message
-        : 'querydoc failed through a fault of its own. The job log has the cause.';
-    result = { report: null, outcome: failedOutcome(reason) };
+    const reason = error instanceof UserError ? postableMessage(error) : null;
+    result = {
+      report: null,
+      outcome: failedOutcome(reason ?? 'querydoc failed through a fault of its own. The job log has the cause.'),
+    };
     await writeStepSummary(env, result.outcome.summary);
     await writeOutputs(env, { conclusion: 'failure' });
-    print(workflowCommand('error', messageOf(error), { title: 'querydoc could not review' }));
+    print(workflowCommand('error', reason ?? messageOf(error), { title: 'querydoc could not review' }));
   }
 
   if (!(await tryPosting(repository, revision, result, options)))

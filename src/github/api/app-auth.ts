@@ -3,9 +3,9 @@ import { createAppAuth } from '@octokit/auth-app';
 import { Octokit } from '@octokit/rest';
 import type { Identity } from '../publish/markers.js';
 import { createClient } from './client.js';
-import { nullIfMissing } from './request-errors.js';
+import { nullIfRefused } from './request-errors.js';
 
-export interface AppCredentials {
+interface AppCredentials {
   appId: number;
   privateKey: string;
   baseUrl: string;
@@ -39,7 +39,7 @@ export function openApp({ appId, privateKey, baseUrl }: AppCredentials): GitHubA
     },
     async identity() {
       if (!identity) {
-        const slug = (await nullIfMissing(client.apps.getAuthenticated()))?.data?.slug;
+        const slug = (await nullIfRefused(client.apps.getAuthenticated()))?.data?.slug;
         identity = { login: slug ? `${slug}[bot]` : null, appId, key };
       }
       return identity;

@@ -7,7 +7,7 @@ const ANSWER_MS = 30_000;
 const DOWNLOAD_MS = 120_000;
 const MAX_PAUSES = 5;
 
-export interface ClientOptions {
+interface ClientOptions {
   baseUrl: string;
   /** Gives a token. With `refresh`, the last one was turned down. */
   token(refresh: boolean): Promise<string>;
@@ -39,7 +39,8 @@ export function createClient(options: ClientOptions): Octokit {
     const once = async (refresh: boolean): Promise<Awaited<ReturnType<typeof send>>> => {
       options.signal?.throwIfAborted();
       const streamed = request.request?.parseSuccessResponseBody === false;
-      request.headers.authorization = `Bearer ${await retrying(() => options.token(refresh))}`;
+      const token = await retrying(() => options.token(refresh));
+      request.headers.authorization = `${token.split('.').length === 3 ? 'bearer' : 'token'} ${token}`;
       if (request.method !== 'GET') await options.beforeWrite?.();
       request.request = { ...request.request, signal: AbortSignal.timeout(streamed ? DOWNLOAD_MS : ANSWER_MS) };
       const response = await send(request);

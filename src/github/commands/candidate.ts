@@ -26,15 +26,15 @@ const VERDICTS: Record<Attempt['verdict'], string> = {
   ERROR: 'The candidate could not be verified.',
 };
 
-/** The id of the statement that a candidate is meant to replace: by thread, name or line, else by its tables. */
+/** The statement that a candidate is meant to replace: by thread, name or line, else by its tables. */
 export async function findTarget(
   source: ChangeSource,
   comment: CommandComment,
   command: SlashCommand,
   own: OwnComment[],
-): Promise<string> {
+): Promise<{ id: string; file: string }> {
   const inThread = threadStatement(comment, own);
-  if (inThread) return inThread;
+  if (inThread && comment.inline) return { id: inThread, file: comment.inline.path };
 
   const { changes } = await findStatementChanges(source, { reviews: () => true });
   const all = changes.flatMap(({ after }) => (after ? [{ ...after, statement: after.id }] : []));
@@ -48,8 +48,8 @@ export async function findTarget(
   if (chosen.length === 0 && !looksLikeAName(word)) {
     chosen = path ? all.filter((one) => one.file === path && (!line || covers(one, line))) : all;
   }
-  if (chosen.length > 1) chosen = chosen.filter(({ sql }) => shapeOf(sql) === shapeOf(command.sql ?? ''));
-  if (chosen.length === 1) return chosen[0]!.id;
+  if (chosen.length > 1) chosen = mostAlike(chosen, command.sql ?? '');
+  if (chosen.length === 1) return chosen[0]!;
 
   if (all.length === 0)
     throw new UserError('This pull request adds or edits no statement to compare the candidate with.');
@@ -60,9 +60,18 @@ export async function findTarget(
   );
 }
 
-function shapeOf(sql: string): string {
-  const tree = tryParse(sql);
-  return tree ? [classify(tree), ...tablesOf(tree).sort()].join() : '';
+/** Those of the candidate's class that share the largest part of their tables with it. */
+function mostAlike<T extends { sql: string }>(statements: T[], candidate: string): T[] {
+  const theirs = tryParse(candidate);
+  const scores = statements.map(({ sql }) => {
+    const ours = tryParse(sql);
+    if (!ours || !theirs || classify(ours) !== classify(theirs)) return 0;
+    const both = [...tablesOf(ours), ...tablesOf(theirs)];
+    const distinct = new Set(both).size;
+    return (both.length - distinct) / Math.max(distinct, 1);
+  });
+  const best = Math.max(...scores);
+  return statements.filter((_, i) => best > 0 && scores[i] === best);
 }
 
 /** `report` is masked. */

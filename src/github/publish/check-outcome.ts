@@ -55,7 +55,7 @@ export function failedOutcome(reason: string): CheckOutcome {
 }
 
 /** The worst first. A removed statement has no line at the head to mark. */
-export function annotationsFor(report: Report): Annotation[] {
+function annotationsFor(report: Report): Annotation[] {
   return problemsByWeight(report)
     .filter(({ finding, problem }) => finding.change !== 'removed' && !problem.accepted_by)
     .slice(0, MAX_ANNOTATIONS)

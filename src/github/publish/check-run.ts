@@ -1,7 +1,7 @@
 import type { RestEndpointMethodTypes } from '@octokit/rest';
 import type { Subject } from '../../schemas/job.js';
 import type { Repository } from '../api/client.js';
-import { nullIfMissing } from '../api/request-errors.js';
+import { nullIfMissing, statusOf } from '../api/request-errors.js';
 import { retrying } from '../api/retrying.js';
 import type { CheckOutcome } from './check-outcome.js';
 
@@ -24,7 +24,7 @@ export interface CheckRun {
  * A run's `external_id`, such as `7:3f9c01ab22de:`. It leads with the pull request, which a fork's Re-run payload
  * leaves out. `inputs` tells a repeated event from a new one, and `rerun` names a request to review the same again.
  */
-export interface RunLabel {
+interface RunLabel {
   subject: Subject;
   inputs: string;
   rerun: string;
@@ -93,8 +93,18 @@ export async function startRun({ github, at }: Repository, id: number): Promise<
   await retrying(() => github.checks.update({ ...at, check_run_id: id, status: 'in_progress', started_at }));
 }
 
-/** Does nothing to a run that is already complete. Updates append annotations, so each attempt counts those present. */
-export async function completeRun({ github, at }: Repository, id: number, outcome: CheckOutcome): Promise<void> {
+/** Does nothing to a run that is already complete. A run is completed even if GitHub refuses its annotations. */
+export async function completeRun(repository: Repository, id: number, outcome: CheckOutcome): Promise<void> {
+  try {
+    await sendOutcome(repository, id, outcome);
+  } catch (error) {
+    if (statusOf(error) !== 422) throw error;
+    await sendOutcome(repository, id, { ...outcome, annotations: [] });
+  }
+}
+
+/** Updates append annotations, so each attempt counts those already there. */
+async function sendOutcome({ github, at }: Repository, id: number, outcome: CheckOutcome): Promise<void> {
   const { conclusion, title, summary, annotations = [] } = outcome;
   const run = { ...at, check_run_id: id };
   let sent = 0;

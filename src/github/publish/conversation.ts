@@ -37,19 +37,19 @@ export async function readOwnComments(conversation: Conversation): Promise<OwnCo
   const { github, at, pull, identity } = conversation;
   const page = { ...at, per_page: 100 };
   const [reviews, inline, general] = await Promise.all([
-    github.paginate(github.pulls.listReviews, { ...page, pull_number: pull }),
-    github.paginate(github.pulls.listReviewComments, { ...page, pull_number: pull }),
+    nullIfMissing(github.paginate(github.pulls.listReviews, { ...page, pull_number: pull })),
+    nullIfMissing(github.paginate(github.pulls.listReviewComments, { ...page, pull_number: pull })),
     nullIfMissing(github.paginate(github.issues.listComments, { ...page, issue_number: pull })),
   ]);
 
-  const own = (place: OwnComment['place'], comments: Posted[]): OwnComment[] =>
-    comments.flatMap(({ id, body, path, user }) => {
+  const own = (place: OwnComment['place'], comments: Posted[] | null): OwnComment[] =>
+    (comments ?? []).flatMap(({ id, body, path, user }) => {
       const read = readMarker(body ?? '', identity.key, scopeOf(conversation));
       if (!read) return [];
       const ours = identity.login ? user?.login === identity.login : read.sealed && user?.type !== 'User';
       return ours ? [{ id, place, path, body: body!, ...read }] : [];
     });
-  return [...own('review', reviews), ...own('inline', inline), ...own('conversation', general ?? [])];
+  return [...own('review', reviews), ...own('inline', inline), ...own('conversation', general)];
 }
 
 export function ofKind<Kind extends Marker['kind']>(kind: Kind, comments: OwnComment[]): OwnComment<Kind>[] {

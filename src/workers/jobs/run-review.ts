@@ -7,6 +7,7 @@ import { postComments, postFailure } from '../../github/publish/post-comments.js
 import type { PullFile } from '../../github/source/pull-files.js';
 import { openRemoteSource } from '../../github/source/remote-source.js';
 import { inputsOf, readRevision, type Revision } from '../../github/source/revision.js';
+import { postableMessage } from '../../schemas/data-error.js';
 import { originOf, type ReviewJob } from '../../schemas/job.js';
 import type { Report } from '../../schemas/report.js';
 import { UserError } from '../../schemas/user-error.js';
@@ -101,7 +102,7 @@ async function reviewWhileNewest(
     return { report: await reviewer.run(job.installation, source, { accepted, signal }), files: source.files };
   } catch (error) {
     if (overtaken.signal.aborted) return null;
-    if (error instanceof UserError) return { refusal: error.message };
+    if (error instanceof UserError) return { refusal: postableMessage(error) };
     throw error;
   } finally {
     clearInterval(watch);

@@ -5,6 +5,7 @@ import { readOwnComments } from '../../github/publish/conversation.js';
 import { openRemoteSource } from '../../github/source/remote-source.js';
 import { readRevision } from '../../github/source/revision.js';
 import { prose } from '../../review/render/markdown-text.js';
+import { postableMessage } from '../../schemas/data-error.js';
 import type { CandidateJob } from '../../schemas/job.js';
 import { UserError } from '../../schemas/user-error.js';
 import { conversationOf, type JobContext, repositoryOf } from '../job-context.js';
@@ -30,12 +31,13 @@ export async function verifyCandidate(context: JobContext<CandidateJob>): Promis
     try {
       const revision = await readRevision(conversation, subject);
       const source = await openRemoteSource(conversation, revision, reviewer.blobs);
-      const statement = await findTarget(source, comment, command, own);
-      const report = await reviewer.run(job.installation, source, { candidates: { [statement]: sql }, signal });
-      verdict = candidateVerdict(report, statement, revision.head);
+      const { id, file } = await findTarget(source, comment, command, own);
+      // The budget goes to this file alone, so that a large pull request can't use it up before the candidate.
+      const options = { candidates: { [id]: sql }, overrides: { include: [file] }, signal };
+      verdict = candidateVerdict(await reviewer.run(job.installation, source, options), id, revision.head);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      verdict = `**The candidate was not run.** ${prose(error.message)}`;
+      verdict = `**The candidate was not run.** ${prose(postableMessage(error))}`;
     }
     await reply(conversation, comment, verdict);
     return 'answered';

@@ -130,6 +130,7 @@ export async function startPostgres({ replicaOf, password, settings }: PostgresO
     ready: /ready to accept (read.only )?connections/,
     signals: { shutDown: 'SIGINT', crash: 'SIGQUIT' },
   });
+  if (replicaOf) return { url: Object.assign(new URL(replicaOf.url), { port }).href, port, ...controls };
   const login = password ? `postgres:${encodeURIComponent(password)}` : 'postgres';
   return { url: `postgres://${login}@127.0.0.1:${port}/postgres`, port, ...controls };
 }

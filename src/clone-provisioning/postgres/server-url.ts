@@ -49,7 +49,8 @@ function fixFor(code: string, flag: string): string {
 }
 
 export function unreachable({ url, flag }: ServerUrl, error: unknown): UserError {
-  const code = String((error as { code?: string }).code ?? '');
+  // When a password is needed and missing, `pg` fails by itself, with no code.
+  const code = String((error as { code?: string }).code ?? (/password/.test(messageOf(error)) ? '28P01' : ''));
   const place = url.searchParams.get('host') ?? `${url.hostname || 'localhost'}:${url.port || 5432}`;
   return new UserError(
     `Can't connect to the server of ${flag} at ${place}: ${messageOf(error) || code}.`,

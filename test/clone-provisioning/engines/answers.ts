@@ -1,5 +1,4 @@
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import pg from 'pg';
 import type { Clone } from '../../../src/clone-provisioning/engine.js';
@@ -21,16 +20,15 @@ export async function onServer(url: string, sql: string) {
   return (await client.query(sql).finally(() => client.end())).rows;
 }
 
-export async function until(condition: () => boolean | Promise<boolean>) {
-  while (!(await condition())) await new Promise((resolve) => setTimeout(resolve, 25));
-}
-
 /** Starts another process that is stuck in a statement, on the server at `url` or else on PGlite. */
 export async function holdClone(url?: string) {
   const script = fileURLToPath(new URL('fixtures/hold-clone.ts', import.meta.url));
   const args = ['--import', 'tsx', script, ...(url ? [url] : [])];
   const holder = spawn(process.execPath, args, { env: process.env, stdio: ['ignore', 'pipe', 'inherit'] });
-  const [line] = await once(holder.stdout, 'data');
+  const line = await new Promise((resolve, reject) => {
+    holder.stdout.once('data', resolve);
+    holder.once('exit', () => reject(new Error('The process that holds a clone failed.')));
+  });
   return { holder, ...(JSON.parse(String(line)) as { database: string; childId: number }) };
 }
 

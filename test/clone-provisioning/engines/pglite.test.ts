@@ -5,7 +5,8 @@ import type { Engine } from '../../../src/clone-provisioning/engine.js';
 import { readLabel } from '../../../src/clone-provisioning/pglite/image.js';
 import { homePath } from '../../../src/schemas/home.js';
 import { openTestEngine } from '../../support/engines.js';
-import { failure, holdClone, until, value, withVariable } from './answers.js';
+import { until } from '../../support/until.js';
+import { failure, holdClone, value, withVariable } from './answers.js';
 
 let engine: Engine;
 beforeAll(async () => void (engine = await openTestEngine('pglite')));

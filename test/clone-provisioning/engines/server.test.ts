@@ -6,7 +6,8 @@ import { openEngine } from '../../../src/clone-provisioning/open-engine.js';
 import { cloneName } from '../../../src/clone-provisioning/postgres/names.js';
 import { UserError } from '../../../src/schemas/user-error.js';
 import { freePort, startPostgres, type Service } from '../../support/services.js';
-import { failure, holdClone, onServer, until, value, withVariable } from './answers.js';
+import { until } from '../../support/until.js';
+import { failure, holdClone, onServer, value, withVariable } from './answers.js';
 
 let server: Service;
 beforeAll(async () => {

@@ -1,3 +1,4 @@
+import { DataError } from '../../schemas/data-error.js';
 import { UserError } from '../../schemas/user-error.js';
 import type { Catalog } from '../../sql/catalog.js';
 import { SqlError, type Clone } from '../engine.js';
@@ -20,11 +21,7 @@ async function withinLimits(file: DataFile, loading: Promise<void>): Promise<voi
   }
 }
 
-/**
- * Loads the user's rows into a clone that has the schema, and commits. Files named after tables come first, then
- * scripts. Data that breaks the schema is a UserError, after which the clone is of no further use.
- */
-export async function loadData(clone: Clone, catalog: Catalog, source: DataSource): Promise<{ notes: string[] }> {
+async function loadFiles(clone: Clone, catalog: Catalog, source: DataSource): Promise<{ notes: string[] }> {
   const tableFiles = source.files.filter(({ format }) => format !== 'sql');
   const targets = new Map(tableFiles.map((file) => [file, tableOfFile(file, catalog)]));
   const tables = parentsFirst([...new Set(targets.values())], catalog);
@@ -44,4 +41,17 @@ export async function loadData(clone: Clone, catalog: Catalog, source: DataSourc
   return {
     notes: [...new Set(session.notes), ...stale.map(({ table, reason }) => `${table} was not refreshed: ${reason}`)],
   };
+}
+
+/**
+ * Loads the user's rows into a clone that has the schema, and commits. Files named after tables come first, then
+ * scripts. Data that breaks the schema is a DataError, after which the clone is of no further use.
+ */
+export async function loadData(clone: Clone, catalog: Catalog, source: DataSource): Promise<{ notes: string[] }> {
+  try {
+    return await loadFiles(clone, catalog, source);
+  } catch (error) {
+    if (error instanceof SqlError) throw new DataError(`The data could not be loaded: ${error.message}`);
+    throw error instanceof UserError ? new DataError(error.message) : error;
+  }
 }

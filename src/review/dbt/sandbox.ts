@@ -58,7 +58,12 @@ export class Sandbox extends Interpreter {
     if (node.type !== 'MemberExpression') return undefined;
     if (name !== undefined && !this.names.has(name.split('.')[0] ?? ''))
       throw new Error(`it uses ${name}, which is not known here`);
-    return undefined;
+    // A relation is only its name here, so its other fields would render as nothing.
+    const member = super.evaluate(node, environment);
+    const isOfRelation = node.object?.type === 'CallExpression' || (name !== undefined && !node.computed);
+    if (isOfRelation && member.type === 'UndefinedValue')
+      throw new Error(`it reads the field ${String(node.property?.value)}, which is not known here`);
+    return member;
   }
 
   /** The dotted name that a node spells, unless the template has set its first part itself. */

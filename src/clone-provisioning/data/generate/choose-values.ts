@@ -18,7 +18,7 @@ async function counts(clone: Clone, queries: string[]): Promise<number[]> {
 function passing(column: Column, value: string, rows: number, checks: Check[]): string {
   const name = quoteName(column.name);
   const filter = checks.map(({ sql }) => ` AND (${sql}) IS NOT FALSE`).join('');
-  return `SELECT count(*) FROM (SELECT ${value} AS ${name} FROM ${series(1, rows)} OFFSET 0) AS r WHERE ${name} IS NOT NULL${filter}`;
+  return `SELECT count(${name}) FROM (SELECT ${value} AS ${name} FROM ${series(1, rows)} OFFSET 0) AS r WHERE true${filter}`;
 }
 
 /** SQL for a column's values that its own CHECKs pass, as tried in the engine. Null when none was found. */

@@ -34,10 +34,10 @@ async function triesNeeded(clone: Clone, query: RowQuery, ready: ForeignKey[]): 
   return share > 0.85 ? 1 : Math.min(300, Math.ceil(Math.log(0.05) / Math.log(1 - Math.max(share, 0.001))));
 }
 
-function insertInto(clone: Clone, table: Table, query: RowQuery, rows: string): string {
+function insertInto(clone: Clone, table: Table, query: RowQuery, rows: string, mayRepeat = true): string {
   const names = query.columns.map(({ name }) => quoteName(name)).join(', ');
   const keys = table.indexes.filter(({ unique, exclusion }) => unique || exclusion);
-  const skipsRepeats = keys.length > 0 && !keys.some(({ deferrable }) => deferrable);
+  const skipsRepeats = mayRepeat && keys.length > 0 && !keys.some(({ deferrable }) => deferrable);
   const overriding = clone.dialect === 'postgres' ? 'OVERRIDING SYSTEM VALUE' : '';
   return `INSERT INTO ${table.sqlName} ${names && `(${names})`} ${overriding} ${rows} ${skipsRepeats ? 'ON CONFLICT DO NOTHING' : ''}`;
 }
@@ -74,12 +74,21 @@ export async function fillTable(
   let reason: string | null = null;
   for (const [wave, to] of ends.entries()) {
     const [from, keys] = [(ends[wave - 1] ?? 0) + 1, wave === 0 ? ready : [...ready, ...toSelf]];
-    const insert = insertInto(clone, table, query, query.select(from, to, tries, keys));
+    const select = query.select(from, to, tries, keys);
     const analyze = wave < ends.length - 1 ? [`ANALYZE ${table.sqlName}`] : [];
     // Deferred checks must have run before a table can be altered.
     const restores =
       guards.length > 0 ? ['SET CONSTRAINTS ALL IMMEDIATE', ...guards.map(({ restore }) => restore)] : [];
-    const error = await attempt(clone, [...guards.map(({ lift }) => lift), insert, ...restores, ...analyze]);
+    const insert = (mayRepeat: boolean): Promise<SqlError | null> =>
+      attempt(clone, [
+        ...guards.map(({ lift }) => lift),
+        insertInto(clone, table, query, select, mayRepeat),
+        ...restores,
+        ...analyze,
+      ]);
+    // Skipping repeats is slower, and on DuckDB it shuffles the rows.
+    let error = await insert(query.mayRepeatKeys());
+    if (error?.code === '23505' && !query.mayRepeatKeys()) error = await insert(true);
     if (!error) continue;
     reason ??= error.message;
     const last = Math.min(to, from + (error.hitLimit ? PROBE_ROWS : MAX_SINGLE_ROWS[clone.dialect]) - 1);

@@ -77,6 +77,14 @@ export class RowQuery {
     );
   }
 
+  /** False when each unique index has a column that is numbered by the row. */
+  mayRepeatKeys(): boolean {
+    const isNumbered = (name: string | null): boolean => this.rules.keyColumns.get(name ?? '') === 'alone';
+    return this.table.indexes.some(
+      ({ unique, exclusion, columns }) => exclusion || (unique && !columns.some(isNumbered)),
+    );
+  }
+
   /** Rows `from` to `to`. Only the `ready` foreign keys have parents to choose from. */
   select(from: number, to: number, tries: number, ready: ForeignKey[]): string {
     const links = this.link(ready);

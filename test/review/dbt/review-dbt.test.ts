@@ -1,0 +1,160 @@
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { dataFromTree } from '../../../src/clone-provisioning/data/data-source.js';
+import { memorySource, memoryTree } from '../../../src/extract/memory-source.js';
+import { findDbtProjects } from '../../../src/review/dbt/dbt-projects.js';
+import { readProject } from '../../../src/review/dbt/read-project.js';
+import { renderModels } from '../../../src/review/dbt/render-model.js';
+import { reviewDbt } from '../../../src/review/dbt/review-dbt.js';
+import { openTestEngine } from '../../support/engines.js';
+
+const STAGED = "select id, kind, {{ cents('amount') }} as amount, now() as loaded from {{ ref('raw_sales') }}";
+const PROJECT = {
+  'dbt_project.yml': 'name: shop\nprofile: shop\nvars:\n  kinds: [card, cash]',
+  'profiles.yml': 'shop:\n  outputs:\n    dev: { type: duckdb }',
+  'seeds/raw_sales.csv': 'id,kind,amount\n1,card,100\n2,cash,250\n3,card,0\n',
+  'macros/money.sql': '{% macro cents(column) %}{{ column }} / 100{% endmacro %}',
+  'models/staged.sql': STAGED,
+  'models/totals.sql': `select {% for kind in var('kinds') %}sum(amount) filter (staged.kind = '{{ kind }}') as {{ kind }}{{ ',' if not loop.last }}{% endfor %} from {{ ref('staged') }}`,
+  'models/counted.sql': "with staged as (select * from {{ ref('staged') }}) select count(id) as n from staged",
+  'models/sources.yml':
+    'sources:\n- name: crm\n  tables:\n  - name: leads\n  - name: calls\n    columns: [{ name: minutes, data_type: int }]',
+  'models/leads.sql': "select name from {{ source('crm', 'leads') }}",
+  'models/calls.sql': "select minutes from {{ source('crm', 'calls') }}",
+};
+
+let engine;
+beforeAll(async () => (engine = await openTestEngine('duckdb')));
+afterAll(() => engine.close());
+
+async function review(edits, { base = {}, ...options } = {}) {
+  const source = memorySource({ ...PROJECT, ...base }, edits);
+  const { findings, skipped } = await reviewDbt({
+    source,
+    root: '',
+    openEngine: async () => engine,
+    seed: 1,
+    deadline: Infinity,
+    ...options,
+  });
+  const named = (file) => file.replace(/^models\/|\.sql$/g, '');
+  const said = findings.map(({ file, change, problems }) =>
+    [named(file), change, ...problems.map(({ code }) => code)].join(' '),
+  );
+  return { findings, said: [...said, ...skipped.map(({ file, reason }) => `${named(file)} skipped ${reason}`)] };
+}
+
+test('a lost row is shown, with only the downstream models that change', async () => {
+  const { findings, said } = await review({ 'models/staged.sql': `${STAGED} where amount > 0` });
+  expect(said).toEqual(['staged modified rows_differ']);
+  expect(findings[0]).toMatchObject({
+    tables: ['raw_sales'],
+    rows: { origin: 'user', only_before: [['3', 'card', '0.0', expect.any(String)]] },
+  });
+  expect(findings[0].problems[0].message).toMatch(/downstream in `counted`\.$/);
+});
+
+test.each([
+  ['layout and comments', { 'models/staged.sql': `{# note #}\n${STAGED.replace('select', 'SELECT\n')} -- why` }, []],
+  [
+    'a rewrite with the same rows and clock',
+    { 'models/staged.sql': `${STAGED} where id > 0 order by id desc` },
+    ['staged modified'],
+  ],
+  [
+    'a macro',
+    { 'macros/money.sql': '{% macro cents(column) %}{{ column }} / 10{% endmacro %}' },
+    ['staged modified rows_differ'],
+  ],
+  ['a seed', { 'seeds/raw_sales.csv': 'id,kind,amount\n1,card,5\n' }, ['staged unchanged rows_differ']],
+  [
+    'a column that is read downstream',
+    { 'models/staged.sql': STAGED.replace('id,', 'id as sale,') },
+    ['staged modified columns_differ', 'counted unchanged query_fails'],
+  ],
+  [
+    'a model that is still read',
+    { 'models/staged.sql': null },
+    ['staged removed', 'counted unchanged query_fails', 'totals unchanged query_fails'],
+  ],
+  ['a broken model', { 'models/staged.sql': `${STAGED} where nope` }, ['staged modified query_fails']],
+  ['a circle', { 'models/new.sql': "select * from {{ ref('new') }}" }, ['new added query_fails']],
+  [
+    'a random value',
+    { 'models/staged.sql': STAGED.replace('id,', 'id + (random() * 1e6)::int as id,') },
+    ['staged modified unverifiable'],
+  ],
+  [
+    'a source with no rows',
+    { 'models/leads.sql': "select 1 from {{ source('crm', 'leads') }}" },
+    ['leads modified', 'leads skipped schema_gap'],
+  ],
+  [
+    'a source with declared columns',
+    { 'models/calls.sql': `${PROJECT['models/calls.sql']} where minutes > 9` },
+    ['calls modified rows_differ'],
+  ],
+  ['an unknown macro', { 'models/new.sql': 'select {{ other.thing(1) }}' }, ['new added', 'new skipped dynamic_sql']],
+  [
+    'an incremental branch',
+    { 'models/staged.sql': `${STAGED} {% if is_incremental() %} where id > 2 {% endif %}` },
+    ['staged skipped dynamic_sql'],
+  ],
+  [
+    "another warehouse's SQL",
+    { 'profiles.yml': null, 'models/new.sql': 'select datediff(day, 1, 2), iff(true, 1, 2)' },
+    ['new added', 'new skipped other_dialect'],
+  ],
+])('a change of %s', async (_, edits, expected) => expect((await review(edits)).said).toEqual(expected));
+
+test('a source takes its rows from a data file', async () => {
+  const data = await dataFromTree(memoryTree({ 'leads.csv': 'name\nAda\nbob' }), '.');
+  const { findings } = await review(
+    { 'models/leads.sql': "select lower(name) as name from {{ source('crm', 'leads') }}" },
+    { data },
+  );
+  expect(findings[0].rows).toMatchObject({ only_before: [['Ada']], only_after: [['ada']] });
+});
+
+test('downstream models past the budget are named as not checked', async () => {
+  const { said } = await review({ 'models/staged.sql': `${STAGED} where amount > 0` }, { deadline: 0 });
+  expect(said).toEqual(['staged modified rows_differ', 'counted skipped budget', 'totals skipped budget']);
+});
+
+async function rendered(text, macros = '') {
+  const files = { 'dbt_project.yml': 'name: shop', 'models/m.sql': text, 'macros/m.sql': macros };
+  const { sql, unrendered } = renderModels(await readProject(memoryTree(files), ''), { given: 'yes' }).get('m');
+  return unrendered ?? sql.trim();
+}
+
+test.each([
+  ["{{ config(materialized='table') }}{% set a = [1] %}{% do a.append(2) %}{{ ', '.join(a) }}", '', '1, 2'],
+  ["{{ var('given') }} {{ var('other', 3) }} {{ env_var('PATH', 'unset') }} {{ target.name }}", '', 'yes 3 unset dev'],
+  [
+    '{% for n in shop.two() %}{{ n }}{% endfor %}',
+    '{% test t() %}{% endtest %}{% macro two() %}{{ return([1, 2]) }}{% endmacro %}',
+    '12',
+  ],
+  [
+    '{{ f(x=4) }}',
+    "{% macro f(x) %}{{ return(adapter.dispatch('f')(x)) }}{% endmacro %}{% macro default__f(x) -%} {{ x }}! {%- endmacro %}",
+    '4!',
+  ],
+  ["{{ dbt.date_trunc('day', 'at') }}", '', "date_trunc('day', at)"],
+  ["{{ var('missing') }}", '', /has no value/],
+  ["{{ run_query('select 1') }}", '', /calls run_query/],
+  ["{{ ref('a').identifier }}", '', /identifier/],
+  ['{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}', '', /too long/],
+  ["{% set n = namespace(s='ab') %}{% for a in range(40) %}{% set n.s = n.s ~ n.s %}{% endfor %}", '', /million/],
+  ['{{ f() }}', '{% macro f() %}{{ f() }}{% endmacro %}', /stack|too long/],
+])('%s', async (text, macros, expected) =>
+  expect(await rendered(text, macros)).toEqual(
+    typeof expected === 'string' ? expected : expect.stringMatching(expected),
+  ),
+);
+
+test('a project owns its own folders, and not the SQL beside them', async () => {
+  const tree = memoryTree({ 'etl/dbt_project.yml': 'model-paths: [./sql]', 'etl/dbt_packages/x/dbt_project.yml': '' });
+  const [project, ...others] = await findDbtProjects(tree);
+  expect([project.root, others]).toEqual(['etl', []]);
+  expect(['etl/sql/a.sql', 'etl/seeds/a.csv', 'etl/migrations/1.sql'].map(project.owns)).toEqual([true, true, false]);
+});

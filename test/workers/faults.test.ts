@@ -75,6 +75,22 @@ test('a head that moved with no webhook posts nothing, and the new head is still
   expect(pull.reviews).toEqual([]);
 });
 
+test('a head that moves while posting is being retried gets no review', async () => {
+  await app.addWorker();
+  const pull = openPull(BROKEN_QUERY);
+  github.intercept((op, repo) => {
+    if (repo !== pull.repo || op !== 'pulls/create-review') return;
+    pull.push({ 'queries/broken.sql': null });
+    return { status: 502 };
+  });
+  await app.send(pullEvent(pull));
+  await until(() => pull.checkRuns[0]?.conclusion);
+  expect([pull.checkRuns[0]!.conclusion, github.calls(pull.repo, 'pulls/create-review').length]).toEqual([
+    'cancelled',
+    1,
+  ]);
+});
+
 test('a push back to a commit that was reviewed before is reviewed again', async () => {
   await app.addWorker();
   const pull = openPull();

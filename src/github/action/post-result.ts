@@ -41,7 +41,7 @@ export async function postResult(
     pull: subject.pull,
     identity: { login: user?.data.login ?? run?.login ?? WORKFLOW_LOGIN },
   };
-  const post = async (): Promise<void> =>
+  const post = async (): Promise<boolean> =>
     report
       ? postComments(conversation, {
           report,

@@ -6,16 +6,24 @@ import { type Conversation, markedBody, ofKind, type OwnComment, readOwnComments
 import { type InlinePlan, planInline, type Posting } from './inline-plan.js';
 import { summaryBody } from './summary-body.js';
 
+/** Asked at the last moment before posting. When it says no, nothing is posted and false is returned. */
+type IsCurrent = () => Promise<boolean>;
+
 /**
  * Brings the pull request's comments into line with a report. The summary is the body of our first review, and is
  * edited from then on. Each attempt starts from what is already posted, so nothing is posted twice.
  */
-export async function postComments(conversation: Conversation, posting: Posting): Promise<void> {
-  await retrying(async () => {
+export async function postComments(
+  conversation: Conversation,
+  posting: Posting,
+  isCurrent?: IsCurrent,
+): Promise<boolean> {
+  return retrying(async () => {
     const own = await readOwnComments(conversation);
+    if (isCurrent && !(await isCurrent())) return false;
     const summary = ofKind('summary', own).at(-1);
     const { findings, skipped, silenced = [] } = posting.report;
-    if (!summary && findings.length + skipped.length + silenced.length === 0) return;
+    if (!summary && findings.length + skipped.length + silenced.length === 0) return true;
 
     const plan = planInline(conversation, posting, ofKind('finding', own));
     const body = (created: boolean): string => {
@@ -34,19 +42,23 @@ export async function postComments(conversation: Conversation, posting: Posting)
     for (const { id, body } of plan.edit) {
       await retrying(() => nullIfRefused(github.pulls.updateReviewComment({ ...at, comment_id: id, body })));
     }
+    return true;
   });
 }
 
 /** An earlier summary must not pass for the verdict on a commit that could not be reviewed. */
-export async function postFailure(conversation: Conversation, head: string, outcome: CheckOutcome): Promise<void> {
+export async function postFailure(
+  conversation: Conversation,
+  head: string,
+  outcome: CheckOutcome,
+  isCurrent?: IsCurrent,
+): Promise<boolean> {
   const summary = ofKind('summary', await readOwnComments(conversation)).at(-1);
-  if (!summary) return;
+  if (isCurrent && !(await isCurrent())) return false;
   const text = `${outcome.summary}\n\n<sub>Tried ${head.slice(0, 7)}.</sub>`;
-  await editSummary(
-    conversation,
-    summary,
-    markedBody(conversation, { kind: 'summary', acceptable: [] }, () => text),
-  );
+  const body = markedBody(conversation, { kind: 'summary', acceptable: [] }, () => text);
+  if (summary) await editSummary(conversation, summary, body);
+  return true;
 }
 
 /** False when nothing was posted. One misplaced comment sinks the whole review, and GitHub doesn't say which. */

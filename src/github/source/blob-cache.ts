@@ -3,7 +3,7 @@ export class BlobCache {
   private readonly blobs = new Map<string, Uint8Array>();
   private bytes = 0;
 
-  constructor(readonly maxBytes = 128 * 1024 * 1024) {}
+  constructor(readonly maxBytes = 256 * 1024 * 1024) {}
 
   get(at: { owner: string; repo: string }, sha: string): Uint8Array | undefined {
     const key = `${at.owner}/${at.repo}/${sha}`;

@@ -13,6 +13,8 @@ const MAX_FILE_BYTES = 100 * 1024 * 1024;
 const MAX_TARBALL_BYTES = 1024 * 1024 * 1024;
 /** After this many single downloads, one tarball is cheaper than going on. */
 const BLOBS_BEFORE_TARBALL = 12;
+/** Or one review could use up the installation's hourly calls, and never end. */
+const MAX_DOWNLOADS = 1500;
 const PARALLEL_DOWNLOADS = 6;
 const MAX_LINK_HOPS = 8;
 
@@ -23,6 +25,7 @@ export class RemoteTree implements FileTree {
   private listed?: Promise<Listing>;
   private tarball?: Promise<Listing | null>;
   private misses = 0;
+  private downloads = 0;
   private readonly lanes = Array.from({ length: PARALLEL_DOWNLOADS }, (): Promise<unknown> => Promise.resolve());
 
   constructor(
@@ -71,12 +74,18 @@ export class RemoteTree implements FileTree {
     const cached = (): Uint8Array | undefined => this.cache.get(this.repository.at, entry.sha);
     if (cached()) return cached()!;
 
-    const miss = this.misses++;
-    if (miss === BLOBS_BEFORE_TARBALL && totalSize(listing) <= MAX_TARBALL_BYTES) this.tarball ??= this.fetchTarball();
+    const isTime = this.misses++ === BLOBS_BEFORE_TARBALL;
+    if (isTime && totalSize(listing) <= MAX_TARBALL_BYTES) this.tarball ??= this.fetchTarball();
     await this.tarball;
     if (cached()) return cached()!;
 
-    const lane = miss % PARALLEL_DOWNLOADS;
+    if (++this.downloads > MAX_DOWNLOADS) {
+      throw new UserError(
+        `${path} is past the App's limit of ${MAX_DOWNLOADS} single downloads in one review.`,
+        'Narrow the review with `include` in .querydoc.yml, or use the Action.',
+      );
+    }
+    const lane = this.downloads % PARALLEL_DOWNLOADS;
     const download = this.lanes[lane]!.then(() => cached() ?? this.download(path, entry.sha));
     this.lanes[lane] = download;
     return download;

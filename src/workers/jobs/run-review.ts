@@ -22,39 +22,40 @@ type Context = JobContext<ReviewJob>;
 type Result = { report: Report; files: PullFile[] } | { refusal: string };
 
 /** Takes one check run from queued to completed. A run that is no longer the newest is cancelled, and posts nothing. */
-export async function runReview(context: Context): Promise<string> {
+export function runReview(context: Context): Promise<string> {
   const { job, queues } = context;
-  return withLock(
-    queues.redis,
-    queues.key('lock', subjectKey(job, job.subject)),
-    `run-${job.run.id}`,
-    async (confirmLock) => {
-      const repository = repositoryOf(context, confirmLock);
-      const runs = await listRunsOf(repository, job.subject, job.run.head, (await context.app.identity()).appId);
-      const own = runs.find(({ id }) => id === job.run.id);
-      if (own?.completed) return own.cancelled ? supersede(context, repository) : 'already complete';
-
-      const revision = await currentRevision(context, repository);
-      if (!revision) return supersede(context, repository);
-      // GitHub shows the run that completed last, so an older one must not be cancelled after ours.
-      for (const { id, completed } of runs)
-        if (!completed && id < job.run.id) await completeRun(repository, id, SUPERSEDED);
-      await startRun(repository, job.run.id);
-
-      const conversation =
-        job.subject.pull === null ? null : await conversationOf(context, repository, job.subject.pull);
-      const result = await reviewWhileNewest(context, repository, revision, conversation);
-      try {
-        if (!result || !(await currentRevision(context, repository))) return await supersede(context, repository);
-        const outcome = await publish(context, result, job.subject.type === 'pull' ? conversation : null);
-        await completeRun(repository, job.run.id, outcome);
-        return outcome.conclusion;
-      } catch (error) {
-        if (result && 'report' in result) await context.save({ ...job, report: result.report });
-        throw error;
-      }
-    },
+  const lock = queues.key('lock', subjectKey(job, job.subject));
+  return withLock(queues.redis, lock, `run-${job.run.id}`, (confirm) =>
+    completeCheck(context, repositoryOf(context, confirm)),
   );
+}
+
+async function completeCheck(context: Context, repository: Repository): Promise<string> {
+  const { job } = context;
+  const { subject, run } = job;
+  const runs = await listRunsOf(repository, subject, run.head, (await context.app.identity()).appId);
+  const own = runs.find(({ id }) => id === run.id);
+  if (own?.completed) return own.cancelled ? supersede(context, repository) : 'already complete';
+
+  const revision = await currentRevision(context, repository);
+  if (!revision) return supersede(context, repository);
+  // GitHub shows the run that completed last, so an older one must not be cancelled after ours.
+  const older = runs.filter(({ id, completed }) => !completed && id < run.id);
+  for (const { id } of older) await completeRun(repository, id, SUPERSEDED);
+  await startRun(repository, run.id);
+
+  const conversation = subject.pull === null ? null : await conversationOf(context, repository, subject.pull);
+  const result = await reviewWhileNewest(context, repository, revision, conversation);
+  if (!result) return supersede(context, repository);
+  try {
+    const outcome = await publish(context, repository, result, subject.type === 'pull' ? conversation : null);
+    if (!outcome) return await supersede(context, repository);
+    await completeRun(repository, run.id, outcome);
+    return outcome.conclusion;
+  } catch (error) {
+    if ('report' in result) await context.save({ ...job, report: result.report });
+    throw error;
+  }
 }
 
 async function isNewest(context: Context): Promise<boolean> {
@@ -86,14 +87,10 @@ async function reviewWhileNewest(
 ): Promise<Result | null> {
   const { job, reviewer } = context;
   const overtaken = new AbortController();
-  const watch = setInterval(
-    () =>
-      isNewest(context).then(
-        (newest) => newest || overtaken.abort(),
-        () => {},
-      ),
-    WATCH_MS,
-  );
+  const look = async (): Promise<void> => {
+    if (!(await isNewest(context).catch(() => true))) overtaken.abort();
+  };
+  const watch = setInterval(look, WATCH_MS);
   try {
     const source = await openRemoteSource(repository, revision, reviewer.blobs);
     if (job.report) return { report: job.report, files: source.files };
@@ -109,21 +106,25 @@ async function reviewWhileNewest(
   }
 }
 
-/** A locked pull request refuses comments. The check run holds the whole report, so it goes on without them. */
+/** Posts the comments and gives the run's outcome, or null when the run has become stale. */
 async function publish(
-  { job, log }: Context,
+  context: Context,
+  repository: Repository,
   result: Result,
   conversation: Conversation | null,
-): Promise<CheckOutcome> {
-  const { head } = job.run;
+): Promise<CheckOutcome | null> {
+  const { head } = context.job.run;
+  const isCurrent = async (): Promise<boolean> => (await currentRevision(context, repository)) !== null;
   const outcome =
     'report' in result ? reportOutcome(result.report, conversation !== null) : failedOutcome(result.refusal);
-  if (conversation) {
-    const posting =
-      'report' in result
-        ? postComments(conversation, { ...result, head, canReply: true })
-        : postFailure(conversation, head, outcome);
-    if ((await nullIfRefused(posting)) === null) log.warn('GitHub refused the comments');
-  }
-  return outcome;
+  if (!conversation) return (await isCurrent()) ? outcome : null;
+
+  const posting =
+    'report' in result
+      ? postComments(conversation, { ...result, head, canReply: true }, isCurrent)
+      : postFailure(conversation, head, outcome, isCurrent);
+  const wasCurrent = await nullIfRefused(posting);
+  // A locked pull request refuses comments. The check run holds the whole report, so it goes on without them.
+  if (wasCurrent === null) context.log.warn('GitHub refused the comments');
+  return wasCurrent === false ? null : outcome;
 }

@@ -12,7 +12,7 @@ import { plainLexemes } from '../sql/fingerprint.js';
 import { tryParse } from '../sql/parse.js';
 import { planMigrations } from './migrations/plan-migrations.js';
 import { dialectOf } from './read-config.js';
-import { isExecutable } from './sort-by-database.js';
+import { isExecutable, runsOn } from './sort-by-database.js';
 import type { ReviewContext, Work } from './work.js';
 
 const DDL_WORDS = ['create', 'alter', 'drop'];
@@ -90,7 +90,7 @@ export async function looseFilesWork(context: ReviewContext): Promise<Work> {
       : null;
   const head = base && { ...base, tool, scripts: [...base.scripts, ...migrations] };
   const plan = base && head && migrations.length > 0 ? { ...planMigrations(base, head), outOfOrder: [] } : null;
-  const unexecuted = changes.filter(({ after }) => after && !isExecutable(after.dialect));
+  const unexecuted = changes.filter(({ after }) => after && !runsOn(after, head, config));
   const hasWork = plan !== null || changes.length > unexecuted.length;
   const databases = hasWork ? [{ base, head, plan, changes, queries: async (): Promise<Statement[]> => [] }] : [];
   return { changes, databases, unexecuted, dbtRoots: [], skipped };

@@ -2,7 +2,7 @@ import type { Engine } from '../clone-provisioning/engine.js';
 import type { Budget } from './budget.js';
 import type { MigrationReview } from './migrations/migration-input.js';
 import { gapNote, withDatabases, type Databases } from './open-databases.js';
-import { isExecutable } from './sort-by-database.js';
+import { runsOn } from './sort-by-database.js';
 import { compareWithOld } from './statements/compare-with-old.js';
 import { explainStatement } from './statements/explain-statement.js';
 import { runAdded } from './statements/run-added.js';
@@ -42,7 +42,7 @@ export function reviewDatabase(
       notes: [],
     };
     const live = work.changes.filter(
-      (change): change is LiveChange => change.after !== null && isExecutable(change.after.dialect),
+      (change): change is LiveChange => change.after !== null && runsOn(change.after, work.head, review.config),
     );
     const subjects: Subject[] = [];
     for (const change of live) {

@@ -4,6 +4,7 @@ import type { SchemaProject } from '../clone-provisioning/schema-project.js';
 import type { FileTree } from '../extract/change-source.js';
 import { findStatementChanges, findStatements } from '../extract/statement-changes.js';
 import type { Dialect, Statement, StatementChange } from '../extract/statement.js';
+import type { Config } from '../schemas/config.js';
 import type { Skipped } from '../schemas/report.js';
 import { UserError } from '../schemas/user-error.js';
 import { classify } from '../sql/classify.js';
@@ -14,6 +15,11 @@ import type { DatabaseWork, ReviewContext, Work } from './work.js';
 
 export function isExecutable(dialect: Dialect): boolean {
   return dialect === 'postgres' || dialect === 'duckdb';
+}
+
+/** DuckDB's SQL in a repository whose schema is PostgreSQL's is another dialect there. */
+export function runsOn({ dialect }: Statement, project: SchemaProject | null, { engine }: Config): boolean {
+  return dialect === 'postgres' || (dialect === 'duckdb' && (engine === 'duckdb' || project?.dialect !== 'postgres'));
 }
 
 /** The schemas of one revision. A named schema may be missing from any revision but the head. */
@@ -88,7 +94,7 @@ export async function sortByDatabase(
     const dialect = after && ownerOf(after)?.dialect;
     if (after?.dialect === 'postgres' && dialect && !isExecutable(dialect)) after.dialect = dialect;
   }
-  const runs = ({ after }: StatementChange): boolean => after !== null && isExecutable(after.dialect);
+  const runs = ({ after }: StatementChange): boolean => after !== null && runsOn(after, ownerOf(after), config);
 
   const changedPaths = new Set(
     source.changed.flatMap(({ path, previousPath }) => [path, previousPath ?? path]).filter(included),
@@ -114,7 +120,7 @@ export async function sortByDatabase(
     const queries: DatabaseWork['queries'] = async (side, mentioning) => {
       const all = await findStatements(source[side], { ...reading, mentioning });
       return all.filter(
-        (statement) => isExecutable(statement.dialect) && ownerOf(statement) === head && isQuery(statement),
+        (statement) => runsOn(statement, head, config) && ownerOf(statement) === head && isQuery(statement),
       );
     };
     databases.push({ base, head, plan: plan?.isEmpty ? null : plan, changes: ours, queries });

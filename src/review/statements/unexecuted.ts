@@ -11,7 +11,7 @@ export async function describeUnexecuted(changes: StatementChange[]): Promise<Ev
     const statement = after ?? before;
     const finding = newFinding(statement, change);
     evidence.findings.push(finding);
-    if (isExecutable(statement.dialect)) continue;
+    if (!after && isExecutable(statement.dialect)) continue;
     const facts = await describeForeign(statement);
     finding.class = facts.class;
     finding.tables = facts.tables;

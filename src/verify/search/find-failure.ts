@@ -1,6 +1,10 @@
 import { SqlError } from '../../clone-provisioning/engine.js';
 import type { Testbed } from '../../clone-provisioning/testbed.js';
 import type { Witness } from '../../schemas/rows.js';
+import type { Catalog, Table } from '../../sql/catalog.js';
+import { tryParse } from '../../sql/parse.js';
+import { relationKey } from '../../sql/scope.js';
+import { findAll } from '../../sql/walk.js';
 import type { CompareOptions } from '../pair.js';
 import type { Script } from '../run/observe.js';
 import { insideTransaction } from '../run/subject.js';
@@ -18,6 +22,13 @@ interface Failure {
   error: SqlError;
   /** The index of the statement that failed. */
   index: number;
+}
+
+/** Their rows can stop a DELETE, though it doesn't name them. */
+function childrenOfDeleted(statements: string[], catalog: Catalog): Table[] {
+  const deletes = findAll(statements.map(tryParse), 'DeleteStmt');
+  const parents = deletes.flatMap(({ relation }) => (relation ? [relationKey(relation, catalog)] : []));
+  return catalog.tables.filter(({ foreignKeys }) => foreignKeys.some(({ parent }) => parents.includes(parent)));
 }
 
 /** Rows that the schema allows and on which one of the statements, run in order, fails. Null when none were found. */
@@ -39,8 +50,7 @@ export function findFailingData(
   };
   return testbed.withSchema((clone) =>
     inScratch(clone, options.timeZone, async () => {
-      const model = await buildModel(clone, testbed.catalog, {
-        statements: runnable,
+      const model = await buildModel(clone, testbed.catalog, { statements: runnable, tables: childrenOfDeleted(statements, testbed.catalog),
         protectedColumns: options.protectedColumns,
       });
       const lab = await Lab.open(clone, model, [], true);

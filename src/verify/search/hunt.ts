@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { shrink } from './draft/shrink.js';
 import { hasTenants, tenantCondition } from './draft/tenants.js';
 import { Explorer } from './explorer.js';
@@ -80,13 +81,16 @@ export async function hunt<Hit>(model: Model, quarry: Quarry<Hit>, options: Hunt
   let limit = model.tables.length + model.params.length === 0 ? 1 : options.trials;
   let [trials, size] = [0, FIRST_BATCH];
   let best: Catch<Hit> | null = null;
+  let ready: Draft[] | null = null;
+  const batchFrom = (first: number): Draft[] =>
+    Array.from({ length: Math.min(size, limit - first) }, (_, i) => explorer.next(first + i >= mixesFrom));
   while (trials < limit && (trials === 0 || Date.now() < deadline)) {
-    const drafts = Array.from({ length: Math.min(size, limit - trials) }, (_, i) =>
-      explorer.next(trials + i >= mixesFrom),
-    );
-    const sightings = await quarry.scan(drafts);
+    const drafts: Draft[] = (ready ?? batchFrom(trials)).slice(0, limit - trials);
     trials += drafts.length;
-    size = Math.min(MAX_BATCH, size * 2);
+    // Once batches are large, the next one is made while the engine runs this one.
+    const ahead = size === MAX_BATCH ? setImmediate().then(() => batchFrom(trials)) : null;
+    const [sightings, next] = await Promise.all([quarry.scan(drafts), ahead]);
+    [ready, size] = [next, Math.min(MAX_BATCH, size * 2)];
     sightings.forEach(({ feature }, i) => feature !== null && explorer.keep(drafts[i] as Draft, feature));
     const suspects = drafts.filter((_, i) => sightings[i]?.isSuspect);
     // Small ones make the best witnesses, but a difference that needs many rows must get its turn among the ties.

@@ -83,7 +83,7 @@ export class Lab {
         steps: [{ sql: this.loading(draft) }, ...steps],
         read: ([loaded, ...results]) =>
           loaded instanceof SqlError
-            ? (process.env.QD_DEBUG && console.log('REFUSED', loaded.message), null)
+            ? null
             : read(results),
       };
     });

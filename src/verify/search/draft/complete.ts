@@ -37,15 +37,17 @@ class Completion {
     const count = draft.rows.length;
     const owners = new Map<Key, Map<string | null, DraftRow>>();
     const isFirst = (row: DraftRow): boolean => {
-      const keys = this.keysOf(row).map((key) => [key, keyText(row, key)] as const);
-      const twin = keys.map(([key, text]) => (text === null ? undefined : owners.get(key)?.get(text))).find(Boolean);
-      if (!twin)
-        for (const [key, text] of keys)
-          owners.set(key, (owners.get(key) ?? new Map<string | null, DraftRow>()).set(text, row));
-      else if (!twin.isDone) row.cells.forEach((cell, i) => twin.cells[i] === undefined && (twin.cells[i] = cell));
-      return !twin;
+      const keys = this.keysOf(row);
+      const texts = keys.map((key) => keyText(row, key));
+      for (const [at, key] of keys.entries()) {
+        const twin = texts[at] === null ? undefined : owners.get(key)?.get(texts[at] ?? null);
+        if (twin && !twin.isDone) row.cells.forEach((cell, i) => twin.cells[i] === undefined && (twin.cells[i] = cell));
+        if (twin) return false;
+      }
+      keys.forEach((key, at) => owners.set(key, (owners.get(key) ?? new Map<string | null, DraftRow>()).set(texts[at] ?? null, row)));
+      return true;
     };
-    for (const { seeded } of model.tables) seeded.forEach(isFirst);
+    for (const table of model.tables) if (table.seeded.length && draft.rows.some((row) => row.table === table)) table.seeded.forEach(isFirst);
     draft.rows = draft.rows.filter(isFirst);
     return draft.rows.length < count;
   }

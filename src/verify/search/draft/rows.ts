@@ -29,8 +29,13 @@ export function parentOf(draft: Draft, row: DraftRow, link: Link): DraftRow | un
 
 /** The text by which a row collides with another on this key, or null when it can't collide. */
 export function keyText(row: DraftRow, { fields, nullsCollide }: Key): string | null {
-  const cells = fields.map(({ index }) => row.cells[index]);
-  return cells.includes(undefined) || (!nullsCollide && cells.includes(null)) ? null : JSON.stringify(cells);
+  let text = '';
+  for (const { index } of fields) {
+    const cell = row.cells[index];
+    if (cell === undefined || (cell === null && !nullsCollide)) return null;
+    text += cell === null ? '\0' : `${cell}\0\0`;
+  }
+  return text;
 }
 
 export function pointAt(row: DraftRow, { fields, parentFields }: Link, parent: DraftRow): void {

@@ -1,0 +1,28 @@
+import { readdirSync } from 'node:fs';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { openTestbedFromSql } from '../../src/clone-provisioning/open-testbed.js';
+import { compareStatements } from '../../src/verify/compare.js';
+import { openTestEngine } from '../support/engines.js';
+import { readPairFixtures } from './pair-fixtures.js';
+
+const FOLDER = new URL('./fixtures/pairs/', import.meta.url);
+// A search for rows stops at the first that it finds; any other uses its whole budget, so it gets a small one.
+const TRIALS = { rows: 4000, other: 120 };
+
+let engine;
+beforeAll(async () => void (engine = await openTestEngine('postgres')));
+afterAll(() => engine.close());
+
+describe.each(readdirSync(FOLDER))('%s', (file) => {
+  const pairs = readPairFixtures(new URL(file, FOLDER));
+  let testbed;
+  beforeAll(async () => void (testbed = await openTestbedFromSql(engine, pairs[0].schema)));
+  afterAll(() => testbed.close());
+
+  test.each(pairs)('$outcome: $id', async ({ baseline_sql, draft_sql, outcome }) => {
+    const pair = { before: { sql: baseline_sql }, after: { sql: draft_sql } };
+    const rows = await compareStatements(testbed, pair, { trials: TRIALS[outcome === 'rows' ? 'rows' : 'other'] });
+    expect(rows.kind ?? rows.reason ?? rows.verdict).toBe(outcome);
+    expect(rows.witness !== null).toBe(rows.verdict === 'different');
+  });
+});

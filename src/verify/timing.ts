@@ -25,8 +25,11 @@ export interface TimingOptions {
 const DEFAULT_BUDGET_MS = 6_000;
 const MAX_PAIRS = 25;
 /** A quicker statement is repeated until a sample is this long, so that the clock and the scheduler matter less. */
-const MIN_SAMPLE_MS = 4;
+const MIN_SAMPLE_MS = 2;
 const MAX_REPEATS = 40;
+/** Other work on the host only ever adds time, so a short sample is the best of a few, up to about this long in all. */
+const RETAKE_MS = 40;
+const MAX_TAKES = 3;
 const MIN_RUN_LIMIT_MS = 1_000;
 const MAX_RUN_LIMIT_MS = 10_000;
 const CLEARLY_SLOW_MS = 4_000;
@@ -82,6 +85,13 @@ async function alternate(before: Timed, after: Timed, options: TimingOptions): P
     }
   };
 
+  const sample = async (side: Timed, repeats: number): Promise<number> => {
+    let best = await run(side, repeats);
+    for (let takes = 1; takes < MAX_TAKES && best * repeats * takes < RETAKE_MS; takes++)
+      best = Math.min(best, await run(side, repeats));
+    return best;
+  };
+
   const afterMs = await run(after, 1);
   // Once one side is known to be quick, there is no need to wait long to learn that the other is not.
   limit = Math.min(limit, Math.ceil(Math.max(CLEARLY_SLOW_MS, afterMs * 200)));
@@ -94,7 +104,8 @@ async function alternate(before: Timed, after: Timed, options: TimingOptions): P
     const repeats = repeatsFor([before, after], latest);
     // The order is swapped every pair, so that neither side always runs on the other's warm cache.
     const swap = samples.length % 2 === 1;
-    const [first, second] = [await run(swap ? after : before, repeats), await run(swap ? before : after, repeats)];
+    const first = await sample(swap ? after : before, repeats);
+    const second = await sample(swap ? before : after, repeats);
     samples.push((latest = swap ? [second, first] : [first, second]));
   }
   return { ...timingOf(samples.length ? samples : [warmUp]), ...(stopped.size > 0 && { at_least: true }) };

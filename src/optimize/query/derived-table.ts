@@ -1,11 +1,11 @@
-import type { Node } from '../../sql/parse.js';
 import { quoteName } from '../../sql/quote.js';
+import type { Source } from '../../sql/scope.js';
 import type { TextEdit } from '../../sql/text-edits.js';
 import { as, conjuncts, findAll, names } from '../../sql/walk.js';
 import { breakLike, clauseOf, enclosed, selectText, termText } from './clause-edits.js';
 import { filtersOf, mergesColumns } from './joins.js';
 import { BINDS } from './precedence.js';
-import { freshName, type Query, type Select } from './query.js';
+import { freshName, type ColumnAt, type Query, type Select } from './query.js';
 import * as shape from './shape.js';
 import type { Correlated, Subquery } from './subqueries.js';
 
@@ -15,7 +15,7 @@ export class DerivedTable {
   /** Its select list so far. */
   readonly columns: string[] = [];
   private readonly conditions: string[] = [];
-  private readonly outerKeys: Node[] = [];
+  private readonly keySources: Source[] = [];
   /** Its columns that the outer query reads after grouping its own rows. */
   private readonly grouped = new Set<string>();
   private readonly namesOutside: Set<string>;
@@ -57,7 +57,14 @@ export class DerivedTable {
     const name = this.query.columnAt(inner)?.name;
     const column = this.add(this.query.text(inner), [`${name ?? 'group'}_key`], name);
     this.conditions.push(`${column} = ${this.query.operand(outer)}`);
-    this.outerKeys.push(outer);
+    this.keySources.push(...this.query.sourcesIn(outer));
+  }
+
+  /** Adds a column of an outer table that it reads a copy of, and matches the two. */
+  addCopiedKey(column: ColumnAt): void {
+    const text = this.query.qualified(column);
+    this.conditions.push(`${this.add(text, [`${column.name}_key`], column.name)} = ${text}`);
+    this.keySources.push(column.source);
   }
 
   /** Notes that `column` now stands in the place of this subquery. */
@@ -81,7 +88,7 @@ export class DerivedTable {
     if (!stars || !shape.groupKeys(query, outer) || findAll(outer.stmt.groupClause, 'SubLink').length > 0) return null;
     const from = clauseOf(query, outer, 'from');
     const items = outer.stmt.fromClause ?? [];
-    const keySources = query.sourcesIn(this.outerKeys).map(({ node }) => node);
+    const keySources = this.keySources.map(({ node }) => node);
     const holdsKey = items.map((item) => shape.ownNodes(item, (node) => keySources.includes(node)).length > 0);
     const [first, last] = holdsKey.includes(true)
       ? [holdsKey.indexOf(true), holdsKey.lastIndexOf(true)]
@@ -126,12 +133,13 @@ export class DerivedTable {
     const filters = filtersOf(query, outer).filter(
       ({ node }) => node && !findAll(node, 'SubLink').some((link) => links.includes(link)),
     );
+    const isInFrom = this.replaced.some(({ link }) => 'RangeSubselect' in link);
     const columns = keys.map((key) => query.columnAt(key.outer));
     const source = columns[0]?.source;
     if (!source || !('RangeVar' in source.node) || columns.some((column) => column?.source !== source)) return null;
     const own = filters.filter(({ node }) => query.sourcesIn(node).every((one) => one === source));
     const where = filters.filter(({ node }) => node && conjuncts(outer.stmt.whereClause).includes(node));
-    const narrows = where.some(({ pair }) => !pair);
+    const narrows = !isInFrom && where.some(({ pair }) => !pair);
     if (!outer.scope.sources.includes(source) || (own.length === 0 && !narrows)) return null;
     const from = query.text(own.length > 0 ? query.spans.fromItem(source.node) : clauseOf(query, outer, 'from').body);
     const terms = (own.length > 0 ? own : where).map((term) => termText(query, term));
@@ -150,7 +158,7 @@ export class DerivedTable {
 }
 
 /** Edits that make a bare `*` list the present sources only. Null when it can't be done. */
-export function spellOutStars(query: Query, select: Select): TextEdit[] | null {
+function spellOutStars(query: Query, select: Select): TextEdit[] | null {
   if (!shape.hasBareStar(select)) return [];
   const { sources } = select.scope;
   if (mergesColumns(select) || sources.some(({ alias }) => !alias)) return null;

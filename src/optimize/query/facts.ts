@@ -159,6 +159,14 @@ export function matchedKey(query: Query, source: Source, terms: Term[]): Key | u
   return keysOf(query, source, terms).find(({ columns }) => columns.every((name) => fixed.includes(name)));
 }
 
+/** The columns that tell every stored row of a source from the others, such as its primary key. */
+export function rowKey(query: Query, source: Source): string[] | undefined {
+  const required = storedTable(source)?.columns.flatMap(({ name, notNull }) => (notNull ? name : [])) ?? [];
+  return keysOf(query, source, []).find(
+    ({ columns }) => columns.length > 0 && columns.every((name) => required.includes(name)),
+  )?.columns;
+}
+
 export function premiseOf(kind: Premise['kind'], source: Source, columns: string[], guaranteed: boolean): Premise[] {
   const table = storedTable(source);
   return table && columns.length > 0 ? [{ kind, table, columns, guaranteed }] : [];

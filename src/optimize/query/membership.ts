@@ -1,15 +1,18 @@
 import type { Node } from '../../sql/parse.js';
+import type { Span } from '../../sql/text-edits.js';
 import { as, findAll, lastName } from '../../sql/walk.js';
 import { clauseOf, editWhere, enclosed, selectText } from './clause-edits.js';
 import { BINDS } from './precedence.js';
 import type { Query, Select } from './query.js';
-import { isRowByRow, isStar, ownNodes, rowItems, targetsOf } from './shape.js';
+import { isRowByRow, isStar, MIRRORED, ownNodes, rowItems, targetsOf } from './shape.js';
 
-/** `values IN (subquery)`, or its negation, in a condition of `outer`. */
+/** `values IN (subquery)` or `value < ANY (subquery)`, or the negation of one, in a condition of `outer`. */
 export interface Membership {
   /** With its NOT, if it has one. */
   node: Node;
   negated: boolean;
+  /** How a column of the subquery compares with the value, in a row that matches. */
+  operator: string;
   values: Node[];
   subquery: Node;
   /** With the subquery's parentheses. */
@@ -18,6 +21,8 @@ export interface Membership {
   /** It stands under ANDs and ORs only, where NULL and false both drop the row. */
   isFilter: boolean;
 }
+
+const OPPOSITE: Record<string, string> = { '=': '<>', '<>': '=', '<': '>=', '>': '<=', '<=': '>', '>=': '<' };
 
 function isFilter(query: Query, node: Node, conditions: unknown[]): boolean {
   if (conditions.includes(node)) return true;
@@ -31,16 +36,18 @@ export function membershipsOf(query: Query, outer: Select): Membership[] {
   const conditions = [whereClause, havingClause, ...outer.scope.joins.map(({ node }) => node.quals)];
   return ownNodes([conditions, targetList], (node) => 'SubLink' in node).flatMap((link) => {
     const { subLinkType, operName, testexpr, subselect } = as(link, 'SubLink') ?? {};
-    const isIn = subLinkType === 'ANY_SUBLINK' && (lastName(operName) || '=') === '=';
-    const isNotIn = subLinkType === 'ALL_SUBLINK' && lastName(operName) === '<>';
-    if (!testexpr || !subselect || (!isIn && !isNotIn)) return [];
+    const isAll = subLinkType === 'ALL_SUBLINK';
+    const written = lastName(operName) || '=';
+    const operator = MIRRORED[isAll ? (OPPOSITE[written] ?? '') : written];
+    if (!testexpr || !subselect || !operator || (operator !== '=' && rowItems(testexpr).length > 1)) return [];
     const parent = query.parentOf(link);
     const isUnderNot = as(parent, 'BoolExpr')?.boolop === 'NOT_EXPR';
     const node = isUnderNot && parent ? parent : link;
-    const negated = isNotIn !== isUnderNot;
+    const negated = isAll !== isUnderNot;
     return {
       node,
       negated,
+      operator,
       values: rowItems(testexpr),
       subquery: subselect,
       link,
@@ -51,8 +58,10 @@ export function membershipsOf(query: Query, outer: Select): Membership[] {
 }
 
 /** The subquery with its parentheses. */
-export function subquerySpan(query: Query, { link }: Membership): { start: number; end: number } {
-  const { end } = query.span(link);
+function subquerySpan(query: Query, { node, link }: Membership): Span {
+  // In `x NOT IN (…)` the link has no text of its own, apart from its NOT.
+  const isInfix = as(node, 'BoolExpr')?.location === as(link, 'SubLink')?.location;
+  const { end } = query.span(isInfix ? node : link);
   return { start: query.spans.openingOf(end), end };
 }
 
@@ -76,7 +85,9 @@ function movedInto(query: Query, value: Node, inner: Select): string | null {
 /** Makes conditions from the subquery's columns and the outer values, both as text. */
 type Conditions = (columns: string[], values: string[]) => string[];
 
-export const matching: Conditions = (columns, values) => columns.map((column, i) => `${column} = ${values[i]}`);
+export function matching({ operator }: Membership): Conditions {
+  return (columns, values) => columns.map((column, i) => `${column} ${operator} ${values[i]}`);
+}
 
 /** `EXISTS (…)` over the subquery's rows that pass `conditions`. */
 export function existsText(query: Query, membership: Membership, conditions: Conditions): string {

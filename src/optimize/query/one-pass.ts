@@ -97,10 +97,10 @@ export class OnePass {
   }
 
   /** Moves a subquery's aggregates into `table`, and gives the edits that read them from there. */
-  readFrom(table: DerivedTable, subquery: Correlated, mayBeMissing: boolean): TextEdit[] {
+  readFrom(table: DerivedTable, subquery: Correlated, mayBeMissing: boolean, item?: Node): TextEdit[] {
     const { query } = this;
     const { link, inner, outer } = subquery;
-    const value = targetsOf(inner)[0]?.val ?? link;
+    const value = item ?? targetsOf(inner)[0]?.val ?? link;
     const alias = targetsOf(outer).find(({ val }) => withoutCasts(val) === link)?.name;
     const text = this.rewritten(subquery, value, (call, node) => {
       const { funcname, args } = as(node, 'FuncCall') ?? {};

@@ -15,7 +15,7 @@ export interface Comparison {
   right: Node;
 }
 
-const MIRRORED: Record<string, string> = { '=': '=', '<>': '<>', '<': '>', '>': '<', '<=': '>=', '>=': '<=' };
+export const MIRRORED: Record<string, string> = { '=': '=', '<>': '<>', '<': '>', '>': '<', '<=': '>=', '>=': '<=' };
 const IGNORES_DUPLICATES = ['min', 'max', 'bool_and', 'bool_or', 'every'];
 
 /** A comparison read both ways round, as written first. Empty for anything else. */

@@ -1,5 +1,5 @@
 import type { Node } from '../../sql/parse.js';
-import { as, findAll, lastName, literalText } from '../../sql/walk.js';
+import { as, lastName, literalText } from '../../sql/walk.js';
 import { castType, integerOf } from '../query/constants.js';
 import { BINDS } from '../query/precedence.js';
 import type { Query } from '../query/query.js';
@@ -66,32 +66,27 @@ const castToDate: FindInverse = (query, expression) => {
   return isTemporal(query, column) ? { column, preimage: (value) => dayOf(query, value) } : null;
 };
 
+function truncation(node: Node | undefined): { unit: string; argument: Node } | null {
+  const { funcname, args: [field, argument, zone] = [] } = as(node, 'FuncCall') ?? {};
+  const unit = literalText(field)?.toLowerCase() ?? '';
+  return lastName(funcname) === 'date_trunc' && argument && !zone && (unit in UNITS || unit === 'hour')
+    ? { unit, argument }
+    : null;
+}
+
 /** `date_trunc('month', column)`, which a cast to date leaves as it is. */
 const truncated: FindInverse = (query, expression) => {
-  const call = as(castType(expression) === 'date' ? as(expression, 'TypeCast')?.arg : expression, 'FuncCall');
-  const [field, column, zone] = call?.args ?? [];
-  const unit = literalText(field)?.toLowerCase() ?? '';
-  if (lastName(call?.funcname) !== 'date_trunc' || zone || !isTemporal(query, column)) return null;
-  const preimage = (value: Node): Preimage | null => {
-    const [twin] = findAll(value, 'FuncCall');
-    const isAligned =
-      'FuncCall' in value &&
-      lastName(twin?.funcname) === 'date_trunc' &&
-      twin?.args?.length === 2 &&
-      literalText(twin.args[0])?.toLowerCase() === unit;
-    const length = query.write`INTERVAL ${unit === 'quarter' ? "'3 months'" : `'1 ${unit}'`}`;
-    if (isAligned && (unit in UNITS || unit === 'hour'))
-      return { low: query.text(value), high: `${query.text(value)} + ${length}` };
-    const stamp =
-      /^[1-8]\d{3}-\d\d-\d\d \d\d:00(:00)?$/.test(literalText(value) ?? '') &&
-      unit === 'hour' &&
-      castType(value) !== 'date';
-    const typed =
-      'A_Const' in value
-        ? `${query.text(value)}::${typeOfColumn(query, column) === 'timestamp' ? 'timestamp' : 'timestamptz'}`
-        : query.text(value);
-    if (stamp) return { low: typed, high: `${typed} + ${length}` };
-    return unit === 'day' && !('ParamRef' in value) ? dayOf(query, value) : period(query, literalText(value), unit);
+  const isCast = castType(expression) === 'date';
+  const { unit = '', argument: column } = truncation(isCast ? as(expression, 'TypeCast')?.arg : expression) ?? {};
+  if (!column || !isTemporal(query, column) || (isCast && unit === 'hour')) return null;
+  const type = isCast ? 'date' : typeOfColumn(query, column) === 'timestamp' ? 'timestamp' : 'timestamptz';
+  const length = query.write`INTERVAL ${unit === 'quarter' ? "'3 months'" : `'1 ${unit}'`}`;
+  const preimage = (value: Node): Preimage => {
+    const exact =
+      unit === 'day' && !('ParamRef' in value) ? dayOf(query, value) : period(query, literalText(value), unit);
+    const low =
+      'ParamRef' in value || 'A_Const' in value ? `${query.text(value)}::${type}` : query.operand(value, BINDS.sum);
+    return exact ?? { low, high: `${low} + ${length}`, loose: truncation(value)?.unit !== unit };
   };
   return { column, preimage };
 };

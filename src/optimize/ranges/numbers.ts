@@ -27,7 +27,7 @@ function typed(query: Query, value: Node, type: string): string {
 const shifted: FindInverse = (query, expression) => {
   const { name, lexpr, rexpr } = as(expression, 'A_Expr') ?? {};
   const operator = lastName(name);
-  const isFirst = !!query.columnAt(lexpr);
+  const isFirst = typeOfColumn(query, lexpr) !== '';
   const [column, constant] = isFirst ? [lexpr, rexpr] : [rexpr, lexpr];
   if (!['+', '-'].includes(operator) || !column || !constant) return null;
   const type = typeOfColumn(query, column);
@@ -56,7 +56,7 @@ const scaled: FindInverse = (query, expression) => {
   const { name, lexpr, rexpr } = as(expression, 'A_Expr') ?? {};
   const operator = lastName(name);
   const [column, factor = 0n] =
-    operator === '*' && !query.columnAt(lexpr) ? [rexpr, integerOf(lexpr)] : [lexpr, integerOf(rexpr)];
+    operator === '*' && !typeOfColumn(query, lexpr) ? [rexpr, integerOf(lexpr)] : [lexpr, integerOf(rexpr)];
   const type = typeOfColumn(query, column);
   const isInteger = INTEGER_TYPES.includes(type);
   if (!column || factor <= 0n || !(operator === '*' ? isInteger || type === 'numeric' : operator === '/' && isInteger))

@@ -4,11 +4,11 @@ import { quoteLiteral } from '../../sql/quote.js';
 import type { TextEdit } from '../../sql/text-edits.js';
 import { as, conjuncts, lastName, literalText } from '../../sql/walk.js';
 import { editWhere } from '../query/clause-edits.js';
-import { integerOf } from '../query/constants.js';
+import { INTEGER_TYPES, integerOf } from '../query/constants.js';
 import { isNotNull } from '../query/facts.js';
 import { BINDS } from '../query/precedence.js';
 import type { Query, Select } from '../query/query.js';
-import { comparisons, equalities, ownNodes } from '../query/shape.js';
+import { comparisons, equalities, MIRRORED, ownNodes } from '../query/shape.js';
 import { DATE_INVERSES, extracted, period } from '../ranges/dates.js';
 import { typeOfColumn, type Inverse, type Preimage } from '../ranges/inverse.js';
 import { NUMBER_INVERSES } from '../ranges/numbers.js';
@@ -20,8 +20,6 @@ interface Bare {
   text: string;
   binds: number;
 }
-
-const FLIPPED: Record<string, string> = { '<': '>', '>': '<', '<=': '>=', '>=': '<=' };
 
 function inverseOf(query: Query, expression: Node | undefined): Inverse | undefined {
   return (
@@ -50,21 +48,33 @@ function testsIn(term: Node): { subject: Node; tests: [string, Node][]; joiner: 
     .map(({ left, operator, right }) => ({ subject: left, tests: [[operator, right]], joiner: 'and' }));
 }
 
+function hasBoundBeside(query: Query, term: Node, column: Node): boolean {
+  const siblings = conjuncts(query.parentOf(term)).flatMap(comparisons);
+  return siblings.some(({ left, operator }) => operator === '>=' && query.meaning(left) === query.meaning(column));
+}
+
 function inverted(query: Query, term: Node): Bare[] {
   return testsIn(term).flatMap(({ subject, tests, joiner }) => {
     const inverse = inverseOf(query, subject);
-    const source = query.columnAt(inverse?.column)?.source;
+    const [source] = query.sourcesIn(inverse?.column);
     if (!inverse || !source || query.sourcesIn(tests).includes(source)) return [];
     const preimages = tests.map(([operator, value]) =>
       inverse.onlyEquality && operator !== '=' ? null : inverse.preimage(value),
     );
     if (preimages.includes(null)) return [];
     const column = query.text(inverse.column);
+    const [first] = preimages;
+    if (preimages.some((one) => one && 'loose' in one && one.loose)) {
+      const isNew = !hasBoundBeside(query, term, inverse.column);
+      if (!first || !isNew || tests.map(([operator]) => operator).join() !== '=') return [];
+      const text = query.write`${query.text(term)}\n  AND ${test(query, column, '=', first)}`;
+      return { column: inverse.column, text, binds: BINDS.and };
+    }
     const values = preimages.flatMap((one) => (one && 'value' in one ? one.value : []));
     if (joiner === 'or' && values.length === tests.length)
       return { column: inverse.column, text: query.write`${column} IN (${values.join(', ')})`, binds: BINDS.is };
     const parts = tests.map(([operator], i) =>
-      test(query, column, (inverse.reversed && FLIPPED[operator]) || operator, preimages[i] as Preimage),
+      test(query, column, (inverse.reversed && MIRRORED[operator]) || operator, preimages[i] as Preimage),
     );
     if (joiner === 'and' || parts.length === 1)
       return { column: inverse.column, text: parts.join(query.write` AND `), binds: BINDS.and };
@@ -105,8 +115,22 @@ function uncoalesced(query: Query, term: Node, isFilter: boolean): Bare[] {
   });
 }
 
+/** `abs(column) < 5` */
+function magnitude(query: Query, term: Node): Bare[] {
+  return comparisons(term).flatMap(({ left, operator, right }) => {
+    const { funcname, args: [column] = [] } = as(left, 'FuncCall') ?? {};
+    const limit = integerOf(right) ?? -1n;
+    if (lastName(funcname) !== 'abs' || !column || limit < 0n || !INTEGER_TYPES.includes(typeOfColumn(query, column)))
+      return [];
+    const bare = query.text(column);
+    if (operator === '=') return { column, text: query.write`${bare} IN (${`${limit}, ${-limit}`})`, binds: BINDS.is };
+    const text = query.write`${bare} ${MIRRORED[operator] ?? ''} ${String(-limit)} AND ${bare} ${operator} ${String(limit)}`;
+    return operator === '<' || operator === '<=' ? { column, text, binds: BINDS.and } : [];
+  });
+}
+
 function proposal(query: Query, node: Node, edits: TextEdit[]): Proposal {
-  const column = query.columnAt(node);
+  const column = query.columnAt(ownNodes(node, (part) => 'ColumnRef' in part)[0]);
   const origin = column?.source.columns?.find(({ name }) => name === column.name)?.origins[0];
   const tables = query.catalog.tables.filter(({ key, partitionOf }) =>
     [key, partitionOf?.parent].includes(origin?.table ?? ''),
@@ -161,6 +185,7 @@ export const functionToRange: RewriteRule = {
         const [bare] = [
           ...inverted(query, term),
           ...prefix(query, term),
+          ...magnitude(query, term),
           ...uncoalesced(query, term, filters.includes(term)),
         ];
         return bare ? { column: bare.column, edit: query.replaceExpression(term, bare.text, bare.binds) } : [];

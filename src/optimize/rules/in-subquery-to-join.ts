@@ -13,7 +13,7 @@ function semiJoin(query: Query, membership: Membership): Proposal {
   return {
     description: 'Turn a correlated IN into EXISTS, which can run as a semi-join',
     params: { form: 'exists' },
-    edits: [query.replaceExpression(membership.node, existsText(query, membership, matching), BINDS.atom)],
+    edits: [query.replaceExpression(membership.node, existsText(query, membership, matching(membership)), BINDS.atom)],
   };
 }
 
@@ -58,6 +58,7 @@ export const inSubqueryToJoin: RewriteRule = {
     query.selects
       .flatMap((select) => membershipsOf(query, select))
       .filter(({ negated, isFilter }) => !negated && isFilter)
+      .filter(({ operator, subquery }) => operator === '=' || query.outerReferences(subquery).length > 0)
       .flatMap((one) =>
         query.outerReferences(one.subquery).length > 0 ? semiJoin(query, one) : distinctJoin(query, one),
       ),

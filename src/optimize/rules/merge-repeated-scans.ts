@@ -3,9 +3,10 @@ import type { TextEdit } from '../../sql/text-edits.js';
 import { as, conjuncts, findAll } from '../../sql/walk.js';
 import { allOf, breakLike, clauseOf, enclosed, keepName, selectText } from '../query/clause-edits.js';
 import { DerivedTable } from '../query/derived-table.js';
+import { joinsOf } from '../query/joins.js';
 import { groupBySource, OnePass, type Scan } from '../query/one-pass.js';
 import { precedenceOf } from '../query/precedence.js';
-import type { Query, Select } from '../query/query.js';
+import { freshName, type Query, type Select } from '../query/query.js';
 import * as shape from '../query/shape.js';
 import { correlationOf, isTotal, scalarSubqueries, subjectOf, type Correlated } from '../query/subqueries.js';
 import { quoteName } from '../../sql/quote.js';
@@ -66,6 +67,51 @@ function fromSubqueries(query: Query, outer: Select): Proposal[] {
       const join = table.join(selectText(query, table.columns, pass.from, where), 'inner');
       return join && [...edits, ...join];
     });
+  });
+}
+
+/** One-row subqueries that stand side by side in FROM become one, under the first one's alias. */
+function fromDerivedTables(query: Query, outer: Select): Proposal[] {
+  const joins = joinsOf(query, outer);
+  const scans = (joins?.links ?? []).flatMap(({ source, terms }) => {
+    const inner = query.selectOf(as(source.node, 'RangeSubselect')?.subquery);
+    const isFree =
+      inner && terms.length === 0 && isTotal(query, inner) && query.outerReferences(inner.scope.node).length === 0;
+    return isFree && !as(source.node, 'RangeSubselect')?.alias?.colnames
+      ? { source, inner, local: conjuncts(inner.stmt.whereClause) }
+      : [];
+  });
+  const [first, ...others] = groupBySource(query, scans).find((group) => group.length > 1) ?? [];
+  if (!joins || !first || shape.hasBareStar(outer) || joins.links.length > others.length + 1 || outer.stmt.whereClause)
+    return [];
+  const group = [first, ...others];
+  const reads = query.references(outer.stmt).filter(({ source }) => group.some((scan) => scan.source === source));
+  if (reads.some(({ column }) => column === '*')) return [];
+  return forms(query, [first, ...others], (pass, where) => {
+    const [taken, names] = [new Set<string>(), new Map<string, string>()];
+    const columns = group.flatMap((scan) =>
+      shape.targetsOf(scan.inner).map(({ val }, i) => {
+        const own = scan.source.columns?.[i]?.name ?? '';
+        const name = freshName(own, taken);
+        names.set(query.qualified({ source: scan.source, name: own }), name);
+        return query.write`${pass.rewritten(scan, val)} AS ${name}`;
+      }),
+    );
+    const alias = query.freshAlias(`${subjectOf(first.inner)}_totals`);
+    const edits = reads.flatMap(({ ref, source, column }) => {
+      const name = names.get(query.qualified({ source, name: column })) ?? '';
+      return [
+        query.replace(query.span({ ColumnRef: ref }), `${alias}.${name}`),
+        ...keepName(query, outer, query.wrapperOf(ref), name),
+      ];
+    });
+    return [
+      ...edits,
+      query.replace(
+        clauseOf(query, outer, 'from').body,
+        `${enclosed(query, selectText(query, columns, pass.from, where))} ${alias}`,
+      ),
+    ];
   });
 }
 
@@ -131,7 +177,7 @@ export const mergeRepeatedScans: RewriteRule = {
   id: 'merge-repeated-scans',
   action: { id: 19, name: 'merge_repeated_scans' },
   propose: (query) => [
-    ...query.selects.flatMap((select) => fromSubqueries(query, select)),
+    ...query.selects.flatMap((select) => [...fromSubqueries(query, select), ...fromDerivedTables(query, select)]),
     ...findAll(query.tree, 'SelectStmt').flatMap((stmt) => fromUnion(query, stmt)),
   ],
 };

@@ -38,12 +38,13 @@ function forms(query: Query, membership: Membership): Proposal[] {
   const isInWhere = filtersOf(query, outer).some((term) => Object.is(term.node, node));
   const [left, right] = [values.map((value) => operand(query, value, outer, isInWhere)), listed(query, subquery)];
   const premises = [...left, ...right].flatMap((one) => one.premises);
-  const antiJoin = write`NOT ${existsText(query, membership, matching)}`;
+  const antiJoin = write`NOT ${existsText(query, membership, matching(membership))}`;
   const plain = {
     description: 'Turn NOT IN into NOT EXISTS, which can run as an anti-join',
     params: { form: 'plain' },
     edits: [query.replaceExpression(node, antiJoin, BINDS.not)],
     premises,
+    longShot: membership.operator !== '=' && query.outerReferences(subquery).length === 0,
   };
   const nullable = [...left, ...right].filter(({ neverNull }) => !neverNull);
   if (nullable.length === 0) return [plain];
@@ -67,7 +68,7 @@ function forms(query: Query, membership: Membership): Proposal[] {
 }
 
 /**
- * The plain form is safe only where neither side can be NULL.
+ * It also takes `>= ALL` and the like. The plain form is safe only where neither side can be NULL.
  *
  *   SELECT … WHERE c.id NOT IN (SELECT o.customer_id FROM orders o)
  *   SELECT … WHERE NOT EXISTS (SELECT 1 FROM orders o WHERE o.customer_id = c.id)

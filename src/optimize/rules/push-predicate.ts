@@ -1,6 +1,5 @@
 import type { Node } from '../../sql/parse.js';
-import type { Source } from '../../sql/scope.js';
-import { as, conjuncts, findAll } from '../../sql/walk.js';
+import { as, conjuncts, findAll, literalText } from '../../sql/walk.js';
 import { editWhere, enclosed, selectText, termText } from '../query/clause-edits.js';
 import { ctesOf } from '../query/ctes.js';
 import { comparesAlike, definingItem, sameColumn } from '../query/facts.js';
@@ -92,11 +91,14 @@ function pushable(query: Query, joins: Joins, { source, kind, terms }: Link, inn
 }
 
 function pushInto(query: Query, joins: Joins, link: Link): Proposal[] {
-  const source: Source = link.source;
+  const { source } = link;
   const inner = query.selectOf(query.definitionOf(source));
-  if (!inner?.stmt.fromClause || shape.isLimited(inner) || shape.hasSetFunctions(query, inner)) return [];
+  const isOffsetFence = !inner?.stmt.limitCount && literalText(inner?.stmt.limitOffset) === '0';
+  if (!inner?.stmt.fromClause || (shape.isLimited(inner) && !isOffsetFence) || shape.hasSetFunctions(query, inner))
+    return [];
   if (readersOf(query, inner.stmt).length > 1 || as(source.node, 'RangeSubselect')?.lateral) return [];
-  const isFenced = ctesOf(query).some(({ node, isMaterialized }) => node === source.cte && isMaterialized);
+  const isFenced =
+    isOffsetFence || ctesOf(query).some(({ node, isMaterialized }) => node === source.cte && isMaterialized);
   const isCostly = isFenced || !shape.isRowByRow(query, inner) || !!inner.stmt.distinctClause;
   const plain = (text: string): string => text.replace(/\s+/g, ' ');
   const present = conjuncts(inner.stmt.whereClause).map((term) => plain(query.operand(term, BINDS.and)));

@@ -1,11 +1,12 @@
 import { tableByKey, type Catalog, type Table } from '../../sql/catalog.js';
 import { quoteName } from '../../sql/quote.js';
 import type { TextEdit } from '../../sql/text-edits.js';
-import { clauseOf, dropSources, keepName } from '../query/clause-edits.js';
+import { as, lastName } from '../../sql/walk.js';
+import { clauseOf, dropSources, editWhere, keepName } from '../query/clause-edits.js';
 import { equatedColumns, isColumnNotNull, keysOf, matchedKey, premiseOf, storedTable } from '../query/facts.js';
-import { joinsOf, pairFrom, type Joins, type Link, type Term } from '../query/joins.js';
+import { filtersOf, joinsOf, pairFrom, type Joins, type Link, type Term } from '../query/joins.js';
 import type { ColumnAt, Query, Select } from '../query/query.js';
-import { ignoresDuplicates } from '../query/shape.js';
+import { ignoresDuplicates, isRowByRow, rowItems, targetsOf } from '../query/shape.js';
 import { readsOf } from '../query/usage.js';
 import type { Premise, Proposal, RewriteRule } from './rule.js';
 
@@ -15,7 +16,7 @@ function allTerms({ links, where }: Joins): Term[] {
   return [...links.flatMap(({ terms }) => terms), ...where];
 }
 
-function proposal({ source }: Link, edits: TextEdit[] | null, premises: Premise[]): Proposal[] {
+function proposal({ source }: Pick<Link, 'source'>, edits: TextEdit[] | null, premises: Premise[]): Proposal[] {
   const description = `Drop the join to \`${source.key ?? source.alias}\`, which nothing reads`;
   return edits ? [{ description, params: { table: source.alias }, edits, premises }] : [];
 }
@@ -88,7 +89,15 @@ function unusedParent(query: Query, select: Select, joins: Joins, link: Link): P
   const childSource = pairs[0]?.[1].source;
   const [parent, child] = [storedTable(source), childSource && storedTable(childSource)];
   const isOneKey = pairs.length === terms.length && pairs.every(([, other]) => other.source === childSource);
-  if (!parent || !child || !childSource || !isOneKey || parent.rowSecurity || !select.scope.sources.includes(childSource)) return [];
+  if (
+    !parent ||
+    !child ||
+    !childSource ||
+    !isOneKey ||
+    parent.rowSecurity ||
+    !select.scope.sources.includes(childSource)
+  )
+    return [];
   const [keys, columns] = [pairs.map(([own]) => own.name), pairs.map(([, other]) => other.name)];
   const isKey = keysOf(query, source, []).some((key) => key.columns.toSorted().join() === keys.toSorted().join());
   const swaps = isKey && substitutions(query, select, readsOf(query, select, source, terms, allTerms(joins)), pairs);
@@ -109,6 +118,38 @@ function unusedParent(query: Query, select: Select, joins: Joins, link: Link): P
   return proposal(link, edits && [...edits, ...swaps], child === parent && guaranteed ? [] : [premise]);
 }
 
+/** EXISTS on the parent of a foreign key is the same join, written as a subquery. */
+function unusedExists(query: Query, select: Select, joins: Joins, term: Term): Proposal[] {
+  const { subLinkType, subselect, testexpr, operName } = as(term.node, 'SubLink') ?? {};
+  const inner = query.selectOf(subselect);
+  const [source, another] = inner?.scope.sources ?? [];
+  const isIn = subLinkType === 'ANY_SUBLINK' && (lastName(operName) || '=') === '=';
+  if (!inner || !source || another || !(isIn || subLinkType === 'EXISTS_SUBLINK') || !isRowByRow(query, inner))
+    return [];
+  const listed = (testexpr ? rowItems(testexpr) : []).map((value, i) => [
+    query.columnAt(targetsOf(inner)[i]?.val),
+    query.columnAt(value),
+  ]);
+  const pairs = [...listed, ...filtersOf(query, inner).map((one) => pairFrom(one, source) ?? [])];
+  const childSource = pairs[0]?.[1]?.source;
+  const [parent, child] = [storedTable(source), childSource && storedTable(childSource)];
+  const isOneKey = pairs.every(([own, other]) => own?.source === source && other?.source === childSource);
+  const [keys, columns] = [pairs.map(([own]) => own?.name ?? ''), pairs.map(([, other]) => other?.name ?? '')];
+  if (!parent || !child || !isOneKey || parent.rowSecurity || !references(query.catalog, child, columns, parent, keys))
+    return [];
+  const checks = pairs.flatMap(([, other]) =>
+    other && !isColumnNotNull(query, other, joins.filters) ? query.write`${query.qualified(other)} IS NOT NULL` : [],
+  );
+  const premise: Premise = {
+    kind: 'references',
+    table: child,
+    columns,
+    parent: { table: parent, columns: keys },
+    guaranteed: true,
+  };
+  return proposal({ source }, editWhere(query, select, [term.node], checks), [premise]);
+}
+
 /**
  * Drops a join that can't change the result.
  *
@@ -120,11 +161,13 @@ export const removeRedundantJoin: RewriteRule = {
   action: { id: 6, name: 'remove_redundant_join' },
   propose(query) {
     return query.selects.flatMap((select) => {
-      const joins = select.scope.sources.length > 1 ? joinsOf(query, select) : null;
+      const joins = joinsOf(query, select);
       if (!joins) return [];
-      return joins.links
-        .toReversed()
-        .flatMap((link) => (link.kind === 'left' ? unusedLeftJoin : unusedParent)(query, select, joins, link));
+      const links = joins.links.length > 1 ? joins.links.toReversed() : [];
+      return [
+        ...links.flatMap((link) => (link.kind === 'left' ? unusedLeftJoin : unusedParent)(query, select, joins, link)),
+        ...joins.where.flatMap((term) => unusedExists(query, select, joins, term)),
+      ];
     });
   },
 };

@@ -1,16 +1,17 @@
 import type { Node } from '../../sql/parse.js';
+import type { Source } from '../../sql/scope.js';
+import type { TextEdit } from '../../sql/text-edits.js';
 import { as, conjuncts, findAll, lastName } from '../../sql/walk.js';
-import { clauseOf, keepName, selectText } from '../query/clause-edits.js';
+import { clauseOf, dropSources, keepName, removal, selectText } from '../query/clause-edits.js';
 import { DerivedTable } from '../query/derived-table.js';
-import { isNotNull, keysOf } from '../query/facts.js';
-import { filtersOf } from '../query/joins.js';
+import { isNotNull, keysOf, rowKey } from '../query/facts.js';
+import { filtersOf, joinsOf } from '../query/joins.js';
 import { renamesTo, withFilter } from '../query/one-pass.js';
 import { BINDS, precedenceOf } from '../query/precedence.js';
-import type { Query } from '../query/query.js';
+import type { Query, Select } from '../query/query.js';
 import { runningWindowOf, type RunningWindow } from '../query/running-window.js';
 import * as shape from '../query/shape.js';
-import { correlationOf, isTotal, scalarSubqueries, subjectOf } from '../query/subqueries.js';
-import type { TextEdit } from '../../sql/text-edits.js';
+import { correlationOf, isTotal, scalarSubqueries, subjectOf, type Subquery } from '../query/subqueries.js';
 import type { Proposal, RewriteRule } from './rule.js';
 
 const DESCRIPTION = 'Work out the running total with a window, in one pass';
@@ -115,6 +116,76 @@ function joinedBack(query: Query, window: RunningWindow): TextEdit[] | null {
   return join && [...edits, ...join];
 }
 
+/** The same total written as a join of a table to itself, grouped by the key of one side. Each row matches itself. */
+function fromSelfJoin(query: Query, select: Select): Proposal[] {
+  const joins =
+    select.scope.sources.length === 2 && select.stmt.groupClause && !select.stmt.havingClause
+      ? joinsOf(query, select)
+      : null;
+  const calls = shape.ownNodes(shape.resultClauses(select), (node) => shape.isAggregate(query, node));
+  const groups = shape.groupKeys(query, select);
+  const [source, other] = query.sourcesIn(groups);
+  const summed = select.scope.sources.find((one) => one !== source);
+  if (
+    !joins ||
+    !groups ||
+    !source ||
+    other ||
+    !summed ||
+    joins.links.some(({ kind }) => kind === 'left') ||
+    shape.hasWindows(select)
+  )
+    return [];
+  const isKeyed = rowKey(query, source)?.every((name) => groups.some((key) => query.columnAt(key)?.name === name));
+  const areWindowable = calls.every(
+    (call) =>
+      !as(call, 'FuncCall')?.agg_distinct &&
+      !as(call, 'FuncCall')?.agg_order &&
+      !query.sourcesIn(call).includes(source),
+  );
+  const termsOver = (...sources: Source[]): Node[] =>
+    joins.filters.flatMap((term) =>
+      term.node && term.sources.length === sources.length && sources.every((one) => term.sources.includes(one))
+        ? term.node
+        : [],
+    );
+  const ties = termsOver(source, summed);
+  if (!isKeyed || !areWindowable || ties.length + termsOver(source).length < joins.filters.length) return [];
+  const keys = ties.flatMap((term) =>
+    shape.equalities(term).filter(({ left }) => query.columnAt(left)?.source === summed),
+  );
+  const inner = { ...select, scope: { ...select.scope, sources: [summed] } };
+  const mixed = ties.filter((term) => shape.equalities(term).length === 0);
+  const subquery = {
+    link: select.scope.node,
+    inner,
+    outer: select,
+    keys: keys.map(({ left, right }) => ({ inner: left, outer: right })),
+    mixed,
+    local: [],
+  };
+  const window = keys.length + mixed.length === ties.length ? runningWindowOf(query, subquery) : null;
+  if (!window || /^groups/i.test(window.frame) || !termsOver(source).every((term) => keepsWindows(query, window, term)))
+    return [];
+  if (![...window.partition, ...window.order].every((key) => isNotNull(query, key.outer, []))) return [];
+  const renames = renamesTo(query, inner, { ...select, scope: { ...select.scope, sources: [source] } });
+  const dropped = dropSources(query, select, joins, [summed], []);
+  const windows = calls.map((call) =>
+    query.replace(query.span(call), `${query.text(call, renames)} ${overText(query, window, 'outer')}`),
+  );
+  const edits = dropped && [...windows, ...dropped, removal(query, clauseOf(query, select, 'group'))];
+  return edits ? [{ description: DESCRIPTION, params: { table: subjectOf(select), form: 'self-join' }, edits }] : [];
+}
+
+function fromSubquery(query: Query, subquery: Subquery): Proposal[] {
+  const { inner } = subquery;
+  const isWindowable = shape.aggregatesOf(query, inner).every((call) => !call.agg_distinct && !call.agg_order);
+  const correlated = isTotal(query, inner) && isWindowable && correlationOf(query, subquery);
+  const window = correlated && runningWindowOf(query, correlated);
+  const edits = window && (inPlace(query, window) ?? joinedBack(query, window));
+  return edits ? [{ description: DESCRIPTION, params: { table: subjectOf(inner) }, edits }] : [];
+}
+
 /**
  * Turns an aggregate over the rows before this one into a window function.
  *
@@ -125,14 +196,8 @@ export const runningTotal: RewriteRule = {
   id: 'running-total',
   action: { id: 15, name: 'running_total_to_window' },
   propose: (query) =>
-    query.selects
-      .flatMap((select) => scalarSubqueries(query, select))
-      .flatMap((subquery): Proposal[] => {
-        const { inner } = subquery;
-        const isWindowable = shape.aggregatesOf(query, inner).every((call) => !call.agg_distinct && !call.agg_order);
-        const correlated = isTotal(query, inner) && isWindowable && correlationOf(query, subquery);
-        const window = correlated && runningWindowOf(query, correlated);
-        const edits = window && (inPlace(query, window) ?? joinedBack(query, window));
-        return edits ? [{ description: DESCRIPTION, params: { table: subjectOf(inner) }, edits }] : [];
-      }),
+    query.selects.flatMap((select) => [
+      ...scalarSubqueries(query, select).flatMap((subquery) => fromSubquery(query, subquery)),
+      ...fromSelfJoin(query, select),
+    ]),
 };

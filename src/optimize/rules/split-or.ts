@@ -1,11 +1,14 @@
 import type { Node } from '../../sql/parse.js';
+import { quoteName } from '../../sql/quote.js';
 import type { Span, TextEdit } from '../../sql/text-edits.js';
 import { as, conjuncts, findAll, lastName } from '../../sql/walk.js';
 import { clauseOf, enclosed, keepName } from '../query/clause-edits.js';
-import { joinsOf } from '../query/joins.js';
+import { rowKey, storedTable } from '../query/facts.js';
+import { joinsOf, type Link } from '../query/joins.js';
 import { BINDS, precedenceOf } from '../query/precedence.js';
 import { freshName, type Query, type Select } from '../query/query.js';
 import * as shape from '../query/shape.js';
+import { readsOf } from '../query/usage.js';
 import type { Proposal, RewriteRule } from './rule.js';
 
 const MAX_ARMS = 4;
@@ -105,6 +108,10 @@ function splitExists(query: Query, select: Select, link: Node, term: Node, arms:
   ];
 }
 
+function describe(arms: string[]): string {
+  return `Split an OR into ${arms.length} parts, each of which can use a hash join or an index`;
+}
+
 function split(query: Query, select: Select, term: Node): Proposal[] {
   const isAlternatives = precedenceOf(term) === BINDS.or || as(term, 'A_Expr')?.kind === 'AEXPR_IN';
   const tested = as(term, 'BoolExpr')?.args ?? [];
@@ -116,10 +123,45 @@ function split(query: Query, select: Select, term: Node): Proposal[] {
   const edits = isExists
     ? splitExists(query, select, link, term, arms)
     : (repeatSelect(query, select, term, arms) ?? unionInFrom(query, select, term, arms));
-  const description = `Split an OR into ${arms.length} parts, each of which can use a hash join or an index`;
+  const description = describe(arms);
   return edits
     ? [{ description, params: { parts: arms.length }, edits, longShot: query.sourcesIn(term).length < 2 }]
     : [];
+}
+
+/** A LEFT JOIN can't be split itself. Its matches are found first, and then joined by the left row's key. */
+function splitLeftJoin(query: Query, select: Select, { source, kind, join, terms }: Link): Proposal[] {
+  const term =
+    kind === 'left'
+      ? terms.find(({ node, sources }) => sources.length > 1 && node && armsOf(query, node).length > 1)?.node
+      : null;
+  const quals = as(join, 'JoinExpr')?.quals;
+  if (!term || !quals || !join) return [];
+  const [left, another] = query.sourcesIn(quals).filter((one) => one !== source);
+  const key = left && !another && !left.nullable && select.scope.sources.includes(left) && rowKey(query, left);
+  const reads = readsOf(query, select, source, terms, terms);
+  const arms = armsOf(query, term);
+  if (!key || !reads || !storedTable(source) || reads.some(({ column }) => column === '*') || arms.length > MAX_ARMS)
+    return [];
+  const { write } = query;
+  const alias = quoteName(source.alias);
+  const taken = new Set([...query.bareNames(query.tree), ...reads.map(({ column }) => column)]);
+  const keys = key.map((name) => ({
+    text: query.qualified({ source: left, name }),
+    name: freshName(`${left.alias}_${name}`, taken),
+  }));
+  const list = [
+    ...keys.map(({ text, name }) => write`${text} AS ${name}`),
+    ...new Set(reads.map(({ column }) => query.qualified({ source, name: column }))),
+  ];
+  const span = { start: query.spans.fromItem(source.node).start, end: query.spans.fromItem(join).end };
+  const from = query.text(query.spans.fromItem(left.node));
+  const copies = armEdits(query, term, arms, true).map(
+    (edit) => write`SELECT ${list.join(', ')}\nFROM ${from}\nJOIN ${query.text(span, [edit])}`,
+  );
+  const on = keys.map(({ text, name }) => `${alias}.${name} = ${text}`).join(write` AND `);
+  const edits = [query.replace(span, write`${enclosed(query, copies.join(write`\nUNION ALL\n`))} ${alias} ON ${on}`)];
+  return [{ description: describe(arms), params: { parts: arms.length, table: source.alias }, edits }];
 }
 
 /**
@@ -134,7 +176,10 @@ export const splitOr: RewriteRule = {
   action: { id: 20, name: 'split_or' },
   propose: (query) =>
     query.selects.flatMap((select) => {
-      const filters = select.stmt.fromClause ? (joinsOf(query, select)?.filters ?? []) : [];
-      return filters.flatMap(({ node }) => (node ? split(query, select, node) : []));
+      const { filters = [], links = [] } = (select.stmt.fromClause && joinsOf(query, select)) ?? {};
+      return [
+        ...filters.flatMap(({ node }) => (node ? split(query, select, node) : [])),
+        ...links.flatMap((link) => splitLeftJoin(query, select, link)),
+      ];
     }),
 };

@@ -1,0 +1,4 @@
+SELECT c.country, count(*) AS customers
+FROM customers c
+LEFT JOIN addresses a ON a.customer_id = c.id AND a.is_billing
+GROUP BY c.country;

@@ -46,7 +46,7 @@ const SIGNS: Record<AnyDialect, Signs> = {
   },
   duckdb: { name: /\bduck ?db\b/, driver: /duckdb/i, syntax: /\bread_(parquet|csv|csv_auto|json_auto)\s*\(/i },
   other: {
-    name: /\b(oracle|cassandra|scylla|snowflake|spark|trino|redshift|influx(db)?|cosmos(db)?|salesforce|soql|db2|firebird|spanner|databricks)\b/,
+    name: /\b(oracle|cassandra|scylla|snowflake|h2|hsqldb|derby|spark|trino|redshift|influx(db)?|cosmos(db)?|salesforce|soql|db2|firebird|spanner|databricks)\b/,
     driver:
       /oracle(db|\.jdbc|\.Managed)|cx_oracle|godror|cassandra|gocql|scylla|snowflake[-./](sdk|connector)|gosnowflake|pyspark|apache\.(spark|flink)|athena|trino|influx|cosmos|jsforce|salesforce|spanner|databricks|datafusion/i,
   },

@@ -14,8 +14,10 @@ export function megabytes(bytes: number): string {
   return `${Math.ceil(bytes / MB)} MB`;
 }
 
-export function fileTooLarge(path: string, bytes: number): UserError {
-  return new UserError(
+export class FileTooLarge extends UserError {}
+
+export function fileTooLarge(path: string, bytes: number): FileTooLarge {
+  return new FileTooLarge(
     `${path} is ${megabytes(bytes)}, and the limit for one file is ${megabytes(MAX_FILE_BYTES)}.`,
     'Use a smaller file, or leave it out with `exclude` in .querydoc.yml.',
   );

@@ -4,7 +4,7 @@ import { likelyMatches, profileOf, similarity, type Match } from './similarity.j
 import type { Statement, StatementChange } from './statement.js';
 
 /** The similarity at which two statements are one statement, edited. */
-const ALIKE = { sameName: 0.2, sameFile: 0.5, otherFile: 0.7 };
+const ALIKE = { sameName: 0.2, lastInFile: 0.35, sameFile: 0.5, otherFile: 0.7 };
 
 type Key = (statement: Statement) => string | null;
 type Pair = [before: Statement, after: Statement];
@@ -116,8 +116,9 @@ export function pairStatements(
   const nameInFile: Key = (one) => one.name && `${file(one)}\0${one.name}`;
   const unpaired = new Unpaired(new Set(before), new Set(after));
   const pairSole = (pairs: Pair[], accepts: (pair: Pair) => boolean = () => true): void =>
-    pairs.filter(accepts).forEach((pair) => unpaired.pair(...pair));
-  const alike = ([old, now]: Pair): boolean => similarity(profile(old), profile(now)) >= ALIKE.sameName;
+    pairs.filter((pair) => accepts(pair)).forEach((pair) => unpaired.pair(...pair));
+  const alike = ([old, now]: Pair, needed = ALIKE.sameName): boolean =>
+    similarity(profile(old), profile(now)) >= needed;
 
   // Most statements of a changed file are untouched, and need no parsing.
   unpaired.pairEqual((one) => JSON.stringify([file(one), one.name, one.sql, one.variants, one.template]));
@@ -143,7 +144,9 @@ export function pairStatements(
   );
   pairSole(soleHolders(before, after, file), (pair) => isUnnamed(pair) || alike(pair));
 
-  pairSole(soleHolders(unpaired.before, unpaired.after, file), (pair) => isUnnamed(pair) && alike(pair));
+  pairSole(soleHolders(unpaired.before, unpaired.after, file), (pair) =>
+    alike(pair, isUnnamed(pair) ? ALIKE.sameName : ALIKE.lastInFile),
+  );
 
   const differs = (pair: Pair): boolean => {
     const [old, now] = pair;

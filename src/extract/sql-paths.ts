@@ -1,7 +1,7 @@
 import { extractorFor } from './extractors.js';
 
 const TEST_FOLDERS =
-  /(^|\/)(_*(tests?|specs?|e2e|cypress|fixtures?|mocks?|snapshots?)_*|([\w.-]+[._-])?test[-_]?(data|utils?|helpers?|support|fixtures)|[\w.-]+\.\w*tests?|(unit|integration|e2e|smoke)[_-]?tests?)\//i;
+  /(^|\/)(_*(tests?|specs?|e2e|cypress|fixtures?|mocks?|snapshots?)_*|([\w.-]+[._-])?test[-_]?(data|utils?|helpers?|support|fixtures|fakes)|[\w.-]+\.\w*tests?|(unit|integration|e2e|smoke)[_-]?tests?)\//i;
 const TEST_FILES =
   /([._-](tests?|spec|fixtures?)|(^|\/)(test_[^/]*|conftest|fixtures?))\.\w+$|(^|\/)tests?\.(py|rs|[jt]s)$|_test_\w+\.(php|py|rb|go)$/i;
 const TEST_CLASSES = /[a-z\d](Tests?|IT|Spec)\.(java|kt|cs|php)$/;

@@ -1,7 +1,8 @@
 import type { Skipped } from '../schemas/report.js';
-import { UserError } from '../schemas/user-error.js';
+
 import type { ChangeSource, FileTree } from './change-source.js';
 import { extractFile, tooLarge, type ExtractOptions } from './extract-file.js';
+import { FileTooLarge } from './limits.js';
 import { readText } from './read-text.js';
 import { mayHoldQueries } from './sql-paths.js';
 import { showsSignsOfSql } from './sql-signs.js';
@@ -20,7 +21,7 @@ async function extractFrom(tree: FileTree, path: string, options: FindOptions, w
   try {
     text = await readText(tree, path);
   } catch (error) {
-    if (error instanceof UserError && error.message.includes('limit')) return tooLarge(path, error.message);
+    if (error instanceof FileTooLarge) return tooLarge(path, error.message);
     throw error;
   }
   if (text === null || wanted?.test(text) === false || !showsSignsOfSql(path, text)) return NOTHING;

@@ -3,6 +3,7 @@ import { shapeOf, spanOf, use, type Context, type ShapeOf } from './context.js';
 import { evaluateFunction } from './control-flow.js';
 import { evaluateCall } from './expressions.js';
 import { lastWord } from './shapes.js';
+import { runsSql } from './uses.js';
 import { concat, hole, listOf, valueOf, type Value } from './values.js';
 import { append, bind, forget, read } from './variables.js';
 
@@ -10,7 +11,7 @@ function assignedValue(node: Node, name: string, context: Context): Value | null
   const shape = shapeOf(node, context);
   if (shape?.is === 'function') return evaluateFunction(node, shape.name ?? lastWord(name), context);
   const old = shape?.is === 'call' && shape.args.some(({ code }) => code === name) ? read(name, context) : null;
-  if (shape?.is === 'call' && old)
+  if (shape?.is === 'call' && old && !runsSql(shape.name))
     return evaluateCall(shape, node, context, name) ?? concat([old, hole(`${shape.name}()`, spanOf(node))], old.span);
   const value = context.evaluate(node, context);
   // A number that is no constant is often a counter.

@@ -10,10 +10,14 @@ const PRELUDE = /^(?:\s*(?:begin|start|set)\b[^;]{0,200};)+/i;
 const VERBS =
   'select|insert|update|delete|with|merge|replace|truncate|call|create|alter|drop|refresh|lock|do|grant|revoke|comment';
 const VERB = new RegExp(`^[\\s(${HOLE}]*(${VERBS}|${MISTYPED_VERBS})(?=[\\s(*{${HOLE}])`, 'i');
-const CLAUSE = new RegExp(
-  `^[\\s${HOLE}]*((WHERE|AND|OR|HAVING)\\s.*([=<>]|\\b(IS|IN|I?LIKE|EXISTS)\\b)|((LEFT|INNER) )?JOIN\\s.*\\b(ON|USING)\\b|(ORDER|GROUP) BY\\s|[a-z_.]+ ?([<>!]?=|[<>]) ?\\$[\\d${HOLE}]+$)`,
-  's',
-);
+const CLAUSES = [
+  /^(WHERE|AND|OR|HAVING)\s.*([=<>]|\b(IS|IN|I?LIKE|EXISTS)\b)/s,
+  /^((LEFT|INNER) )?JOIN\s.*\b(ON|USING)\b/s,
+  /^(ORDER|GROUP) BY\s/,
+  // A bare condition, known by its numbered placeholder.
+  new RegExp(`^[\\w."()]+(\\s*[=<>!@&~]+| (IN|I?LIKE) )[^:;]{0,80}\\$[\\d${HOLE}]`),
+];
+const LEADING_GAP = new RegExp(`^[\\s${HOLE}]+`);
 /** What has to follow each verb, for the text to be more than a sentence that begins with it. */
 const OUTLINES: Record<string, RegExp> = {
   select: new RegExp(`\\b(from|form|where)\\b|\\w\\(|[${HOLE}${PARAM}$]|^\\s*select\\s+\\d+\\s*;?\\s*$`, 'i'),
@@ -44,7 +48,8 @@ export function beginsStatement(text: string): boolean {
 }
 
 export function looksLikeClause(text: string): boolean {
-  return CLAUSE.test(text.slice(0, 1000));
+  const start = text.slice(0, 1000).replace(LEADING_GAP, '');
+  return CLAUSES.some((clause) => clause.test(start));
 }
 
 /**

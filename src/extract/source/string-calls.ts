@@ -20,7 +20,7 @@ export interface KnownCall {
 }
 
 const UNCHANGED =
-  /^(trim(_?(start|end|left|right|space|indent))?|[lr]?strip(_?(indent|heredoc))?|squish|chomp|dedent|cleandoc|freeze|dup|clone|intern|to_?string|to_owned|to_s|as_(str|ref)|into|str|string|from|rebind|indoc|encode|AssertSqlSafe)!?$/i;
+  /^(trim(_?(start|end|left|right|space|indent))?|[lr]?strip(_?(indent|heredoc))?|squish|chomp|dedent|cleandoc|freeze|dup|clone|intern|to_?string|to_owned|to_s|as_(str|ref)|into|str|string|from|rebind|in|named|indoc|encode|AssertSqlSafe)!?$/i;
 const BUILDER = /^(String(Builder|Buffer)|QueryBuilder)$/;
 const FORMAT = /^(sprintf|format|formatted|formatdoc|formatcp|format_map)!?$/i;
 const APPEND = /^(append(Line|Format)?|WriteString|push(_str|_bind)?|add|concat|Fprintf|write!)$/i;

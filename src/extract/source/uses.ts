@@ -22,12 +22,18 @@ export interface Candidate extends Use {
 
 const RUNS_SQL =
   /query|exec|sql|prepare|statement|command|^raw|^fetch|^select_|^(text|await|get|select|(get|select)Context|one|many|any|none|oneOrNone|manyOrNone)$/i;
-const BUILDS_SQL = /build|sub_?query|append|^push|^add|fragment|literal|wrap|^with|^where|explain|parse|^to/i;
+const BUILDS_SQL =
+  /build|filter|paginat|^apply|sub_?query|append|^push|^add|fragment|literal|wrap|^with|^where|explain|parse|^to/i;
 /** Messages, labels and comparisons. */
 const NEVER_SQL =
   /^(throw|raise|panic|fail|abort|bail|(e|f)?print\w*|puts|write_?line|log\w*|debug\w*|info\w*|warn\w*|trace\w*|fatal\w*|error\w*|wrapf?|context|expect|assert\w*|_|t|gettext\w*|translate|describe|it|starts_?with\??|ends_?with\??|has_?prefix|includes?\??|contains|equals\w*|index_?of|match\w*|test|description|message|msg|label|title|placeholder|help\w*|hint|example\w*|usage|doc|summary|prompt|tooltip|short|long)!?$|(Error|Exception)$/i;
-const CLAUSE_SIGN = /\b(WHERE|AND|JOIN|ORDER BY|GROUP BY)\s|\$(\d|%d)/;
+const CLAUSE_SIGN = /\b(WHERE|AND|JOIN|ORDER BY|GROUP BY)\s|\$(\d|%d|\$\{|[\x22'`])/;
 const TAGS = /sql|query|exec|^(db|tx|trx|pg|client|conn|connection|t)$/i;
+
+/** Whether a function's name says that it runs what it is given. */
+export function runsSql(name: string): boolean {
+  return RUNS_SQL.test(name) && !BUILDS_SQL.test(name);
+}
 
 function startsOf({ texts }: Value): number[] {
   return texts.flatMap(({ parts }) => parts.filter(({ kind }) => kind === 'text').map(({ start }) => start));
@@ -94,7 +100,7 @@ export class Uses {
       return [{ ...use, isRun: /^CommandText$/.test(use.by) }];
     });
     const used = this.used.map((use) => {
-      const isRun = (RUNS_SQL.test(use.by) && !BUILDS_SQL.test(use.by)) || /Raw\b/.test(use.value.tag ?? '');
+      const isRun = runsSql(use.by) || /Raw\b/.test(use.value.tag ?? '');
       return { ...use, isRun };
     });
     const distinct = new Map<string, Candidate>();

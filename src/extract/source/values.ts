@@ -26,7 +26,7 @@ export interface Value {
   pruned?: boolean;
 }
 
-export const ITEM_END: Part = { kind: 'text', text: '\uE002', start: 0, end: 0 };
+const ITEM_END: Part = { kind: 'text', text: '\uE002', start: 0, end: 0 };
 
 const MAX_TEXTS = 16;
 /** A string that is doubled again and again would fill the memory. */

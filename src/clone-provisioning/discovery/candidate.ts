@@ -1,6 +1,6 @@
 import type { AnyDialect } from '../../extract/dialects.js';
 import type { SchemaGap, Script } from '../schema-project.js';
-import { dialectOfPath, dialectOfScripts } from './dialects.js';
+import { dialectOfPath, dialectOfScripts, likelyDialect } from './dialects.js';
 import { expandIncludes } from './includes.js';
 import { outlineOf, type Outline } from './outline.js';
 import type { Repository } from './repository.js';
@@ -51,7 +51,11 @@ export async function toCandidate({ repository, variables: given }: Search, foun
     ...{ gaps: [], queryPaths: [], twins: [], codeFiles: [] },
     ...found,
     prelude: found.prelude ?? [],
-    dialect: found.dialect ?? (shown === 'postgres' ? shown : (byPath ?? shown)) ?? 'postgres',
+    dialect:
+      found.dialect ??
+      (shown === 'postgres' ? shown : (byPath ?? shown)) ??
+      (await likelyDialect(repository.tree, found.root, texts)) ??
+      'postgres',
     files: [...new Set([...found.files, ...included])],
     scripts,
     variables,

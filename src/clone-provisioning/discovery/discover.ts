@@ -28,7 +28,7 @@ export interface DiscoveryOptions {
 }
 
 const TEST_FOLDER =
-  /(^|\/)(_*(i?tests?|specs?|e2e|test[-_]?data|testing|fixtures?|mocks?)_*|[\w.-]+[._-]test(s|ing)?)\//i;
+  /(^|\/)(_*(i?tests?|specs?|e2e|test[-_]?data|testing|fixtures?|mocks?|stubs?)_*|[\w.-]+[._-]test(s|ing)?)\//i;
 const SIDE_FOLDER = /(^|\/)(examples?|samples?|demos?|docs?|bench(marks?)?|templates?|contrib)\//i;
 
 async function findCandidates(search: Search, paths: string[]): Promise<Candidate[]> {

@@ -14,7 +14,9 @@ import { TOOLS } from './tools/registry.js';
 import { SQITCH_PLAN } from './tools/sqitch.js';
 
 const MIGRATIONS = /^_?((db|sql|schema|database|pg|postgres)[-_.]?)?(migrat(e|ions?)|changelogs?|evolutions)$/i;
-const VERSIONED = /^((schema|db|migrations?|version|update|upgrade|patch)[-_.]){0,2}(v|version|migration)?\d/i;
+const UPGRADES = /migrat|(^|\/)(updates|upgrades|deltas?|patches)$/i;
+export const VERSIONED =
+  /^((schema|db|migrations?|version|update|upgrade|patch)[-_.]){0,2}(v|version|migration)?\d|^[a-z]+[._-]v\d+\.\w+$/i;
 const STEP = /^(up|down|migration)\.sql$/i;
 const SUBFOLDERS = /^(up|down|upgrades?|downgrades?|rollbacks?|committed|current)$/i;
 /** Numbered files that are no schema, whatever they hold. */
@@ -23,6 +25,7 @@ const ROUTINE_FOLDER = /(^|\/)(functions?|procedures?|triggers?|views?)$/i;
 /** Numbered for their order only, and edited in place. */
 const SCHEMA_PART =
   /(^|\/)(init|initdb|init[-_]?scripts|[\w-]*initdb\.d)\/|(^|\/)\d+[-_. ]*(schemas?|tables|types|extensions|roles|views|functions|triggers|indexes|constraints|grants|seeds?|data)\.\w+$/i;
+const VARIANT = /\.(postgres(?:ql)?|pg|mysql|mariadb|sqlite3?|cockroach|mssql|oracle|h2)(?=\.[^/]*$)/i;
 const WHOLE_SCHEMA = /^(latest|schema|structure|full|dump)\.sql$/i;
 export const NAMED_QUERY = /^[ \t]*(--\s*(name\s*:|:name\s)|\/\*\s*@name\s)/im;
 
@@ -69,6 +72,18 @@ export function migrationFolders(repository: Repository, sqlFiles: string[]): Ma
   return folders;
 }
 
+/** Some runners keep each dialect's form of a migration in one folder, as `1_a.mysql.up.sql` beside `1_a.up.sql`. */
+function splitVariants(paths: string[]): { files: string[]; variants: string[] } {
+  const dialectOf = (path: string): string | undefined => VARIANT.exec(path)?.[1];
+  const isOurs = (path: string): boolean => /^(postgres|pg)/i.test(dialectOf(path) ?? '');
+  const replaced = new Set(paths.filter(isOurs).map((path) => path.replace(VARIANT, '')));
+  const files = paths.filter((path) => (dialectOf(path) ? isOurs(path) : !replaced.has(path)));
+  const kept = new Set(files);
+  return files.length === 0
+    ? { files: paths, variants: [] }
+    : { files, variants: paths.filter((path) => !kept.has(path)) };
+}
+
 async function toolFor(folder: Folder): Promise<Tool> {
   for (const tool of TOOLS) if (await tool.recognises(folder)) return tool;
   throw new Error('The last tool recognises every folder.');
@@ -113,9 +128,9 @@ export async function readFolder(
   named = false,
 ): Promise<Candidate | null> {
   const { repository } = search;
-  const files = paths.toSorted(byName);
+  const { files, variants } = splitVariants(paths.toSorted(byName));
   const sample = await repository.readAll([...new Set([...files.slice(0, 3), ...files.slice(-1)])]);
-  const isMigrations = /migrat/i.test(root);
+  const isMigrations = UPGRADES.test(root);
   const folder = { repository, root, files, sample: sample.join('\n') };
   const tool = await toolFor(folder);
   const isPlain = tool.name === 'plain';
@@ -126,13 +141,20 @@ export async function readFolder(
   const scripts = isPlain ? arrange(root, ordered) : ordered;
   const candidate = await toCandidate(search, {
     ...reading,
+    ...(variants.length > 0 && { dialect: 'postgres' }),
     root,
     tool: tool.name,
     form: scripts.some(({ kind }) => kind !== 'snapshot') ? 'migrations' : 'snapshot',
     scripts,
-    files: filesOf(folder, scripts),
+    files: [...filesOf(folder, scripts), ...variants],
   });
-  return named || isMigrations || !isPlain || candidate.outline.tables.size > 0 ? candidate : null;
+  return named ||
+    /migrat/i.test(root) ||
+    (isMigrations && candidate.outline.defines) ||
+    !isPlain ||
+    candidate.outline.tables.size > 0
+    ? candidate
+    : null;
 }
 
 /** A folder that the user or a config names: its migrations, or else all of its SQL files. */

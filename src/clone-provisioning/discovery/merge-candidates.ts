@@ -56,7 +56,9 @@ function startsFromNothing(migrations: Candidate, snapshot: Candidate): boolean 
   const assumed = [...altered].some((name) => !tables.has(name) && snapshot.outline.tables.has(name));
   const made = share(snapshot.outline.tables, tables);
   const isPartlyCode = migrations.form === 'code' && (migrations.gaps.length > 0 || made < 0.9);
-  return !isPartlyCode && made >= (assumed ? 0.9 : 0.5);
+  const first = outlineOf(migrations.scripts.slice(0, 1).map(({ sql }) => sql));
+  const startsMidway = first.tables.size === 0 && share(first.altered, snapshot.outline.tables) > 0;
+  return !isPartlyCode && !startsMidway && made >= (assumed ? 0.9 : 0.5);
 }
 
 /** Marks the migrations whose work the snapshot holds. Those from the first that it lacks on are run after it. */

@@ -15,7 +15,7 @@ const DUMP_HEADER = /^-- Dumped from database version (\d+)/gm;
 
 /** Of several versions, as in a test matrix, the oldest is the one that may refuse a statement. */
 function oldestIn(text: string, pattern: RegExp): number | null {
-  const majors = [...text.replace(/^\s*#.*/gm, '').matchAll(pattern)].map(([, major]) => Number(major));
+  const majors = [...text.replace(/^[ \t]*#.*/gm, '').matchAll(pattern)].map(([, major]) => Number(major));
   const plausible = majors.filter((major) => major >= 9 && major < 40);
   return plausible.length > 0 ? Math.min(...plausible) : null;
 }

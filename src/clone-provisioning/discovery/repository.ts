@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { FileTree } from '../../extract/change-source.js';
 import { readText } from '../../extract/read-text.js';
+import { UserError } from '../../schemas/user-error.js';
 
 const PARALLEL_READS = 32;
 
@@ -35,7 +36,7 @@ export class Repository {
   private readonly texts = new Map<string, Promise<string>>();
 
   constructor(
-    private readonly tree: FileTree,
+    readonly tree: FileTree,
     readonly paths: string[],
   ) {
     this.known = new Set(paths);
@@ -53,12 +54,22 @@ export class Repository {
     return text;
   }
 
-  async readAll(paths: string[]): Promise<string[]> {
+  async readAll(paths: string[], read = (path: string): Promise<string> => this.read(path)): Promise<string[]> {
     const texts: string[] = [];
     for (let at = 0; at < paths.length; at += PARALLEL_READS) {
-      texts.push(...(await Promise.all(paths.slice(at, at + PARALLEL_READS).map((path) => this.read(path)))));
+      texts.push(...(await Promise.all(paths.slice(at, at + PARALLEL_READS).map(read))));
     }
     return texts;
+  }
+
+  /** For files that only might be a schema: one that is too large to read, such as a data dump, counts as empty. */
+  skim(paths: string[]): Promise<string[]> {
+    return this.readAll(paths, (path) =>
+      this.read(path).catch((error: unknown) => {
+        if (error instanceof UserError && /limit|is over/.test(error.message)) return '';
+        throw error;
+      }),
+    );
   }
 
   /** The text of the nearest file with this name, in `folder` or above it. */

@@ -1,6 +1,7 @@
 import { lexemeAt } from '../../sql/lex.js';
 import { quoteLiteral, quoteName } from '../../sql/quote.js';
 import { applyEdits } from '../../sql/text-edits.js';
+import { withoutConditions } from './go-conditions.js';
 import { blank } from './migration-files.js';
 import { outlineOf } from './outline.js';
 
@@ -20,15 +21,12 @@ const MARKER = new RegExp(
   [
     String.raw`/\* TEMPLATE: (?<comment>\w+) \*/`,
     String.raw`\{\{-?\s*(?:index \.\w+ "(?<key>\w+)"|[.$]?(?:\w+\.)*(?<field>[a-z_]\w*))\s*(?:\|[\w\s|]+)?-?\}\}`,
-    String.raw`(?<!\$\w*)\$\{(?<shell>[a-z_][\w.:]*?)(?::?-(?<fallback>[^}\n]*))?\}`,
+    String.raw`\$\{(?<!\$\w*\$\{)(?<shell>[a-z_][\w.:]*?)(?::?-(?<fallback>[^}\n]*))?\}`,
     String.raw`(?:(?<![\w:\])])|(?<=::)):(?<quote>["']?)(?<psql>[a-z_]\w*)\k<quote>`,
     String.raw`@(?<at>extschema)@`,
   ].join('|'),
   'gi',
 );
-/** Conditions are taken as true, and definitions and comments are dropped. */
-const CONTROL =
-  /\{\{-?\s*else\b[^]*?\{\{-?\s*end\s*-?\}\}|\{\{-?\s*(?:(?:if|with|range)\s|end\b|\/\*|\$\w+\s*:=).*?\}\}/g;
 const SET = /^\\set\s+(\w+)\s+(?:'([^'\n]*)'|([\w.]+)$)/gm;
 
 /** Gives a function that says what kind of text an offset lies in. Offsets must not go back. */
@@ -70,7 +68,7 @@ function markersIn(script: string): Marker[] {
 function withoutControl(sql: string): string {
   if (!sql.includes('{{')) return sql;
   const contextAt = contextReader(sql);
-  return sql.replace(CONTROL, (action, offset: number) => (contextAt(offset) === 'code' ? blank(action) : action));
+  return withoutConditions(sql, (offset) => contextAt(offset) === 'code');
 }
 
 /** Fills in the variables that have a value. Lines keep their numbers. */

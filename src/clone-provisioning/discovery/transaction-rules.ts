@@ -4,7 +4,8 @@ import { openingOf } from './outline.js';
 
 const REFUSES_TRANSACTION =
   /^((create|drop) (unique )?index concurrently|reindex .*(concurrently|database|system|schema)|vacuum|(create|drop) (database|tablespace|subscription)|alter system|alter table .* detach partition .* concurrently|cluster$)/;
-const OPTS_OUT = /^\s*--.{0,40}\b((no|disable)[-_ ]?(transaction|tx)|transaction(al)?\s*[:=]\s*(false|off|none))\b/im;
+const OPTS_OUT =
+  /^[ \t]*--.{0,40}\b((no|disable)[-_ ]?(transaction|tx)|transaction(al)?\s*[:=]\s*(false|off|none))\b/im;
 
 function refusesTransaction(sql: string): boolean {
   if (!/concurrently|vacuum|database|tablespace|subscription|system|reindex|cluster/i.test(sql)) return false;

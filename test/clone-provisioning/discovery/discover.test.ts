@@ -52,6 +52,15 @@ describe('several sets of SQL', () => {
     expect(project.dialect).toBe('postgres');
   });
 
+  test.each([
+    ["CREATE TABLE cars (engine text CHECK (engine = 'diesel'))", '', 'postgres'],
+    ['CREATE TABLE a (body blob not null)', '', 'sqlite'],
+    [table('a'), 'rusqlite = "0.30"', 'sqlite'],
+    ['CREATE TABLE a (body jsonb)', 'rusqlite = "0.30"', 'postgres'],
+  ])('%s with the dependencies %j is %s', async (sql, manifest, dialect) => {
+    expect(await discover({ 'migrations/1.sql': sql, 'Cargo.toml': manifest })).toMatchObject([{ dialect }]);
+  });
+
   test('upgrades that the schema file holds already are marked', async () => {
     const [project] = await discover({
       'schema.sql': 'CREATE TABLE a (id int, b int);',
@@ -89,7 +98,8 @@ describe('several sets of SQL', () => {
       list: async () => [...paths, 'migrations/1.sql'],
       bytes: async (path) => (read.push(path), Buffer.from(table('a'))),
     });
-    expect(read).toEqual(['migrations/1.sql']);
+    expect(read.filter((path) => path.endsWith('sql'))).toEqual(['migrations/1.sql']);
+    expect(read.length).toBeLessThan(10);
   });
 });
 

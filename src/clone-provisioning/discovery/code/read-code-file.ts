@@ -20,7 +20,7 @@ const SCHEMA_CALL =
   /\b(?:create|alter|drop|rename|add|remove|change)_?(?:table|column|model|field|index|constraint|reference|enum|type|foreign_?key|view)s?\w*\s*[(:"']|\b(?:create|alter) table\(|\.schema\s*\.\s*(?!raw|has)\w|\bSchema::|\bAutoMigrate\(/i;
 const SQL_SIGN = /\b(create|alter|drop|insert|update|delete|refresh)\s/i;
 const DEFINES_NAME = /\bcreate\s+(\w+\s+){0,3}(table|view|function|type)\b|\balter\s+table\b[^]*\b(add|rename)\b/i;
-const FUNCTION_START = /^\s*(func\b|(export |async )*function\b|def |(pub )?fn |\{$)/m;
+const FUNCTION_START = /^[ \t]*(func\b|(export |async )*function\b|def |(pub )?fn |\{$)/m;
 const NO_TRANSACTION =
   /disable_ddl_transaction|autocommit_block|transaction\s*[:=]\s*false|atomic\s*=\s*False|NoTx\b|noTransaction\(|suppressTransaction:\s*true/;
 
@@ -102,7 +102,7 @@ export async function readCodeFile(file: string, text: string, id: string | null
   });
 
   const dynamic = ups.filter(({ sql, complete }) => !complete && DEFINES_NAME.test(sql));
-  const call = SCHEMA_CALL.exec(up.replace(/^\s*(\/\/|#|--).*/gm, ''));
+  const call = SCHEMA_CALL.exec(up.replace(/^[ \t]*(\/\/|#|--).*/gm, ''));
   const callLine = call && lineFinder(up)(up.indexOf(call[0]));
   const isInSql = ups.some(({ line, endLine }) => callLine !== null && callLine > line && callLine < endLine);
   const line = isInSql ? dynamic[0]?.line : (callLine ?? dynamic[0]?.line);

@@ -19,7 +19,7 @@ export interface Failure {
   error: SqlError;
 }
 
-export interface Attempt {
+interface Attempt {
   effects: Map<ScriptStatement, Effect>;
   failure: Failure | null;
 }

@@ -1,9 +1,10 @@
 import type { Catalog } from '../../sql/catalog.js';
-import { findAll } from '../../sql/walk.js';
-import { SqlError, type Clone } from '../engine.js';
+import { classify } from '../../sql/classify.js';
+import type { Clone, SqlError } from '../engine.js';
 import { attemptTransaction, type Failure, type Session } from './attempt.js';
 import type { Effect } from './effect.js';
-import { oidArray, watchTables, type WatchedTable } from './sample.js';
+import { emptyTables, isRowError } from './refused-rows.js';
+import { watchTables, type WatchedTable } from './sample.js';
 import type { ScriptStatement } from './script-statements.js';
 import { searchPathOf, setSearchPath } from './search-path.js';
 import type { Transaction } from './transactions.js';
@@ -19,15 +20,10 @@ export interface ObservedStep {
   error: SqlError | null;
 }
 
-export interface ObserveOptions {
+interface ObserveOptions {
   /** Whether the rows are ours, so that a failure on them is no reason to stop. */
   rowsAreGenerated: boolean;
   excuses: (failure: Failure) => boolean;
-}
-
-/** Whether other rows could have let the statement pass: bad values, constraints, RAISE and pending triggers. */
-export function isRowError({ code }: SqlError): boolean {
-  return ['21', '22', '23', 'P0'].includes(code.slice(0, 2)) || code === '55006';
 }
 
 /** Runs transactions on one private clone, committing each, and records what they do to the tables that it had. */
@@ -59,7 +55,7 @@ export class Observer {
         effect: null,
         error: null,
       }));
-      if (!this.stopped) await this.settle(transaction, own);
+      if (!this.stopped) await this.settle(own);
       steps.push(...own);
     }
     // A dump clears the path for its own session, which the next script does not share.
@@ -68,73 +64,56 @@ export class Observer {
     return steps;
   }
 
-  /**
-   * Repeats a transaction until it passes or fails for good. A failure releases its locks before they can be read,
-   * so a statement that refuses rows is seen by running it again without them.
-   */
-  private async settle(transaction: Transaction, steps: ObservedStep[]): Promise<void> {
+  /** Repeats a transaction, leaving out what is excused and rows of ours that it refuses, until it passes or fails. */
+  private async settle(steps: ObservedStep[]): Promise<void> {
     const emptied = new Set<string>();
-    for (let live = steps; ;) {
-      const statements = live.map(({ statement }) => statement);
-      const { effects, failure } = await attemptTransaction(this.session, { ...transaction, statements });
-      for (const step of live) {
-        if (step.outcome === 'ran' || !effects.has(step.statement)) continue;
-        step.effect = effects.get(step.statement) ?? null;
-        step.outcome = step.statement === failure?.statement ? 'failed' : 'ran';
-      }
+    for (;;) {
+      const live = steps.filter(({ outcome }) => outcome !== 'excused');
+      const failure = await this.attempt(live);
       const failed = live.find(({ statement }) => statement === failure?.statement);
-      if (!failure || !failed) break;
-      // Taking rows away made an earlier statement fail, so no more can be learnt.
-      if (this.stopped && failed !== live.at(-1)) break;
-      failed.error ??= failure.error;
-      if (!this.stopped && !failure.error.hitLimit && this.options.excuses(failure)) {
-        Object.assign(failed, { outcome: 'excused', effect: null, error: failure.error });
-        live = live.filter((step) => step !== failed);
-        continue;
-      }
-      if (!this.options.rowsAreGenerated) {
+      if (!failure || !failed) return;
+      const { error } = failure;
+      if (!error.hitLimit && this.options.excuses(failure)) {
+        Object.assign(failed, { outcome: 'excused', effect: null, error });
+      } else if (this.options.rowsAreGenerated && (await emptyTables(this.session, failure, emptied))) {
+        failed.error ??= error;
+      } else {
         this.stopped = true;
-        live = live.slice(0, live.indexOf(failed) + 1);
+        if (!this.options.rowsAreGenerated) await this.replay(live.slice(0, live.indexOf(failed) + 1), failure);
+        Object.assign(failed, { outcome: 'failed', error, effect: failed.effect && unfinished(failed.effect) });
+        return;
       }
-      if (isRowError(failure.error) && (await this.emptyTables(failure, emptied))) continue;
-      this.stopped = true;
-      failed.outcome = 'failed';
-      if (this.options.rowsAreGenerated) failed.error = failure.error;
-      break;
     }
-    if (!this.options.rowsAreGenerated) keepFirstFailure(steps);
   }
 
-  /** Empties the tables that the failure names, or else all of them. False when there is nothing left to empty. */
-  private async emptyTables({ statement, error }: Failure, emptied: Set<string>): Promise<boolean> {
-    const { clone, watched } = this.session;
-    const { rows } = await clone.query(
-      `SELECT relname, oid::regclass FROM pg_class WHERE oid = ANY (${oidArray(watched)}) AND relkind IN ('r', 'p')`,
-    );
-    const left = rows.filter(([, name]) => !emptied.has(name ?? ''));
-    const named = error.fields.table
-      ? [error.fields.table]
-      : findAll(statement.tree, 'RangeVar').map((one) => one.relname);
-    const suspects = left.filter(([bare]) => named.includes(bare ?? ''));
-    const names = (suspects.length > 0 ? suspects : left).map(([, name]) => name ?? '');
-    if (names.length === 0) return false;
-    for (const name of names) emptied.add(name);
-    // A failed concurrent build leaves its index behind.
-    const invalid = await clone.query(
-      "SELECT oid::regclass FROM pg_index JOIN pg_class ON oid = indexrelid WHERE NOT indisvalid AND relkind = 'i'",
-    );
-    const results = await clone.batch([
-      ...invalid.rows.map(([index]) => ({ sql: `DROP INDEX ${index}` })),
-      { sql: `TRUNCATE ${names.join()} CASCADE` },
-    ]);
-    return !(results.at(-1) instanceof SqlError);
+  /** A failure releases its locks before they can be read. Without the rows that it refused, they can be seen. */
+  private async replay(steps: ObservedStep[], failure: Failure): Promise<void> {
+    const isInsert = ({ statement }: ObservedStep): boolean =>
+      statement !== failure.statement && classify(statement.tree) === 'INSERT';
+    const withoutInserts = steps.filter((step) => !isInsert(step));
+    const emptied = new Set<string>();
+    let last: Failure | null = failure;
+    while (last && (await emptyTables(this.session, last, emptied))) last = await this.attempt(steps);
+    // The rows may be the transaction's own.
+    if (last && isRowError(last.error) && withoutInserts.length < steps.length) await this.attempt(withoutInserts);
+  }
+
+  /** Runs these steps as their transaction. A step keeps the effect of the first time that it ran. */
+  private async attempt(steps: ObservedStep[]): Promise<Failure | null> {
+    if (!steps[0]) return null;
+    const statements = steps.map(({ statement }) => statement);
+    const { effects, failure } = await attemptTransaction(this.session, { ...steps[0].transaction, statements });
+    for (const step of steps) {
+      const effect = effects.get(step.statement);
+      if (!effect || step.outcome === 'ran') continue;
+      step.effect = effect;
+      step.outcome = step.statement === failure?.statement ? 'failed' : 'ran';
+    }
+    return failure;
   }
 }
 
-/** On real rows the run without them only showed what the statement had begun. Nothing of it was finished. */
-function keepFirstFailure(steps: ObservedStep[]): void {
-  const failed = steps.find(({ outcome, error }) => error && outcome !== 'excused');
-  if (!failed?.effect) return;
-  failed.outcome = 'failed';
-  failed.effect = { ...failed.effect, rewrites: [], indexesBuilt: [], truncated: [], dropped: [], columns: [] };
+/** A statement that failed had taken its locks and begun to read, and finished nothing. */
+function unfinished(effect: Effect): Effect {
+  return { ...effect, rewrites: [], indexesBuilt: [], truncated: [], dropped: [], columns: [], rowsTouched: 0 };
 }

@@ -1,5 +1,5 @@
 import type { SqlError } from '../../clone-provisioning/engine.js';
-import { isRowError } from '../../clone-provisioning/observe/observer.js';
+import { isRowError } from '../../clone-provisioning/observe/refused-rows.js';
 import { problem } from '../new-finding.js';
 import { engineWords } from './engine-words.js';
 import type { Hazard } from './hazard.js';

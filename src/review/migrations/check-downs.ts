@@ -6,7 +6,8 @@ import {
   type SchemaDescription,
   type SchemaDifference,
 } from '../../clone-provisioning/observe/describe-schema.js';
-import { isRowError, Observer } from '../../clone-provisioning/observe/observer.js';
+import { Observer } from '../../clone-provisioning/observe/observer.js';
+import { isRowError } from '../../clone-provisioning/observe/refused-rows.js';
 import { statementsOf } from '../../clone-provisioning/observe/script-statements.js';
 import { transactionsOf } from '../../clone-provisioning/observe/transactions.js';
 import type { Script } from '../../clone-provisioning/schema-project.js';

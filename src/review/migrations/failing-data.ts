@@ -1,5 +1,6 @@
 import type { SqlError } from '../../clone-provisioning/engine.js';
-import { isRowError, type ObservedStep } from '../../clone-provisioning/observe/observer.js';
+import type { ObservedStep } from '../../clone-provisioning/observe/observer.js';
+import { isRowError } from '../../clone-provisioning/observe/refused-rows.js';
 import type { Testbed } from '../../clone-provisioning/testbed.js';
 import type { Problem } from '../../schemas/finding.js';
 import type { Witness } from '../../schemas/rows.js';

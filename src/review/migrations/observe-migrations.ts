@@ -10,6 +10,7 @@ import { transactionsOf } from '../../clone-provisioning/observe/transactions.js
 import type { SchemaGap, Script } from '../../clone-provisioning/schema-project.js';
 import type { RowsRequest, Testbed } from '../../clone-provisioning/testbed.js';
 import { classify, isPlannable, isSessionControl } from '../../sql/classify.js';
+import { blockingOf } from '../hazards/blocking.js';
 import type { ValueEvidence } from '../hazards/hazard.js';
 import { checkDowns, MAX_DOWNS, type DownFault } from './check-downs.js';
 import { watchValues } from './watch-values.js';
@@ -29,7 +30,8 @@ export interface Observation {
   steps: ObservedStep[];
   watched: WatchedTable[];
   values: ValueEvidence;
-  /** Null when a failure stopped the run. */
+  passed: boolean;
+  /** What they reached, for a safe way to be compared with. Null when they failed or blocked nothing. */
   schema: SchemaDescription | null;
   downFaults: DownFault[];
 }
@@ -86,11 +88,12 @@ function observeOnce(deploy: Deploy, generated: boolean): Promise<Observation> {
       steps.push(...(await observer.run(transactionsOf(statements, script.transaction))));
     }
     const values = await finishValues(steps);
-    if (observer.stopped) return { steps, watched, values, schema: null, downFaults: [] };
-    const schema = await describeSchema(clone);
+    if (observer.stopped) return { steps, watched, values, passed: false, schema: null, downFaults: [] };
+    const anySize = { steps, catalog: deploy.base.catalog, sizeOf: () => null };
+    const schema = steps.some((step) => blockingOf(step, anySize)) ? await describeSchema(clone) : null;
     const isWhole = steps.every(({ outcome }) => outcome === 'ran');
     const downFaults = isWhole ? await checkDowns(clone, deploy, schemasBefore) : [];
-    return { steps, watched, values, schema, downFaults };
+    return { steps, watched, values, passed: true, schema, downFaults };
   });
 }
 
@@ -106,7 +109,7 @@ export async function observeMigrations(deploy: Deploy): Promise<Observation> {
 
   // Only a failure that stays without our rows is the migration's own.
   const second = await observeOnce(deploy, false);
-  if (first.schema && second.schema) return first;
+  if (first.passed && second.passed) return first;
   for (const [i, step] of second.steps.entries()) {
     if (step.outcome === 'ran') step.error = steps[i]?.error ?? null;
   }

@@ -107,7 +107,7 @@ export class PendingReview {
 
   async searchForFailures(): Promise<void> {
     const { base, deadline } = this.input;
-    const { steps, schema } = this.observation;
+    const { steps, passed } = this.observation;
     const { problems, cutShort } = await searchFailingData(base, steps, this.carried, deadline);
     for (const [step, finding] of this.findings) {
       const found = problems.get(step);
@@ -116,7 +116,7 @@ export class PendingReview {
       finding.rows = found.rows ?? null;
     }
     const first = steps.find(meetsRows);
-    if (!first || !schema) return;
+    if (!first || !passed) return;
     if (cutShort)
       this.skip(first.statement, 'budget', 'The search for data on which the migration fails did not finish.');
     if (!this.carried)

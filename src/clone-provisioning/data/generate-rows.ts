@@ -1,10 +1,10 @@
 import { tableByKey, type Catalog, type ForeignKey, type Table } from '../../sql/catalog.js';
-import { SqlError, type Clone } from '../engine.js';
+import type { Clone } from '../engine.js';
 import type { RowsRequest } from '../testbed.js';
 import { LOAD_LIMITS } from './attempt.js';
-import { finishRows } from './finish-rows.js';
+import { finishRows, moveSequences } from './finish-rows.js';
 import { closeCircle } from './generate/close-circle.js';
-import { fillTable } from './generate/fill-table.js';
+import { fillTable, hasRows } from './generate/fill-table.js';
 import { aimsOf } from './generate/mentions.js';
 import { planTables } from './generate/table-sizes.js';
 import { applyGuards, guardsOn, readGuards, type Guard } from './table-guards.js';
@@ -12,14 +12,6 @@ import { foreignKeysOf, isRequired, rootOf } from './table-order.js';
 
 /** Up to this many rows, lifting guards saves nothing. */
 const FEW_ROWS = 500;
-
-async function withRows(clone: Clone, tables: Table[]): Promise<Table[]> {
-  const steps = tables.map(({ sqlName, inherited }) => ({
-    sql: `SELECT 1 FROM ${inherited ? 'ONLY ' : ''}${sqlName} LIMIT 1`,
-  }));
-  const results = steps.length > 0 ? await clone.batch(steps) : [];
-  return tables.filter((_, i) => !(results[i] instanceof SqlError) && results[i]?.rows.length === 1);
-}
 
 /** Triggers that run after a row and never refuse it only keep other tables up, which is slow in bulk. */
 function isOnlyUpkeep(guard: Guard, table: Table, catalog: Catalog): boolean {
@@ -43,9 +35,9 @@ export async function generateRows(
   const guards = await readGuards(clone);
   const lifted = guards.filter(({ kind }) => kind === 'row security');
   await applyGuards(clone, lifted, 'lift');
-  const seeded = await withRows(clone, [...plan.keys()]);
-  const pending = new Set([...plan.keys()].filter((table) => !seeded.includes(table)));
-  const filled = new Set(seeded);
+  const filled = new Set<Table>();
+  for (const table of plan.keys()) if (await hasRows(clone, table)) filled.add(table);
+  const pending = new Set([...plan.keys()].filter((table) => !filled.has(table)));
   const parentOf = (key: ForeignKey): Table => rootOf(tableByKey(catalog, key.parent) as Table, catalog);
   const reasons = new Map<Table, string>();
   const circles: [Table, ForeignKey][] = [];
@@ -72,9 +64,11 @@ export async function generateRows(
     const slow = own.filter(
       (guard) => (guard.kind === 'foreign key' && !isLater(guard)) || isOnlyUpkeep(guard, table, catalog),
     );
+    // A trigger may insert into a table that was just given keys of ours.
+    if (table.triggers.length > 0) await moveSequences(clone, []);
     const refusal = await fillTable(generation, table, { rows, ready, toSelf, guards: rows > FEW_ROWS ? slow : [] });
-    reasons.set(table, refusal ?? 'no generated row passed its constraints and triggers');
-    if ((await withRows(clone, [table])).length > 0) filled.add(table);
+    if (refusal) reasons.set(table, refusal);
+    else filled.add(table);
     // The joins that fill its children are planned by these statistics.
     const isParent = [...pending].some((child) => child.foreignKeys.some(({ parent }) => parent === table.key));
     if (isParent && clone.dialect === 'postgres') await clone.query(`ANALYZE ${table.sqlName}`, undefined, LOAD_LIMITS);
@@ -87,12 +81,13 @@ export async function generateRows(
     'restore',
   );
   const stale = await finishRows(clone, catalog, [...plan.keys()]);
-  const done = await withRows(clone, [...reasons.keys()]);
+  for (const table of circles.length > 0 ? filled : [])
+    if (!(await hasRows(clone, table))) reasons.set(table, 'its circle of foreign keys could not be closed');
   await applyGuards(
     clone,
     lifted.filter(({ kind }) => kind === 'row security'),
     'restore',
   );
-  const empty = [...reasons].filter(([table]) => !done.includes(table));
-  return { unfilled: [...empty.map(([table, reason]) => ({ table: table.key, reason })), ...stale] };
+
+  return { unfilled: [...[...reasons].map(([table, reason]) => ({ table: table.key, reason })), ...stale] };
 }

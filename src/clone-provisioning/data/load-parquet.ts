@@ -41,6 +41,7 @@ export function loadParquet(session: LoadSession, file: DataFile, table: Table):
       columns.map(({ name }) => name),
       table,
       file.path,
+      session.notes,
     );
     const cells = columns.flatMap((column, i) =>
       targets[i] ? asCopyCell(textFor(session.clone.dialect, targets[i], column)) : [],

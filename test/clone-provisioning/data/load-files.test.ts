@@ -26,6 +26,8 @@ const SAVED_AS = {
   'a BOM, CRLF and blank rows': `\ufeff${TIDY.replaceAll('\n', '\r\n,,,,\r\n\r\n')}`,
   'UTF-16': Buffer.from(`\ufeff${TIDY}`, 'utf16le'),
   'Latin-1, CR and no last newline': Buffer.from(TIDY.trim().replaceAll('\n', '\r'), 'latin1'),
+  'quotes on everything, and a further column':
+    '"order_id","note","day","total","paid","shop","checked by"\n"1","né, ""x""","2024-02-01","1234.5","t","","me"\n"2","","2024-12-25","-3","f","",""',
   'no header': '1,"né, ""x""",2024-02-01,1234.5,true,\n2,,2024-12-25,-3,false,\n',
   'a title and spaced headings':
     'Orders, 2024\n\nOrder ID, NOTE, Day, Total, Paid\n1, "né, ""x""", 1 Feb 2024, "$1,234.50", Yes\n2, NULL, "Dec 25, 2024", (3), no',

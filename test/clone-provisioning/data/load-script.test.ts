@@ -50,12 +50,12 @@ beforeAll(async () => (engine = await openTestEngine('postgres')));
 afterAll(() => engine.close());
 
 const sourceOf = (content) => dataFromTree(memoryTree({ 'd.sql': content }), 'd.sql');
-const loaded = (content, look = async (_) => {}, ddl = SCHEMA) =>
+const loaded = (content, look = undefined, ddl = SCHEMA) =>
   withSchema(engine, ddl, async (db) => {
     const before = [await db.guards(), await db.rows('SHOW search_path'), await db.rows('SHOW timezone')];
     const { notes } = await loadData(db.clone, db.catalog, await sourceOf(content));
     expect([await db.guards(), await db.rows('SHOW search_path'), await db.rows('SHOW timezone')]).toEqual(before);
-    await look({ ...db, notes });
+    await look?.({ ...db, notes });
   });
 
 test.each([

@@ -13,6 +13,8 @@ export interface Layout {
   header: string[];
   /** The line at which the rows start. */
   firstLine: number;
+  /** Its writer quotes everything, so that `""` is all it has for no value. */
+  quotesAll?: boolean;
 }
 
 const SEPARATORS = [',', ';', '\t', '|'];
@@ -29,8 +31,13 @@ async function readings(file: DataFile): Promise<{ separator: string; records: C
   });
 }
 
-function headedBy(separator: string, { fields, line }: CsvRecord): Layout {
-  return { separator, header: fields, firstLine: line + 1 + countLines(fields.join('')) };
+function headedBy(separator: string, { fields, line, quoted }: CsvRecord): Layout {
+  return {
+    separator,
+    header: fields,
+    quotesAll: quoted?.every(Boolean),
+    firstLine: line + 1 + countLines(fields.join('')),
+  };
 }
 
 function best<Item>(items: Item[], score: (item: Item) => number): Item | undefined {
@@ -77,12 +84,21 @@ export async function findLayout(file: DataFile, table: Table): Promise<Layout |
   return bare ? { separator: bare.separator, header: [], firstLine: bare.records[0]?.line ?? 1 } : guessLayout(file);
 }
 
-/** The column for each heading; null for one that is left out: unnamed, or computed by the table. */
-export function columnsOf(headings: string[], table: Table, place: string): (Column | null)[] {
+/**
+ * The column for each heading; null for one that is left out. A heading that names no column is left out only when
+ * every column has another, since it may otherwise be a misspelling.
+ */
+export function columnsOf(headings: string[], table: Table, place: string, notes: string[]): (Column | null)[] {
+  const given = headings.flatMap((heading) => named(heading, table.columns, ({ name }) => name));
+  const isComplete = storedColumns(table).every((column) => given.includes(column));
   const seen = new Set<Column>();
   return headings.map((heading) => {
     const [column, other] = named(heading, table.columns, ({ name }) => name);
     if (!column && /^\s*(Unnamed: \d+|__index_level_\d+__)?\s*$/.test(heading)) return null;
+    if (!column && isComplete) {
+      notes.push(`${place}: ${shown(heading)} is no column of ${table.key}, and was left out.`);
+      return null;
+    }
     if (!column || other)
       throw new UserError(
         `${place}: the heading ${shown(heading)} names ${other ? 'more than one' : 'no'} column of ${table.key}.`,

@@ -62,6 +62,7 @@ class CsvRows {
   cell({ fields, quoted }: CsvRecord, i: number): Cell | undefined {
     const { at, read } = this.cells[i] as CsvRows['cells'][number];
     const [field = '', isQuoted] = [fields[at], quoted?.[at] === true];
+    if (field === '' && this.layout.quotesAll && quoted?.every(Boolean)) return read('', false);
     return read(this.isPadded && !isQuoted ? field.trim() : field, isQuoted);
   }
 
@@ -96,7 +97,7 @@ export async function loadCsv(session: LoadSession, file: DataFile, table: Table
   const rows = new CsvRows(
     file,
     layout,
-    header.length ? columnsOf(header, table, `${file.path}:${firstLine - 1}`) : storedColumns(table),
+    header.length ? columnsOf(header, table, `${file.path}:${firstLine - 1}`, session.notes) : storedColumns(table),
   );
   const columns = rows.cells.map(({ column }) => column);
   await session.openTable(table, columns, 'keep');

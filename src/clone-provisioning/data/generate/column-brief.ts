@@ -2,11 +2,19 @@ import type { Column } from '../../../sql/catalog.js';
 import type { Draw } from './dice.js';
 import type { Mention } from './mentions.js';
 
+/**
+ * What a trigger wants can't be read from the catalog. When it refuses every row the next style is tried. All but the
+ * first leave out what the table does not require, and spell text in another way.
+ */
+export const STYLES = ['usual', 'other words', 'dotted numbers', 'digits'] as const;
+export type Style = (typeof STYLES)[number];
+
 /** All that decides one column's values. */
 export interface ColumnBrief {
   column: Column;
   dialect: 'postgres' | 'duckdb';
   seed: number;
+  style: Style;
   /** Draws that are this column's own, and draws that it shares with the rest of the row. */
   draw: Draw;
   rowDraw: Draw;

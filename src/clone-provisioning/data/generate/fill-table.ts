@@ -3,6 +3,7 @@ import { quoteLiteral, quoteName } from '../../../sql/quote.js';
 import { SqlError, type Clone } from '../../engine.js';
 import { runTogether } from '../attempt.js';
 import type { Guard } from '../table-guards.js';
+import { STYLES, type Style } from './column-brief.js';
 import { RowQuery, type Generation } from './row-query.js';
 
 const PROBE_ROWS = 200;
@@ -55,17 +56,24 @@ async function insertSingly(clone: Clone, table: Table, query: RowQuery, select:
   await attempt(clone, [`DO ${quoteLiteral(body)}`]);
 }
 
-/**
- * Inserts about `rows` rows, and gives the engine's reason if it refused any. `guards` are lifted for the time of a
- * bulk insert: checking a foreign key once is much quicker than for each row.
- */
-export async function fillTable(
+interface Filling {
+  rows: number;
+  /** Foreign keys whose parents have rows, and those that refer to the table itself. */
+  ready: ForeignKey[];
+  toSelf: ForeignKey[];
+  /** Lifted for the time of a bulk insert: checking a foreign key once is much quicker than for each row. */
+  guards: Guard[];
+}
+
+/** Gives the engine's reason if it refused any row. */
+async function fillInStyle(
   generation: Generation,
   table: Table,
-  { rows, ready, toSelf, guards }: { rows: number; ready: ForeignKey[]; toSelf: ForeignKey[]; guards: Guard[] },
+  { rows, ready, toSelf, guards }: Filling,
+  style: Style,
 ): Promise<string | null> {
   const { clone } = generation;
-  const query = new RowQuery(generation, table, rows);
+  const query = new RowQuery(generation, table, rows, style);
   await query.chooseValues();
   const tries = await triesNeeded(clone, query, ready);
   const total = Math.min(rows, Math.ceil(MAX_CANDIDATES / tries));
@@ -95,4 +103,20 @@ export async function fillTable(
     await insertSingly(clone, table, query, query.select(from, last, tries, keys));
   }
   return reason;
+}
+
+export async function hasRows(clone: Clone, { sqlName, inherited }: Table): Promise<boolean> {
+  const [result] = await clone.batch([{ sql: `SELECT 1 FROM ${inherited ? 'ONLY ' : ''}${sqlName} LIMIT 1` }]);
+  return !(result instanceof SqlError) && result?.rows.length === 1;
+}
+
+/** Inserts about as many rows as asked for. Gives null, or why the table is still empty. */
+export async function fillTable(generation: Generation, table: Table, filling: Filling): Promise<string | null> {
+  let reason: string | null = null;
+  for (const style of STYLES) {
+    const refusal = await fillInStyle(generation, table, filling, style);
+    if (await hasRows(generation.clone, table)) return null;
+    reason ??= refusal;
+  }
+  return reason ?? 'no generated row passed its constraints and triggers';
 }

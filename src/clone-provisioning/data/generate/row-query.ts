@@ -4,7 +4,7 @@ import type { Clone } from '../../engine.js';
 import { storedColumns } from '../load-session.js';
 import { foreignKeysOf, isRequired } from '../table-order.js';
 import { chooseValues } from './choose-values.js';
-import type { ColumnBrief } from './column-brief.js';
+import type { ColumnBrief, Style } from './column-brief.js';
 import { castTo, isLeftNull } from './column-values.js';
 import { dice, ROW, series } from './dice.js';
 import type { Mention } from './mentions.js';
@@ -30,6 +30,7 @@ export class RowQuery {
     private readonly generation: Generation,
     private readonly table: Table,
     rows: number,
+    private readonly style: Style,
   ) {
     const { clone, catalog, seed, aims } = generation;
     this.rules = tableRules(table, catalog);
@@ -46,6 +47,7 @@ export class RowQuery {
             column,
             dialect: clone.dialect,
             seed,
+            style,
             draw,
             rowDraw,
             rows,
@@ -60,6 +62,9 @@ export class RowQuery {
   async chooseValues(): Promise<void> {
     const linked = foreignKeysOf(this.table, this.generation.catalog).flatMap(({ columns }) => columns);
     for (const [name, brief] of this.briefs) {
+      const isOptional = !brief.column.notNull || brief.column.default !== null;
+      if (this.style !== 'usual' && isOptional && !brief.uniqueIndex && !linked.includes(name) && !this.isChecked(name))
+        continue;
       // A foreign key's own values serve only until a parent in a circle has rows.
       const own = linked.includes(name) ? { ...brief, uniqueIndex: ROW, aims: [] } : brief;
       const value = await chooseValues(this.generation.clone, own, this.rules.checks);

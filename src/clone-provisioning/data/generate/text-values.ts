@@ -106,5 +106,6 @@ export const textValues: Recipes = (brief) => {
   ].map((some) => some.filter((text) => text.length <= most));
   const others = [email, url, `upper(${plain})`, short, `lower(${short})`, digits, `md5(CAST(${index} AS text))`];
   const fromPatterns = examples.filter((some) => some.length > 0).map((some) => pick(some, index));
-  return [...[usual, ...others].map(padded), ...fromPatterns];
+  const styled = { usual, 'other words': most < 6 ? short : numbered('z'), 'dotted numbers': numbered('1.0.'), digits };
+  return [...[usual === plain ? styled[brief.style] : usual, ...others].map(padded), ...fromPatterns];
 };

@@ -18,7 +18,8 @@ const TRIALS = 3000;
 const SHOP = `
   CREATE TABLE customers (id int PRIMARY KEY, name text NOT NULL);
   CREATE TABLE orders (id int PRIMARY KEY, customer_id int NOT NULL REFERENCES customers, total int);`;
-const BY_EXISTS = 'SELECT id, name FROM customers c WHERE EXISTS (SELECT FROM orders WHERE customer_id = c.id AND total > 10)';
+const BY_EXISTS =
+  'SELECT id, name FROM customers c WHERE EXISTS (SELECT FROM orders WHERE customer_id = c.id AND total > 10)';
 const BY_JOIN = 'SELECT DISTINCT c.id, name FROM customers c JOIN orders ON customer_id = c.id WHERE total > 10';
 const LEDGER = 'CREATE TABLE entries (id int PRIMARY KEY, account text NOT NULL, amount numeric(12,2) NOT NULL);';
 const [ALL_ROWS, ALL_BUT_ONE] = ['SELECT * FROM entries', 'SELECT * FROM entries WHERE id <> 77777'];
@@ -51,13 +52,18 @@ async function trialsASecond(): Promise<void> {
   await testbed.close();
   await engine.close();
   const [ours, baseline] = [ourSeconds, bareSeconds].map((time) => Math.round(TRIALS / time));
-  console.log(`Search trials a second: ${ours}, a bare loop ${baseline}: ${(bareSeconds / ourSeconds).toFixed(2)}× (target 0.8× or more)`);
+  console.log(
+    `Search trials a second: ${ours}, a bare loop ${baseline}: ${(bareSeconds / ourSeconds).toFixed(2)}× (target 0.8× or more)`,
+  );
 }
 
 function writeEntries(file: string, count: number): void {
   appendFileSync(file, 'id,account,amount\n');
   for (let from = 1; from <= count; from += 10_000)
-    appendFileSync(file, Array.from({ length: 10_000 }, (_, i) => `${from + i},acct-${(from + i) % 977},${i}.25\n`).join(''));
+    appendFileSync(
+      file,
+      Array.from({ length: 10_000 }, (_, i) => `${from + i},acct-${(from + i) % 977},${i}.25\n`).join(''),
+    );
 }
 
 async function oneRowAmong(count: number, cloneUrl: string): Promise<void> {
@@ -70,7 +76,8 @@ async function oneRowAmong(count: number, cloneUrl: string): Promise<void> {
     'ANALYZE entries',
     `(${ALL_ROWS} EXCEPT ALL ${ALL_BUT_ONE}) UNION ALL (${ALL_BUT_ONE} EXCEPT ALL ${ALL_ROWS})`,
   ];
-  const psql = (list: string[]): unknown => execFileSync('psql', [cloneUrl, '-Xq', ...list.flatMap((sql) => ['-c', sql])]);
+  const psql = (list: string[]): unknown =>
+    execFileSync('psql', [cloneUrl, '-Xq', ...list.flatMap((sql) => ['-c', sql])]);
   const baseline = await seconds(() => psql(commands));
   psql(['DROP TABLE entries']);
   const engine = await openEngine({ cloneUrl });
@@ -78,7 +85,11 @@ async function oneRowAmong(count: number, cloneUrl: string): Promise<void> {
   const watch = setInterval(() => (peak = Math.max(peak, process.memoryUsage.rss())), 20);
   const testbed = await openTestbedFromSql(engine, LEDGER, { data: await dataFromDisk(folder) });
   const ours = await seconds(async () => {
-    const rows = await compareStatements(testbed, { before: { sql: ALL_ROWS }, after: { sql: ALL_BUT_ONE } }, { search: false });
+    const rows = await compareStatements(
+      testbed,
+      { before: { sql: ALL_ROWS }, after: { sql: ALL_BUT_ONE } },
+      { search: false },
+    );
     if (rows.row_delta !== 1 || rows.only_before[0]?.[0] !== '77777') throw new Error(JSON.stringify(rows));
   });
   clearInterval(watch);
@@ -87,10 +98,13 @@ async function oneRowAmong(count: number, cloneUrl: string): Promise<void> {
   rmSync(folder, { recursive: true });
   const times = `${ours.toFixed(1)} s, psql ${baseline.toFixed(1)} s: ${(ours / baseline).toFixed(2)}×`;
   const memory = `our peak memory ${Math.round(peak / 2 ** 20)} MB`;
-  console.log(`Loading ${count.toLocaleString('en-US')} rows and finding the one that differs: ${times} (target 1.5× or less); ${memory}`);
+  console.log(
+    `Loading ${count.toLocaleString('en-US')} rows and finding the one that differs: ${times} (target 1.5× or less); ${memory}`,
+  );
 }
 
-const wanted = (name: string): boolean => !process.argv.some((arg) => /^(trials|million)$/.test(arg)) || process.argv.includes(name);
+const wanted = (name: string): boolean =>
+  !process.argv.some((arg) => /^(trials|million)$/.test(arg)) || process.argv.includes(name);
 if (wanted('million')) {
   const server = await startPostgres();
   try {

@@ -1,4 +1,3 @@
-import type { DataSource } from '../clone-provisioning/data/data-source.js';
 import type { Engine, EngineOptions } from '../clone-provisioning/engine.js';
 import { openEngine } from '../clone-provisioning/open-engine.js';
 import type { EngineName } from '../schemas/config.js';
@@ -34,7 +33,7 @@ export async function gatherEvidence(work: Work, context: ReviewContext): Promis
     }
     for (const root of work.dbtRoots) {
       const { reviewDbt } = await import('./dbt/review-dbt.js');
-      const data: DataSource | undefined = options.externalData;
+      const data = await (await import('./open-databases.js')).dataOf(source.head, context);
       const { seed = 1, onProgress } = options;
       const deadline = Date.now() + share * 1000;
       const openDuck = (): Promise<Engine> => engineFor('duckdb');

@@ -5,9 +5,9 @@ import { emptyProject } from '../clone-provisioning/schema-project.js';
 import type { Testbed } from '../clone-provisioning/testbed.js';
 import type { FileTree } from '../extract/change-source.js';
 import { readText } from '../extract/read-text.js';
+import { counted } from '../schemas/counted.js';
 import type { Statistics } from '../schemas/statistics.js';
 import { UserError } from '../schemas/user-error.js';
-import { counted } from './wording.js';
 import type { DatabaseWork, ReviewContext } from './work.js';
 
 /** One database before and after a change. They are the same testbed when the schema is untouched. */
@@ -17,7 +17,7 @@ export interface Databases {
   statistics: Statistics | null;
 }
 
-async function dataOf(tree: FileTree, { config, options }: ReviewContext): Promise<DataSource | undefined> {
+export async function dataOf(tree: FileTree, { config, options }: ReviewContext): Promise<DataSource | undefined> {
   return options.externalData ?? (config.data === undefined ? undefined : dataFromTree(tree, config.data));
 }
 

@@ -1,8 +1,5 @@
+import { counted } from '../schemas/counted.js';
 import type { DataOrigin, Timing } from '../schemas/rows.js';
-
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
-}
 
 export function sentence(text: string): string {
   return /[.!?]$/.test(text) ? text : `${text}.`;

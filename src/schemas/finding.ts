@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { attemptSchema } from './optimization.js';
 import { PROBLEM_CODES, SEVERITIES } from './problem-codes.js';
 import { rowsSchema, timingSchema } from './rows.js';
 
@@ -28,16 +29,6 @@ export const migrationEffectSchema = z.object({
   rows_touched: z.number().int().optional(),
 });
 export type MigrationEffect = z.infer<typeof migrationEffectSchema>;
-
-export const attemptSchema = z.object({
-  source: z.string().describe('The rule, `candidate` or `model`.'),
-  sql: z.string(),
-  verdict: z.enum(['ACCEPT', 'ROW_DIFF', 'SCHEMA_DIFF', 'NO_GAIN', 'UNDER_GATE', 'POLICY', 'ERROR']),
-  reason: z.string().nullish(),
-  rows: rowsSchema.nullish(),
-  timing: timingSchema.nullish(),
-});
-export type Attempt = z.infer<typeof attemptSchema>;
 
 export const findingSchema = z.object({
   statement_id: z.string(),

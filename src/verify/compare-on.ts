@@ -1,4 +1,5 @@
 import { SqlError, type Clone } from '../clone-provisioning/engine.js';
+import { counted } from '../schemas/counted.js';
 import type { Cell, Rows } from '../schemas/rows.js';
 import type { Catalog } from '../sql/catalog.js';
 import { compareColumns } from './columns.js';
@@ -13,7 +14,7 @@ import { observe, type Observation, type ObserveOptions, type SideRuns } from '.
 import { prepareSubject, type Subject } from './run/subject.js';
 import { attempt, checkpoint, inScratch, runAll } from './run/transaction.js';
 import { sampleParams } from './sample-params.js';
-import { different, plural, same, stoppedBy, unverifiable } from './verdict.js';
+import { different, same, stoppedBy, unverifiable } from './verdict.js';
 
 const PARAM_SAMPLES = 3;
 
@@ -136,7 +137,7 @@ async function compareSubject(
       'On these rows the result depends on a choice that SQL leaves free, such as a tie under a LIMIT.',
       { trials },
     );
-  const withValues = subject.slotTypes.length ? `, with ${plural(trials, 'set')} of parameters` : '';
+  const withValues = subject.slotTypes.length ? `, with ${counted(trials, 'set')} of parameters` : '';
   if (found.some((one) => one.verdict === 'same' && one.reached))
     return same(`No difference on the rows present${withValues}.`, { trials, columns: old.map(({ name }) => name) });
   const failed = found.find((one) => one.verdict === 'failed');

@@ -1,5 +1,6 @@
 import { SqlError } from '../clone-provisioning/engine.js';
 import type { Testbed } from '../clone-provisioning/testbed.js';
+import { counted } from '../schemas/counted.js';
 import type { Rows } from '../schemas/rows.js';
 import { tryParse } from '../sql/parse.js';
 import { tablesOf } from '../sql/tables.js';
@@ -9,7 +10,7 @@ import { bothAlwaysEmpty } from './run/always-empty.js';
 import { prepareSubject, type Subject } from './run/subject.js';
 import { confirmOnFreshClone } from './search/confirm.js';
 import { findDifference, type SearchResult } from './search/find-difference.js';
-import { different, plural, same, stoppedBy, unverifiable } from './verdict.js';
+import { different, same, stoppedBy, unverifiable } from './verdict.js';
 
 function compareOnRows(testbed: Testbed, pair: Pair, options: CompareOptions): Promise<Rows> {
   const aimAt = [pair.before.sql, pair.after.sql];
@@ -28,7 +29,7 @@ function nothingFound(subject: Subject, search: SearchResult, isAlwaysEmpty: boo
   const { trials, loaded, reached, lastError, cutShort } = search;
   const columns = subject.before.columns.map(({ name }) => name);
   const extra = { trials, columns, origin: 'search' as const, ...(cutShort && { cut_short: true }) };
-  const tried = `${plural(loaded, 'small database')} aimed at the two statements`;
+  const tried = `${counted(loaded, 'small database')} aimed at the two statements`;
   const ending = cutShort ? ', before the time ran out.' : '.';
   if (subject.before.columns.length !== subject.after.columns.length && !subject.effects)
     return reshaped(subject, trials);

@@ -2,8 +2,9 @@ import { SqlError, type Clone } from '../clone-provisioning/engine.js';
 import { rolledBack } from '../clone-provisioning/rolled-back.js';
 import type { Cell, Row } from '../schemas/rows.js';
 import type { Catalog } from '../sql/catalog.js';
-import { paramCount } from '../sql/classify.js';
+import { classify, paramCount } from '../sql/classify.js';
 import { tryParse, type Node } from '../sql/parse.js';
+import { tablesOf } from '../sql/tables.js';
 import { as, findAll, withoutCasts } from '../sql/walk.js';
 import { paramUses, type ParamUse } from './param-uses.js';
 
@@ -20,6 +21,9 @@ const KINDS = [
 ];
 type Kind = (typeof KINDS)[number];
 
+/** A value from one table may find nothing once the others are joined, so each kind has stand-ins this far away. */
+const NUDGES = [0, 0.03, 0.07, 0.13];
+const SLOW_PROBE_MS = 50;
 const SAMPLED_ROWS = 200_000;
 const FALLBACKS: [RegExp, string][] = [
   [/^_/, '{}'],
@@ -95,6 +99,30 @@ function pagingValues(tree: Node): Map<number | undefined, string> {
   );
 }
 
+function nudged(kind: Kind): Kind[] {
+  return NUDGES.map((by) => ({ ...kind, rank: kind.rank + (kind.rank > 0.5 ? -by : by) }));
+}
+
+/** The first of these sets with which a query returns a row. One that is slow or fails ends the looking. */
+async function firstWithRows(clone: Clone, sql: string, sets: Cell[][]): Promise<Cell[] | undefined> {
+  for (const params of sets.length > 1 ? sets : []) {
+    try {
+      const probe = `SELECT 1 FROM (${sql}\n) probed LIMIT 1`;
+      const { rows, ms } = await rolledBack(clone, () => clone.query(probe, params));
+      if (rows.length > 0) return params;
+      if (ms > SLOW_PROBE_MS) break;
+    } catch (error) {
+      if (error instanceof SqlError) break;
+      throw error;
+    }
+  }
+  return sets[0];
+}
+
+function distinct(sets: Cell[][]): Cell[][] {
+  return [...new Map(sets.map((set) => [JSON.stringify(set), set])).values()];
+}
+
 /**
  * Up to `count` different sets of values for a statement's parameters, from the rows that are present: a typical
  * value first, then a common one and a rare one. A statement without parameters gets one empty set.
@@ -106,10 +134,16 @@ export async function sampleParams(clone: Clone, catalog: Catalog, sql: string, 
   const types = (await clone.describe(sql)).params;
   const uses = tree ? paramUses(sql, tree, catalog) : new Map<number, ParamUse>();
   const paging = tree && pagingValues(tree);
-  const sets = (await valuesFromRows(clone, uses, KINDS.slice(0, count))).map((values) =>
+  const sets = (await valuesFromRows(clone, uses, KINDS.slice(0, count).flatMap(nudged))).map((values) =>
     types.map(
       (type, i) => values.get(i + 1) ?? paging?.get(i + 1) ?? FALLBACKS.find(([name]) => name.test(type))?.[1] ?? null,
     ),
   );
-  return [...new Map(sets.map((set) => [JSON.stringify(set), set])).values()];
+  const mayFindNothing = tree && classify(tree) === 'SELECT' && tablesOf(tree, catalog).length > 1;
+  const chosen: Cell[][] = [];
+  for (let at = 0; at < sets.length; at += NUDGES.length) {
+    const ofKind = distinct(sets.slice(at, at + (mayFindNothing ? NUDGES.length : 1)));
+    chosen.push((await firstWithRows(clone, sql, ofKind)) ?? []);
+  }
+  return distinct(chosen);
 }

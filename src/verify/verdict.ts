@@ -41,7 +41,3 @@ export function different(found: Difference, maxDiffRows = DEFAULT_MAX_DIFF_ROWS
     ...extra,
   };
 }
-
-export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
-}

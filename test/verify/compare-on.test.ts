@@ -28,7 +28,11 @@ describe.each(['postgres', 'duckdb'] as const)('on %s', (name) => {
     ['same', 'SELECT id, now() FROM items WHERE id < 9', 'SELECT id * 1.0, now() FROM items WHERE id <= 8;'],
     ['same', 'SELECT id, price * 3 FROM items', 'SELECT id, price + price + price FROM items'],
     ['same', 'SELECT id FROM items ORDER BY kind', 'SELECT id FROM items ORDER BY kind, id DESC'],
-    ['same', 'SELECT id FROM items ORDER BY kind LIMIT 3', 'SELECT id FROM (SELECT * FROM items ORDER BY id DESC) t ORDER BY kind LIMIT 3'],
+    [
+      'same',
+      'SELECT id FROM items ORDER BY kind LIMIT 3',
+      'SELECT id FROM (SELECT * FROM items ORDER BY id DESC) t ORDER BY kind LIMIT 3',
+    ],
     ['nondeterministic', 'SELECT id FROM items LIMIT 3', 'SELECT id FROM items ORDER BY id DESC LIMIT 3'],
     ['order', 'SELECT id FROM items ORDER BY kind', 'SELECT id FROM items ORDER BY kind DESC'],
     ['no_rows', 'SELECT id FROM items WHERE kind > 9', 'SELECT id FROM items WHERE kind > 10'],
@@ -62,7 +66,12 @@ describe.each(['postgres', 'duckdb'] as const)('on %s', (name) => {
   });
 
   test('given parameters go to both sides', async () => {
-    const rows = await compare('SELECT id FROM items WHERE id < $1', 'SELECT id FROM items WHERE id <= $1', {}, { params: ['4'] });
+    const rows = await compare(
+      'SELECT id FROM items WHERE id < $1',
+      'SELECT id FROM items WHERE id <= $1',
+      {},
+      { params: ['4'] },
+    );
     expect(rows.only_after).toEqual([['4']]);
   });
 

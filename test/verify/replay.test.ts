@@ -12,7 +12,16 @@ const FILES = {
 const NULLS = line('nulls', 'SELECT count(*) FROM pets', 'SELECT count(name) FROM pets');
 
 function replay(content, ...flags) {
-  const args = ['replay', 'cases.jsonl', '--schema', 'schema.sql', '--data', 'data.sql', '--clone-url', testPostgresUrl()];
+  const args = [
+    'replay',
+    'cases.jsonl',
+    '--schema',
+    'schema.sql',
+    '--data',
+    'data.sql',
+    '--clone-url',
+    testPostgresUrl(),
+  ];
   return runProgram([...args, ...flags], { cwd: folderWith({ ...FILES, 'cases.jsonl': content }) });
 }
 
@@ -26,7 +35,9 @@ test('each line passes, fails or is an error, whatever the file is saved as', as
     line('no draft', 'SELECT 1', undefined),
     line('typo', 'SELECT 1', 'SELEC 1'),
     line('bad schema', 'SELECT 1', 'SELECT 1', { schema: 'CREATE TABLE (' }),
-    line('own schema', 'SELECT count(*) FROM pets', 'SELECT count(name) FROM pets', { schema: 'CREATE TABLE pets (id int, name text NOT NULL)' }),
+    line('own schema', 'SELECT count(*) FROM pets', 'SELECT count(name) FROM pets', {
+      schema: 'CREATE TABLE pets (id int, name text NOT NULL)',
+    }),
   ];
   const saved = Buffer.from(`\ufeff${lines.join('\r\n')}`, 'utf16le');
   const { code, stdout } = await replay(saved, '--format', 'json', '--trials', '50', '--max-diff-rows', '1');
@@ -53,6 +64,12 @@ test('parameters may be any JSON, by position or by name', () => {
       line(7, 'SELECT :b, :a', 'SELECT :a', { params: { a: 1, b: 'x' } }),
     ].join('\n'),
   );
-  expect(listed).toMatchObject({ id: 'line 1', pair: { params: ['9007199254740993', null, '{"a b",1}', '{"k":true}'] } });
-  expect(named).toMatchObject({ id: '7', pair: { params: ['x', '1'], after: { sql: 'SELECT $1', paramNames: ['a'] } } });
+  expect(listed).toMatchObject({
+    id: 'line 1',
+    pair: { params: ['9007199254740993', null, '{"a b",1}', '{"k":true}'] },
+  });
+  expect(named).toMatchObject({
+    id: '7',
+    pair: { params: ['x', '1'], after: { sql: 'SELECT $1', paramNames: ['a'] } },
+  });
 });

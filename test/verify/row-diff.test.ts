@@ -43,7 +43,10 @@ test('a sequence conflicts with an order exactly when it is not sorted by the ke
   const property = fc.property(fc.array(fc.nat(3), { maxLength: 6 }), (keys) => {
     const rows = keys.map((key, id) => ({ key, id }));
     const sorted = (way) => rows.toSorted((a, b) => a.key - b.key || way * (a.id - b.id)).map(({ id }) => String(id));
-    const conflict = orderConflict(tieGroups(sorted(1), sorted(-1)), rows.map(({ id }) => [String(id)]));
+    const conflict = orderConflict(
+      tieGroups(sorted(1), sorted(-1)),
+      rows.map(({ id }) => [String(id)]),
+    );
     expect(conflict === null).toBe(keys.every((key, i) => i === 0 || keys[i - 1] <= key));
   });
   fc.assert(property, { seed: 1 });

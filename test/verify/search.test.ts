@@ -59,17 +59,24 @@ test('a statement never differs from itself', () =>
   fc.assert(
     fc.asyncProperty(fc.constantFrom(...QUERIES), fc.nat(), async (sql, seed) => {
       const seeded = Object.create(testbed, { seed: { value: seed } });
-      expect((await compareStatements(seeded, { before: { sql }, after: { sql } }, { trials: 100 })).verdict).toBe('same');
+      expect((await compareStatements(seeded, { before: { sql }, after: { sql } }, { trials: 100 })).verdict).toBe(
+        'same',
+      );
     }),
     { seed: 3, numRuns: 8 },
   ));
 
 test('a witness is small and plain, and the same on a rerun', async () => {
-  const sides = ['LEFT JOIN', 'JOIN'].map((join) => `SELECT o.id, l.title FROM orgs o ${join} lists l ON l.org_id = o.id`);
+  const sides = ['LEFT JOIN', 'JOIN'].map(
+    (join) => `SELECT o.id, l.title FROM orgs o ${join} lists l ON l.org_id = o.id`,
+  );
   const rows = await compare(sides[0], sides[1]);
   expect(rows).toMatchObject({ only_before: [['1', null]], only_after: [], row_delta: 1, origin: 'search' });
   expect(rows.witness.sql).toBe("INSERT INTO orgs (id, tier, code) VALUES (1, 'basic', 'ab');");
-  expect(rows.witness.tables.map(({ name, rows }) => [name, rows.length])).toEqual([['orgs', 1], ['lists', 0]]);
+  expect(rows.witness.tables.map(({ name, rows }) => [name, rows.length])).toEqual([
+    ['orgs', 1],
+    ['lists', 0],
+  ]);
   expect(await compare(sides[0], sides[1])).toEqual(rows);
 });
 
@@ -95,7 +102,12 @@ test('parameters are matched by name, and given ones are kept', async () => {
   const verdict = async (after) => (await compareStatements(testbed, { before, after }, { trials: 100 })).verdict;
   expect(await verdict(side('list_id = $1 AND id = $2', 'list', 'card'))).toBe('same');
   expect(await verdict(side('id = $1 AND list_id = $2', 'list', 'card'))).toBe('different');
-  const fixed = await compare('SELECT id FROM cards WHERE id > $1', 'SELECT id FROM cards WHERE id >= $1', {}, { params: ['812'] });
+  const fixed = await compare(
+    'SELECT id FROM cards WHERE id > $1',
+    'SELECT id FROM cards WHERE id >= $1',
+    {},
+    { params: ['812'] },
+  );
   expect(fixed).toMatchObject({ only_after: [['812']], witness: { params: ['812'] } });
 });
 
@@ -113,7 +125,11 @@ test('a search that runs out of time says so, and none claims proof', async () =
 
 test('a statement that cannot run is not a difference', async () => {
   const rows = await compare('SELECT id FROM orgs', 'SELECT nothing FROM orgs');
-  expect(rows).toMatchObject({ verdict: 'unverifiable', reason: 'error', error_after: expect.stringContaining('nothing') });
+  expect(rows).toMatchObject({
+    verdict: 'unverifiable',
+    reason: 'error',
+    error_after: expect.stringContaining('nothing'),
+  });
   expect((await compare('SELECT 1', 'SELECT 1; COMMIT')).reason).toBe('error');
 });
 

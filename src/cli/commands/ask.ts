@@ -8,7 +8,7 @@ async function show(answer: Answer, format: Flags['format']): Promise<void> {
   if (format === 'json') return printJson(answer);
   const { verdict, reason, sql, columns, rows, truncated, origin } = answer;
   if (sql === null) return print(printable(`${verdict === 'REFUSED' ? 'Refused' : 'Out of attempts'}. ${reason}`));
-  const { counted } = await import('../../review/wording.js');
+  const { counted } = await import('../../schemas/counted.js');
   const footer = `${counted(rows.length, 'row')}${truncated ? '; there are more, and --max-rows raises the limit' : ''}.`;
   const caveat = origin === 'generated' ? ' The data is generated: give --data or --source-url for a real answer.' : '';
   const { codeBlock, table } = await import('../../review/render/markdown-text.js');

@@ -23,7 +23,7 @@ export const command: Command = {
       throw new UserError('There is no database to read.', 'Name one with --source-url or QUERYDOC_SOURCE_URL.');
     const { openSource } = await import('../../clone-provisioning/source/open-source.js');
     const { exportStatistics } = await import('../../clone-provisioning/statistics/export-statistics.js');
-    const { counted } = await import('../../review/wording.js');
+    const { counted } = await import('../../schemas/counted.js');
     const { printJson } = await import('../output.js');
 
     const source = await openSource(sourceUrl, { timeoutMs: timeout ? timeout * 1000 : undefined });

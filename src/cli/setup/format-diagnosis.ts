@@ -1,4 +1,4 @@
-import { counted } from '../../review/wording.js';
+import { counted } from '../../schemas/counted.js';
 import { printable } from '../output.js';
 import { colours } from '../terminal/colours.js';
 import type { DatabaseDiagnosis, Diagnosis } from './diagnose.js';

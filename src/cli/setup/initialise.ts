@@ -15,7 +15,7 @@ import { workingFiles } from './working-files.js';
 
 const WORKFLOW = '.github/workflows/querydoc.yml';
 /** No real account can have this name, so the workflow can't run a stranger's code before it is filled in. */
-const UNKNOWN_ACTION = 'YOUR_ORG/querydoc@v0';
+const UNKNOWN_ACTION = 'OWNER/querydoc@v0';
 const POSTGIS_DEFAULT_MAJOR = 17;
 
 function insideRepository(

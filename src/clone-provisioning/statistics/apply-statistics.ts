@@ -51,7 +51,7 @@ export async function applyStatistics(
   clone: Clone,
   catalog: Catalog,
   statistics: Statistics,
-  tables: string[] = catalog.tables.map(({ key }) => key),
+  tables: string[],
 ): Promise<void> {
   if (clone.dialect !== 'postgres') return;
   const known = catalog.tables

@@ -3,7 +3,7 @@ import { findStatementChanges } from '../../extract/statement-changes.js';
 import { codeBlock, codeSpan, details, prose } from '../../review/render/markdown-text.js';
 import { renderRows } from '../../review/render/rows-markdown.js';
 import { describeTiming, sentence } from '../../review/wording.js';
-import type { Attempt } from '../../schemas/finding.js';
+import type { Attempt } from '../../schemas/optimization.js';
 import type { CommandComment } from '../../schemas/job.js';
 import type { Report } from '../../schemas/report.js';
 import { UserError } from '../../schemas/user-error.js';

@@ -1,4 +1,4 @@
-import { counted } from '../../review/wording.js';
+import { counted } from '../../schemas/counted.js';
 import { nullIfMissing, nullIfRefused, statusOf } from '../api/request-errors.js';
 import { retrying } from '../api/retrying.js';
 import type { CheckOutcome } from './check-outcome.js';

@@ -1,9 +1,9 @@
 import type { Work } from '../../clone-provisioning/observe/effect.js';
 import { lockName } from '../../clone-provisioning/observe/locks.js';
 import type { ObservedStep } from '../../clone-provisioning/observe/observer.js';
+import { counted } from '../../schemas/counted.js';
 import { tableByKey } from '../../sql/catalog.js';
 import { problem } from '../new-finding.js';
-import { counted } from '../wording.js';
 import { blockingOf, type Blocking, type BlockingLock } from './blocking.js';
 import type { Hazard, HazardContext } from './hazard.js';
 import { nameList, wordList } from './name-list.js';

@@ -3,6 +3,7 @@ import { wordsOf } from '../../clone-provisioning/build/defined-objects.js';
 import { SqlError } from '../../clone-provisioning/engine.js';
 import { statementsOf, type ScriptStatement } from '../../clone-provisioning/observe/script-statements.js';
 import type { SchemaGap, Script } from '../../clone-provisioning/schema-project.js';
+import { counted } from '../../schemas/counted.js';
 import type { Finding } from '../../schemas/finding.js';
 import type { Skipped } from '../../schemas/report.js';
 import { tableByKey } from '../../sql/catalog.js';
@@ -10,7 +11,7 @@ import { contentHash } from '../../sql/fingerprint.js';
 import { KEEP_A_COPY } from '../hazards/data-loss.js';
 import { nameList } from '../hazards/name-list.js';
 import { problem } from '../new-finding.js';
-import { counted, sentence } from '../wording.js';
+import { sentence } from '../wording.js';
 import type { MigrationInput } from './migration-input.js';
 import type { ScriptFindings } from './step-finding.js';
 

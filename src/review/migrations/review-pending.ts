@@ -1,12 +1,12 @@
 import type { ObservedStep } from '../../clone-provisioning/observe/observer.js';
 import { statementsOf, type ScriptStatement } from '../../clone-provisioning/observe/script-statements.js';
+import { counted } from '../../schemas/counted.js';
 import type { Finding, Problem } from '../../schemas/finding.js';
 import type { Skipped } from '../../schemas/report.js';
 import { engineWords } from '../hazards/engine-words.js';
 import type { HazardContext } from '../hazards/hazard.js';
 import { HAZARDS } from '../hazards/registry.js';
 import { featureBetween } from '../hazards/version-features.js';
-import { counted } from '../wording.js';
 import { carryOf, type Carried } from './carry.js';
 import { downProblem } from './check-downs.js';
 import { meetsRows, searchFailingData } from './failing-data.js';

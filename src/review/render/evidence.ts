@@ -1,6 +1,7 @@
+import { counted } from '../../schemas/counted.js';
 import type { Finding, Problem } from '../../schemas/finding.js';
 import type { Cell, Row, Rows, Witness } from '../../schemas/rows.js';
-import { counted, dataName, sentence } from '../wording.js';
+import { dataName, sentence } from '../wording.js';
 
 /** Evidence before it is Markdown or terminal text, so that both say the same. */
 export type Block =

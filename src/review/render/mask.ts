@@ -3,6 +3,7 @@ import type { Report } from '../../schemas/report.js';
 import type { Cell, Rows } from '../../schemas/rows.js';
 
 const MASKED_ERROR = 'an error, whose text is masked';
+const MASKED_REASON = 'The reason is masked, since it may quote your rows.';
 
 /** Hides the user's own values. Equal values get equal stand-ins, so the columns that differ still show. */
 export function maskRows<T extends Rows | null | undefined>(rows: T): T {
@@ -30,7 +31,7 @@ export function maskFinding(finding: Finding): Finding {
     problems: finding.problems.map((problem) => ({ ...problem, user_detail: undefined, rows: maskRows(problem.rows) })),
     attempts: finding.attempts?.map((attempt) => {
       const mayQuoteRows = attempt.verdict === 'ERROR' || attempt.rows?.origin === 'user';
-      return { ...attempt, rows: maskRows(attempt.rows), reason: mayQuoteRows ? null : attempt.reason };
+      return { ...attempt, rows: maskRows(attempt.rows), reason: mayQuoteRows ? MASKED_REASON : attempt.reason };
     }),
   };
 }

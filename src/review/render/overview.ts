@@ -1,7 +1,8 @@
+import { counted } from '../../schemas/counted.js';
 import type { Finding } from '../../schemas/finding.js';
 import { SEVERITIES } from '../../schemas/problem-codes.js';
 import type { Report } from '../../schemas/report.js';
-import { counted, describeTiming } from '../wording.js';
+import { describeTiming } from '../wording.js';
 import { problemsByWeight } from './shown-problems.js';
 
 /** The report in a few words. */
@@ -20,9 +21,7 @@ export function coverage(report: Report): string {
   const live = report.findings.filter(({ change }) => change !== 'removed');
   const executed = live.filter((finding) => finding.executed || finding.migration).length;
   if (live.length === 0) return '';
-  const where = report.engine
-    ? ` on ${report.engine.version}${report.engine.name === 'pglite' ? ' (PGlite)' : ''}`
-    : '';
+  const where = report.engine ? ` on ${report.engine.version}` : '';
   return `${executed} of ${counted(live.length, 'statement')} planned or run${where}.`;
 }
 

@@ -1,6 +1,7 @@
+import { counted } from '../../schemas/counted.js';
 import type { Finding, Problem } from '../../schemas/finding.js';
 import type { Report } from '../../schemas/report.js';
-import { counted, splitVerdict } from '../wording.js';
+import { splitVerdict } from '../wording.js';
 import { codeSpan, details, prose } from './markdown-text.js';
 import { coverage, headline, whatWasChecked } from './overview.js';
 import { renderProblemComment } from './problem-comment.js';

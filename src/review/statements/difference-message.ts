@@ -35,19 +35,6 @@ export function differenceProblem(rows: Rows, isWrite: boolean): Problem {
   return problem(isWrite ? 'effect_differs' : 'rows_differ', message);
 }
 
-export function unverifiable(reason: string, detail: string): Rows {
-  return {
-    verdict: 'unverifiable',
-    reason,
-    kind: null,
-    trials: 0,
-    witness: null,
-    only_before: [],
-    only_after: [],
-    detail,
-  };
-}
-
 export function unverifiableProblem({ reason, detail, origin }: Rows): Problem {
   const verdict = `The old and new statement could not be compared (${reason}).`;
   const mayQuoteRows = origin === 'user' && reason === 'error';

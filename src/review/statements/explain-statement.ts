@@ -1,7 +1,10 @@
+import type { Testbed } from '../../clone-provisioning/testbed.js';
+import type { Finding } from '../../schemas/finding.js';
 import { classify } from '../../sql/classify.js';
 import { tryParse, type Node } from '../../sql/parse.js';
 import { typeOf } from '../../sql/walk.js';
 import { planFamily } from '../../verify/plan.js';
+import { lockNote } from '../lock-note.js';
 import { newFinding } from '../new-finding.js';
 import { sentence } from '../wording.js';
 import type { LiveChange } from '../work.js';
@@ -48,6 +51,15 @@ async function retryOnBase(
   return onBase.kind === 'failed' ? outcome : onBase;
 }
 
+/** PostgreSQL's parser does not know all of DuckDB's syntax. */
+async function describeInDuckSyntax(finding: Finding, sql: string, testbed: Testbed): Promise<void> {
+  const { describeDuckStatement } = await import('../../clone-provisioning/duckdb/describe-statement.js');
+  const described = await testbed.withSchema((clone) => describeDuckStatement(clone, sql));
+  finding.class = described.class;
+  finding.tables = described.tables;
+  finding.lock_note = lockNote(null, described.class);
+}
+
 /** Has the engine plan or run one statement on the head schema. BEGIN and COMMIT give nothing to review. */
 export async function explainStatement(change: LiveChange, context: StatementContext): Promise<Subject[]> {
   const tree = tryParse(change.after.sql);
@@ -56,6 +68,7 @@ export async function explainStatement(change: LiveChange, context: StatementCon
   const outcome = await retryOnBase(onHead, change, tree, context);
   const finding = newFinding(change.after, change.change, testbed.catalog);
   finding.sql_before = change.before?.sql;
+  if (!tree && testbed.engine.dialect === 'duckdb') await describeInDuckSyntax(finding, change.after.sql, testbed);
   const subject: Subject = { change, finding, runnable: null };
 
   if (outcome.kind === 'passed over') reportPassedOver(subject, tree, context);

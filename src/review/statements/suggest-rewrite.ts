@@ -1,9 +1,10 @@
 import { optionsFromConfig } from '../../optimize/config-options.js';
 import { rewriteBan } from '../../optimize/guard.js';
 import { SqlError } from '../../clone-provisioning/engine.js';
+import { counted } from '../../schemas/counted.js';
 import { tryParse } from '../../sql/parse.js';
 import { problem } from '../new-finding.js';
-import { counted, describeTiming } from '../wording.js';
+import { describeTiming } from '../wording.js';
 import type { StatementContext, Subject } from './subject.js';
 
 function megabytes(bytes: number): string {

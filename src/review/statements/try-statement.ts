@@ -5,6 +5,7 @@ import type { Testbed } from '../../clone-provisioning/testbed.js';
 import type { Statistics } from '../../schemas/statistics.js';
 import { isPlannable, paramCount } from '../../sql/classify.js';
 import { tryParse, type Node } from '../../sql/parse.js';
+import { tablesOf, throughViews } from '../../sql/tables.js';
 import { as } from '../../sql/walk.js';
 import { explain, type Plan } from '../../verify/plan.js';
 import { withParamTypes } from './param-types.js';
@@ -27,13 +28,10 @@ async function caught(work: Promise<Outcome>): Promise<Outcome> {
   }
 }
 
-function plan(clone: Clone, testbed: Testbed, sql: string, statistics: Statistics | null): Promise<Outcome> {
+function plan(clone: Clone, sql: string, prepare?: () => Promise<void>): Promise<Outcome> {
   const work = rolledBack(clone, async (): Promise<Outcome> => {
     const { columns } = await clone.describe(sql);
-    if (statistics && clone.dialect === 'postgres') {
-      const { applyStatistics } = await import('../../clone-provisioning/statistics/apply-statistics.js');
-      await applyStatistics(clone, testbed.catalog, statistics);
-    }
+    await prepare?.();
     return { kind: 'planned', sql, plan: await explain(clone, sql), columns };
   });
   return caught(work);
@@ -62,10 +60,19 @@ export async function tryStatement(
     const needsOwn = outcome.kind === 'failed' && NEEDS_OWN_TRANSACTION.includes(outcome.error.code);
     return needsOwn ? testbed.withFresh(null, (clone) => caught(run(clone, sql, tree))) : outcome;
   }
-  return testbed.withSchema(async (clone) => {
-    const outcome = await plan(clone, testbed, sql, statistics);
+  const planWith = async (clone: Clone, prepare?: () => Promise<void>): Promise<Outcome> => {
+    const outcome = await plan(clone, sql, prepare);
     const mayNeedTypes = outcome.kind === 'failed' && !outcome.error.hitLimit && tree && paramCount(tree) > 0;
     const typed = mayNeedTypes ? await withParamTypes(clone, sql) : null;
-    return typed ? plan(clone, testbed, typed, statistics) : outcome;
-  });
+    return typed ? plan(clone, typed, prepare) : outcome;
+  };
+  if (!statistics || !tree || testbed.engine.dialect !== 'postgres') return testbed.withSchema(planWith);
+
+  // The planner scales statistics by the pages that a table has, so an empty one would ignore them.
+  const { catalog } = testbed;
+  const tables = throughViews(tablesOf(tree, catalog), catalog).map(({ key }) => key);
+  const { applyStatistics } = await import('../../clone-provisioning/statistics/apply-statistics.js');
+  return testbed.withRows({ size: 'small', tables }, (clone) =>
+    planWith(clone, () => applyStatistics(clone, catalog, statistics, tables)),
+  );
 }

@@ -1,10 +1,10 @@
 import { SqlError, type Result } from '../../clone-provisioning/engine.js';
+import { counted } from '../../schemas/counted.js';
 import type { Row, Rows } from '../../schemas/rows.js';
 import { compareColumns } from '../columns.js';
 import type { Observation, Outcome, SideRuns } from '../run/observe.js';
 import { isRunaway } from '../run/recursion-guard.js';
 import type { Subject } from '../run/subject.js';
-import { plural } from '../verdict.js';
 import { cellRules, type CellRule } from './cells.js';
 import { diffRows, rowKey, sizeOf, type RowDiff } from './multiset.js';
 import { orderConflict, tieGroups, type TieGroups } from './order.js';
@@ -37,9 +37,9 @@ function rulesFor({ floatDigits, effects }: Subject, before: Result, after: Resu
 }
 
 export function describeRowDiff(onlyBefore: number, onlyAfter: number): string {
-  if (onlyAfter === 0) return `The new statement loses ${plural(onlyBefore, 'row')}.`;
-  if (onlyBefore === 0) return `The new statement returns ${plural(onlyAfter, 'extra row')}.`;
-  return `The new statement loses ${plural(onlyBefore, 'row')} and returns ${plural(onlyAfter, 'other row')}.`;
+  if (onlyAfter === 0) return `The new statement loses ${counted(onlyBefore, 'row')}.`;
+  if (onlyBefore === 0) return `The new statement returns ${counted(onlyAfter, 'extra row')}.`;
+  return `The new statement loses ${counted(onlyBefore, 'row')} and returns ${counted(onlyAfter, 'other row')}.`;
 }
 
 function errorDifference(subject: Subject, before: Result | SqlError, after: Result | SqlError): Difference {
@@ -87,7 +87,7 @@ function contentDifference(subject: Subject, before: Outcome, after: Outcome): D
     return { ...found(diff, old.columns.length >= now.columns.length ? old : now, null, detail), weak };
   }
   if (!subject.effects || old.count === now.count) return null;
-  const detail = `The old statement reports ${plural(old.count ?? 0, 'row')} affected and the new one ${now.count ?? 0}.`;
+  const detail = `The old statement reports ${counted(old.count ?? 0, 'row')} affected and the new one ${now.count ?? 0}.`;
   return found({ onlyBefore: [], onlyAfter: [] }, old, null, detail);
 }
 

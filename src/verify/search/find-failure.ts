@@ -50,7 +50,9 @@ export function findFailingData(
   };
   return testbed.withSchema((clone) =>
     inScratch(clone, options.timeZone, async () => {
-      const model = await buildModel(clone, testbed.catalog, { statements: runnable, tables: childrenOfDeleted(statements, testbed.catalog),
+      const model = await buildModel(clone, testbed.catalog, {
+        statements: runnable,
+        tables: childrenOfDeleted(statements, testbed.catalog),
         protectedColumns: options.protectedColumns,
       });
       const lab = await Lab.open(clone, model, [], true);

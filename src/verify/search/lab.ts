@@ -81,10 +81,7 @@ export class Lab {
       this.rowsSinceRenewal += draft.rows.length / Math.max(1, this.model.tables.length) + 1;
       return {
         steps: [{ sql: this.loading(draft) }, ...steps],
-        read: ([loaded, ...results]) =>
-          loaded instanceof SqlError
-            ? null
-            : read(results),
+        read: ([loaded, ...results]) => (loaded instanceof SqlError ? null : read(results)),
       };
     });
     const { steps, read } = allOf(trials);

@@ -44,10 +44,13 @@ class Completion {
         if (twin && !twin.isDone) row.cells.forEach((cell, i) => twin.cells[i] === undefined && (twin.cells[i] = cell));
         if (twin) return false;
       }
-      keys.forEach((key, at) => owners.set(key, (owners.get(key) ?? new Map<string | null, DraftRow>()).set(texts[at] ?? null, row)));
+      keys.forEach((key, at) =>
+        owners.set(key, (owners.get(key) ?? new Map<string | null, DraftRow>()).set(texts[at] ?? null, row)),
+      );
       return true;
     };
-    for (const table of model.tables) if (table.seeded.length && draft.rows.some((row) => row.table === table)) table.seeded.forEach(isFirst);
+    for (const table of model.tables)
+      if (table.seeded.length && draft.rows.some((row) => row.table === table)) table.seeded.forEach(isFirst);
     draft.rows = draft.rows.filter(isFirst);
     return draft.rows.length < count;
   }

@@ -30,7 +30,7 @@ await withWorkspace({ ...flags, format: 'text' }, async ({ testbed }) => {
     const count = { questions: 0, whole: 0, needed: 0, found: 0 };
     for (const { question, gold_sql } of questions.filter(({ set }) => set === name)) {
       const hits = await testbed.withRows({ size: 'small' }, async (clone) => {
-        await clone.describe(gold_sql);
+        await clone.describe(gold_sql).catch((error) => Promise.reject(new Error(`${gold_sql}: ${error.message}`)));
         return findValueHits(clone, catalog, question);
       });
       const shown = retrieveTables(question, catalog, hits).tables.map(({ key }) => key);

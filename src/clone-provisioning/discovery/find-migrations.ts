@@ -27,7 +27,8 @@ const SCHEMA_PART =
   /(^|\/)(init|initdb|init[-_]?scripts|[\w-]*initdb\.d)\/|(^|\/)\d+[-_. ]*(schemas?|tables|types|extensions|roles|views|functions|triggers|indexes|constraints|grants|seeds?|data)\.\w+$/i;
 const VARIANT = /\.(postgres(?:ql)?|pg|mysql|mariadb|sqlite3?|cockroach|mssql|oracle|h2)(?=\.[^/]*$)/i;
 const WHOLE_SCHEMA = /^(latest|schema|structure|full|dump)\.sql$/i;
-export const NAMED_QUERY = /^[ \t]*(--\s*(name\s*:|:name\s)|\/\*\s*@name\s)/im;
+/** pg_dump heads each object with `-- Name: …; Type: …`, which names no query. */
+export const NAMED_QUERY = /^[ \t]*(--\s*(name\s*:(?!.*; Type: )|:name\s)|\/\*\s*@name\s)/im;
 
 /** The folder whose order a file takes part in, going by its path. */
 function rootOf(path: string, plans: string[]): string | null {

@@ -35,7 +35,7 @@ function partOf(file: string): number {
 /** Keeps the DDL of a file that also holds named queries, each of which runs to its semicolon. */
 export function withoutNamedQueries(sql: string): string {
   const query = new RegExp(String.raw`${NAMED_QUERY.source}[^]*?(;[ \t]*$|(?![^]))`, 'gim');
-  return sql.replace(query, (text) => (/^[ \t]*create\s+(?!temp)/im.test(text) ? text : blank(text)));
+  return sql.replace(query, (text) => (/^[ \t]*(create\s+(?!temp)|alter\s)/im.test(text) ? text : blank(text)));
 }
 
 /** A schema that these files state whole, in this order or, when `ordered` is false, in that of their needs. */
@@ -48,7 +48,7 @@ export async function readSnapshot(search: Search, root: string, files: string[]
     tool: posix.basename(root) === 'structure.sql' ? 'rails' : isDump ? 'pg_dump' : 'schema file',
     form: 'snapshot',
     scripts: ordered || files.length === 1 ? scripts : inDependencyOrder(scripts),
-    files: files.filter((_, at) => !NAMED_QUERY.test(texts[at] ?? '')),
+    files: files.filter((_, at) => scripts[at]?.sql === texts[at]),
   });
 }
 

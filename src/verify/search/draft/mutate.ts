@@ -6,6 +6,9 @@ import { Solver } from './solve.js';
 
 /** Far enough apart that the keys of one group don't run into the next one's. */
 const GROUP_STRIDE = 211;
+/** Copies of copies multiply, so a row's relatives are copied with it only up to about this many rows. */
+const MAX_COPIED_ROWS = 300;
+const SMALL_FAMILY = 5;
 
 /** Adds the rows of a goal. Each may be a row that is there already, and one condition may be made to just miss. */
 export function addGoal(picker: Picker, goal: Goal, { reuse, miss }: { reuse: number; miss: number }): void {
@@ -112,13 +115,16 @@ export function replicate(picker: Picker, copies: number, seed = namedRow(picker
     for (const field of fields) renewed.push({ pool: field.pool, value: row.cells[field.index], field });
   };
   join(seed, seed.table.fields.filter(mayVary));
-  for (const [member, fields] of family)
+  const largestFamily = Math.max(SMALL_FAMILY, MAX_COPIED_ROWS / copies);
+  for (const [member, fields] of family) {
+    const parents = member.table.links
+      .filter((link) => link.fields.some((one) => fields.includes(one)))
+      .map((link) => parentOf(draft, member, link));
     for (const row of draft.rows) {
-      const isParent = member.table.links.some(
-        (link) => link.fields.some((one) => fields.includes(one)) && parentOf(draft, member, link) === row,
-      );
+      const isParent = parents.includes(row);
       const isRelative =
         withRelatives &&
+        family.size < largestFamily &&
         row.table !== member.table &&
         row.table.fields.some((field) =>
           fields.some(({ pool, index }) => pool === field.pool && member.cells[index] === row.cells[field.index]),
@@ -126,6 +132,7 @@ export function replicate(picker: Picker, copies: number, seed = namedRow(picker
       if (!family.has(row) && (isParent || isRelative))
         join(row, random.chance(0.5) ? row.table.fields.filter(mayVary) : []);
     }
+  }
   const series = new Map<string, Value[]>();
   const seriesOf = (field: Field, value: string): Value[] => {
     const name = `${field.pool.fields[0]?.id} ${value}`;
@@ -179,7 +186,7 @@ export function copyGroup(picker: Picker, copies: number): void {
     tables.flatMap((table) => table.fields.filter((field) => isRenewed(field, table)).map(({ pool }) => pool)),
   );
   const originals = [...draft.rows];
-  for (let n = 1; n <= copies; n++)
+  for (let n = 1; n <= copies && (n === 1 || draft.rows.length < MAX_COPIED_ROWS * 3); n++)
     for (const row of originals) {
       const renew = (field: Field, cell = row.cells[field.index]): Value | undefined =>
         cell != null && pools.has(field.pool) ? vary(cell, field, n * GROUP_STRIDE, false) : cell;

@@ -96,6 +96,12 @@ function spelledSchema(texts: string[], values: Record<string, string>, name: st
   return undefined;
 }
 
+/** `JOB_QUEUE_SCHEMA` stands for `job_queue` more often than not, which is how the queries then spell it. */
+function schemaInName(identifier: string): string | undefined {
+  const [, name] = /^(\w+?)_schema(?:_name)?$/.exec(identifier) ?? [];
+  return name && !/^(db|pg|postgres\w*|database|default|target|flyway\w*|sql|my)$/.test(name) ? name : undefined;
+}
+
 export interface Variables {
   values: Record<string, string>;
   /** The values that name a schema, the main one first. */
@@ -118,7 +124,9 @@ export function resolveVariables(texts: string[], given: Record<string, string>)
     if (!Object.hasOwn(values, name)) {
       const fallback = own.find((use) => use.fallback !== undefined)?.fallback;
       const schema = isSchema
-        ? (spelledSchema(texts, values, name) ?? (schemas.length > 0 ? identifier : 'public'))
+        ? (spelledSchema(texts, values, name) ??
+          schemaInName(identifier) ??
+          (schemas.length > 0 ? identifier : 'public'))
         : null;
       values[name] = fallback ?? schema ?? (isAffix ? '' : identifier);
     }

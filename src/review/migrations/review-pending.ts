@@ -24,6 +24,7 @@ export class PendingReview {
   readonly carried: Carried[] | null;
   readonly context: HazardContext;
   private readonly findings = new Map<ObservedStep, Finding>();
+  private isSquash = false;
 
   private constructor(
     private readonly input: MigrationInput,
@@ -83,15 +84,14 @@ export class PendingReview {
         this.skip(step.statement, 'schema_gap', `It needs something that the clone lacks. ${words}`);
       }
       if (step.outcome === 'failed') this.allowForSquash(finding);
+      if (step.outcome === 'not_reached' && this.isSquash) finding.executed = this.isBuilt(finding);
     }
     foldRepeats(this.findings);
     const [first, ...rest] = steps.filter(({ outcome }) => outcome === 'not_reached');
-    if (first)
-      this.skip(
-        first.statement,
-        'not_reached',
-        `${counted(rest.length + 1, 'statement')} after the failure did not run.`,
-      );
+    if (first) {
+      const fate = this.isSquash ? 'ran on a new database only, so their locks are not known' : 'did not run';
+      this.skip(first.statement, 'not_reached', `${counted(rest.length + 1, 'statement')} after the failure ${fate}.`);
+    }
     for (const fault of downFaults) {
       const step = steps.find(({ statement }) => statement.script === fault.script);
       if (!step) continue;
@@ -146,14 +146,19 @@ export class PendingReview {
   }
 
   /** A script that replaces removed ones is meant for new databases, and there it passed. */
-  private allowForSquash({ file, line, problems }: Finding): void {
-    const { plan, head } = this.input;
-    const failure = problems.find(({ code, sqlstate }) => code === 'migration_fails' && sqlstate?.startsWith('42'));
-    if (!failure || plan.removed.length === 0 || head.gaps.some((gap) => gap.file === file && gap.line === line))
-      return;
+  private allowForSquash(finding: Finding): void {
+    const failure = finding.problems.find(
+      ({ code, sqlstate }) => code === 'migration_fails' && sqlstate?.startsWith('42'),
+    );
+    if (!failure || this.input.plan.removed.length === 0 || !this.isBuilt(finding)) return;
+    this.isSquash = true;
     failure.severity = 'warning';
     failure.message += ' It passes on a new database, and fails on one that ran the removed migrations.';
     failure.action = 'Mark it as applied on existing databases.';
+  }
+
+  private isBuilt({ file, line }: Finding): boolean {
+    return !this.input.head.gaps.some((gap) => gap.file === file && gap.line === line);
   }
 
   private skip({ script: { file }, line }: ScriptStatement, reason: string, detail: string): void {

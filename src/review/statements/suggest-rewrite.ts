@@ -35,8 +35,11 @@ export async function suggestRewrite(
     ...optionsFromConfig(config),
     scope: options.engineOptions?.scope,
   }).catch((error: unknown) => {
-    if (!(error instanceof SqlError)) throw error;
-    context.notes.push(`No rewrite of \`${finding.statement_id}\` was tried: the engine answered ${error.code}.`);
+    options.signal?.throwIfAborted();
+    // Rewriting only gives advice, so not even a fault of ours may cost the verdict.
+    const why =
+      error instanceof SqlError ? `the engine answered ${error.code}` : 'querydoc failed while looking for one';
+    context.notes.push(`No rewrite of \`${finding.statement_id}\` was tried: ${why}.`);
   });
   if (!result) return;
   if (result.cut_short) context.notes.push(notReached);

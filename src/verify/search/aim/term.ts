@@ -1,5 +1,5 @@
-import type { ColumnRef, SubLink } from 'libpg-query';
-import type { Catalog } from '../../../sql/catalog.js';
+import type { ColumnRef, SubLink, TypeCast } from 'libpg-query';
+import type { Catalog, Column } from '../../../sql/catalog.js';
 import type { Node } from '../../../sql/parse.js';
 import { SpanFinder, SpanNotFound } from '../../../sql/spans.js';
 import { applyEdits, type TextEdit } from '../../../sql/text-edits.js';
@@ -97,6 +97,8 @@ export class TermReader {
     walk(node, (inner) => {
       const literal = 'A_Const' in inner ? literalText(inner) : undefined;
       if (typeof literal === 'string' && !as(inner, 'A_Const')?.boolval) parts.push(literalTerm([literal]));
+      if ('TypeCast' in inner && !as(inner.TypeCast.arg, 'A_Const'))
+        parts.push(literalTerm(this.labelsOf(inner.TypeCast)));
       const part = this.replacement(inner, names);
       const span = part || this.isConstant(inner) ? this.spanOf(inner) : undefined;
       if (!part && span) parts.push(literalTerm([], [this.sql.slice(span.start, span.end)]));
@@ -112,6 +114,13 @@ export class TermReader {
     term.hint.hasRegex ||= REGEX.test(text ?? '');
     term.hint.readsClock ||= CLOCK.test(text ?? '');
     return term;
+  }
+
+  /** Text that is cast to an enum has to be one of its labels. */
+  private labelsOf({ typeName }: TypeCast): string[] {
+    const name = lastName(typeName?.names);
+    const isOfType = ({ baseType, enumValues }: Column): boolean => enumValues !== null && baseType === name;
+    return this.catalog.tables.flatMap(({ columns }) => columns.find(isOfType) ?? [])[0]?.enumValues ?? [];
   }
 
   private spanOf(node: Node): { start: number; end: number } | null {

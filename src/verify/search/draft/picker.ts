@@ -1,5 +1,6 @@
 import type { Draft, Field, Model, Pool, Value } from '../model.js';
 import type { Random } from '../random.js';
+import { arrayElements } from '../values/value.js';
 
 /** The leanings of one trial. Varying them between trials reaches more than any one mix does. */
 export interface Style {
@@ -11,15 +12,19 @@ export interface Style {
   keepsSoftKeys: boolean;
   mixesTenants: boolean;
   allowsCircles: boolean;
+  /** The length of every array parameter, as a bulk write by `unnest` needs; 0 for any. */
+  arrayLength: number;
 }
 
-export function randomStyle({ circles }: Model, random: Random, mixesTenants: boolean): Style {
+export function randomStyle({ circles, params }: Model, random: Random, mixesTenants: boolean): Style {
+  const hasParallelArrays = params.filter(({ type }) => type.isArray).length > 1;
   return {
     nulls: random.pick([0, 0.05, 0.15, 0.35]),
     repeats: random.pick([0.1, 0.4, 0.6, 0.9]),
     plain: random.pick([0.1, 0.5, 0.85]),
     keepsSoftKeys: random.chance(0.75),
     allowsCircles: random.chance(circles),
+    arrayLength: hasParallelArrays ? random.pick([0, 1, 1, 2, 2]) : 0,
     mixesTenants,
   };
 }
@@ -40,6 +45,11 @@ function kindsIn(field: Field, domain: Value[], withErrors: boolean): Value[][] 
   return found;
 }
 
+function ofLength(arrays: Value[], length: number): Value[] {
+  const fitting = arrays.filter((one) => one !== null && !one.includes('NULL') && arrayElements(one).length === length);
+  return fitting.length > 0 ? fitting : arrays;
+}
+
 /** Chooses values for one draft. */
 export class Picker {
   private readonly seen = new Map<Pool, Value[]>();
@@ -58,9 +68,11 @@ export class Picker {
     if (value != null && !this.seen.get(pool)?.push(value)) this.seen.set(pool, [value]);
   }
 
-  /** One of `domain`. Every kind of value is as likely as any other, so a narrow gap between two tests is soon hit. */
-  pick(field: Field, domain: Value[] = field.values, mayBeNull = field.nullable): Value {
+  /** One of `open`. Every kind of value is as likely as any other, so a narrow gap between two tests is soon hit. */
+  pick(field: Field, open: Value[] = field.values, mayBeNull = field.nullable): Value {
     const { random, style } = this;
+    const isParallel = style.arrayLength > 0 && field.type.isArray && !field.column;
+    const domain = isParallel ? ofLength(open, style.arrayLength) : open;
     // Applications rarely pass NULL, unless the statement asks about it; the solver sees to that.
     if (mayBeNull && random.chance(field.column ? style.nulls : style.nulls / 8)) return null;
     const seen = this.seen.get(field.pool);

@@ -26,7 +26,8 @@ function stepped(value: string, { type }: Field, step: number, stayClose: boolea
   if (type.baseType === 'uuid') return counted(value, step, ['0123456789abcdef']);
   switch (valueFamily(type)) {
     case 'integer':
-      return String(BigInt(value) + BigInt(step));
+      // A cell may hold the value of a column of another type that it is compared with.
+      return /^-?\d+$/.test(value) ? String(BigInt(value) + BigInt(step)) : null;
     case 'decimal':
       return numberText(Number(value) + step * (stayClose ? 10 ** -Math.min(type.scale ?? 2, 2) : 1));
     case 'date':

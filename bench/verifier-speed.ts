@@ -108,7 +108,7 @@ const wanted = (name: string): boolean =>
 if (wanted('million')) {
   const server = await startPostgres();
   try {
-    for (const count of [100_000, 1_000_000]) await oneRowAmong(count, server.url);
+    for (const count of [1_000_000, 3_000_000]) await oneRowAmong(count, server.url);
   } finally {
     await server.stop();
   }

@@ -15,10 +15,9 @@ export interface Measurement {
   planChange: string | null;
 }
 
-export interface MeasureOptions {
+export interface MeasureOptions extends Pick<TimingOptions, 'deadline' | 'isCoarse'> {
   /** Where the new statement runs, when a migration lies between the two. */
   afterTestbed?: Testbed;
-  deadline?: number;
 }
 
 /** A typical, a common and a rare value. */
@@ -74,13 +73,13 @@ async function measureOn(
   pair: Pair,
   [first, second]: [Place, Place],
   origin: RowsOrigin,
-  deadline?: number,
+  options: TimingOptions,
 ): Promise<Measurement> {
   const pairs = (await valueSets(pair, first, second)).map(([old, own]): [Timed, Timed] => [
     { clone: first.clone, sql: pair.before.sql, params: old },
     { clone: second.clone, sql: pair.after.sql, params: own },
   ]);
-  const timing = { ...(await timeOverValues(pairs, { deadline })), origin };
+  const timing = { ...(await timeOverValues(pairs, options)), origin };
   for (const sides of timing.verdict === 'no_change' ? [] : pairs) {
     const [before, after] = sides;
     const old = await explain(before.clone, before.sql, { params: before.params });
@@ -106,7 +105,7 @@ export async function measurePair(
     return await testbed.withRows(request, (clone, origin) => {
       const first = { clone, catalog: testbed.catalog };
       const measure = (other: Clone): Promise<Measurement> =>
-        measureOn(pair, [first, { clone: other, catalog: afterTestbed.catalog }], origin, deadline);
+        measureOn(pair, [first, { clone: other, catalog: afterTestbed.catalog }], origin, options);
       return afterTestbed === testbed ? measure(clone) : afterTestbed.withRows(request, measure);
     });
   } catch (error) {

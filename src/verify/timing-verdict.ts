@@ -66,6 +66,12 @@ export function isSettled(samples: Sample[]): boolean {
   return least >= 1.6 || (ratios.length >= 9 && least >= GATE) || (ratios.length >= 13 && secondLeast >= GATE);
 }
 
+/** Whether a few costly pairs have shown no change, and ruled out a large one. */
+export function isFarFromTwofold(samples: Sample[]): boolean {
+  const isCostly = samples.flat().reduce((sum, ms) => sum + ms, 0) > 200;
+  return samples.length >= 3 && isCostly && !isChange(samples) && median(winningRatios(samples)) < 1.5;
+}
+
 /** One verdict for several sets of parameter values. A loss on any of them is a loss. */
 export function combineTimings(timings: Timing[]): Timing {
   const [worst, ...others] = timings.toSorted((a, b) => a.speedup - b.speedup);

@@ -3,7 +3,7 @@ import type { Cell, Timing } from '../schemas/rows.js';
 import { classify } from '../sql/classify.js';
 import { tryParse } from '../sql/parse.js';
 import { withTimingLock } from './timing-lock.js';
-import { isSettled, timingOf, type Sample } from './timing-verdict.js';
+import { isFarFromTwofold, isSettled, timingOf, type Sample } from './timing-verdict.js';
 
 export interface Timed {
   clone: Clone;
@@ -20,6 +20,8 @@ export interface TimingOptions {
   deadline?: number;
   /** What the pairs may take in all; 6 s by default. */
   budgetMs?: number;
+  /** Only a change of about twofold matters, so a costly pair that shows none is not pursued. */
+  isCoarse?: boolean;
 }
 
 const DEFAULT_BUDGET_MS = 6_000;
@@ -100,7 +102,8 @@ async function alternate(before: Timed, after: Timed, options: TimingOptions): P
   let latest = warmUp;
   // With no time left even a quick statement gets the few pairs that a verdict needs.
   const hasTime = (pairMs: number): boolean => Date.now() + pairMs < end || (samples.length < 7 && pairMs < 50);
-  while (!stopped.size && samples.length < MAX_PAIRS && hasTime(latest[0] + latest[1]) && !isSettled(samples)) {
+  const isDone = (): boolean => isSettled(samples) || (options.isCoarse === true && isFarFromTwofold(samples));
+  while (!stopped.size && samples.length < MAX_PAIRS && hasTime(latest[0] + latest[1]) && !isDone()) {
     const repeats = repeatsFor([before, after], latest);
     // The order is swapped every pair, so that neither side always runs on the other's warm cache.
     const swap = samples.length % 2 === 1;

@@ -22,6 +22,8 @@ export class ProcessPool {
     try {
       process.setIdle(false);
       await process.control(load);
+      // Most work goes on to a second clone, whose process can boot meanwhile.
+      if (this.all.size === 1 && !this.closed) this.giveBack(this.start());
       return process;
     } catch (error) {
       await this.kill(process);

@@ -64,7 +64,7 @@ export class AffectedQueries {
       const stored = throughViews(finding.tables, base.catalog).filter(({ kind }) => kind !== 'view');
       if (stored.every(({ key }) => isSmall(key, { sizeOf }))) continue;
       const pair = { before: statement, after: statement };
-      const measured = await measurePair(base, pair, { afterTestbed: head, deadline });
+      const measured = await measurePair(base, pair, { afterTestbed: head, deadline, isCoarse: true });
       if (!measured) {
         const reason = Date.now() > deadline ? 'budget' : 'not_timed';
         this.skip(statement, reason, 'The migration changes its plan, and it was not timed.');

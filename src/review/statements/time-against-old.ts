@@ -13,7 +13,9 @@ export async function timeAgainstOld(
   if (!compared || !runnable) return;
   const afterTestbed = runnable.testbed === compared.before ? undefined : runnable.testbed;
   const measured =
-    deadline === null ? null : await measurePair(compared.before, compared.pair, { afterTestbed, deadline });
+    deadline === null
+      ? null
+      : await measurePair(compared.before, compared.pair, { afterTestbed, deadline, isCoarse: true });
   if (!measured) {
     if (deadline === null || Date.now() >= deadline)
       skip(subject, 'budget', 'The budget ran out before it was timed.', context);

@@ -47,6 +47,7 @@ export const rowsSchema = z.object({
     })
     .optional()
     .describe('For a write.'),
+  masked: z.boolean().optional().describe("The user's values are replaced by stand-ins."),
   cut_short: z.boolean().optional().describe('A time limit ended the search before its trials were used.'),
 });
 export type Rows = z.infer<typeof rowsSchema>;

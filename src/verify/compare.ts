@@ -82,11 +82,16 @@ async function orStopped(work: Promise<Rows>): Promise<Rows> {
   }
 }
 
+/** The search alone, whatever rows the user has. */
+export function searchForDifference(testbed: Testbed, pair: Pair, options: CompareOptions): Promise<Rows> {
+  return orStopped(compareBySearch(testbed, pair, options));
+}
+
 /** Compares two reads or two writes: on the user's rows if there are any, then on rows searched for. */
 export async function compareStatements(testbed: Testbed, pair: Pair, options: CompareOptions = {}): Promise<Rows> {
   if (options.search === false) return compareOnRows(testbed, pair, options);
   const onRows = testbed.hasUserData ? await compareOnRows(testbed, pair, options) : null;
   if (onRows?.verdict === 'different') return onRows;
-  const searched = await orStopped(compareBySearch(testbed, pair, options));
+  const searched = await searchForDifference(testbed, pair, options);
   return onRows ? combine(onRows, searched) : searched;
 }

@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { memorySource } from '../../src/extract/memory-source.js';
+import { renderProblemComment } from '../../src/review/render/problem-comment.js';
 import { review } from '../../src/review/review.js';
 import { codes, SHOP, shopReviewer } from '../support/reviewing.js';
 
@@ -150,4 +151,17 @@ test('with no budget, statements are explained and the rest is named', async () 
     findings: [{ executed: true, rows: { verdict: 'unverifiable', reason: 'budget' } }],
   });
   expect(report.skipped[0].reason).toBe('budget');
+});
+
+test("a difference on the user's data comes with a witness, which a comment shows in place of masked rows", async () => {
+  const sql = 'SELECT c.name FROM customers c LEFT JOIN orders o ON o.customer_id = c.id;';
+  const report = await reviewed(
+    { '.querydoc.yml': 'data: data.sql', 'data.sql': "INSERT INTO customers VALUES (7, 'Private');", 'q.sql': sql },
+    { 'q.sql': sql.replace('LEFT ', '') },
+  );
+  const [finding] = report.findings;
+  expect(finding.rows).toMatchObject({ origin: 'user', only_before: [['Private']] });
+  const comment = renderProblemComment(finding, finding.problems[0], { maskUserRows: true });
+  expect(comment).toMatch(/`customers` has 1 row[^]*On your data too: 1 differing row[^]*Reproduce it/);
+  expect(comment).not.toContain('Private');
 });

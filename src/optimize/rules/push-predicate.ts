@@ -1,3 +1,4 @@
+import { plainLexemes } from '../../sql/fingerprint.js';
 import type { Node } from '../../sql/parse.js';
 import { as, conjuncts, findAll, literalText } from '../../sql/walk.js';
 import { editWhere, enclosed, selectText, termText } from '../query/clause-edits.js';
@@ -90,6 +91,12 @@ function pushable(query: Query, joins: Joins, { source, kind, terms }: Link, inn
   });
 }
 
+/** A condition without its layout and qualifiers, so that one which another rule wrote is known again. */
+function plain(text: string): string {
+  const words = plainLexemes(text);
+  return words.filter((word, i) => word !== '.' && words[i + 1] !== '.').join(' ');
+}
+
 function pushInto(query: Query, joins: Joins, link: Link): Proposal[] {
   const { source } = link;
   const inner = query.selectOf(query.definitionOf(source));
@@ -100,7 +107,6 @@ function pushInto(query: Query, joins: Joins, link: Link): Proposal[] {
   const isFenced =
     isOffsetFence || ctesOf(query).some(({ node, isMaterialized }) => node === source.cte && isMaterialized);
   const isCostly = isFenced || !shape.isRowByRow(query, inner) || !!inner.stmt.distinctClause;
-  const plain = (text: string): string => text.replace(/\s+/g, ' ');
   const present = conjuncts(inner.stmt.whereClause).map((term) => plain(query.operand(term, BINDS.and)));
   const found = pushable(query, joins, link, inner).filter(({ text }) => !present.includes(plain(text)));
   return [...new Set(found.map(({ how }) => how))].map((how) => ({

@@ -82,6 +82,12 @@ export function rowsEvidence(rows: Rows): Block[] {
   ];
 }
 
+/** Beside a witness, masked rows say no more than their number does. */
+function onUserRows(rows: Rows): Block[] {
+  if (!rows.masked) return rowsEvidence(rows);
+  return [text(`On your data too: ${rows.row_delta ? counted(rows.row_delta, 'differing row') : 'they disagree'}.`)];
+}
+
 export function rowsOf(finding: Finding, problem: Problem): Rows | null {
   return problem.rows ?? (ROW_CODES.includes(problem.code) ? finding.rows : null);
 }
@@ -92,12 +98,13 @@ export function problemEvidence(finding: Finding, problem: Problem): Block[] {
   return [
     ...(problem.user_detail ? [text(problem.user_detail)] : []),
     ...(rows ? rowsEvidence(rows) : []),
+    ...(finding.rows && problem.rows && ROW_CODES.includes(problem.code) ? onUserRows(finding.rows) : []),
     ...(problem.related ?? []).map(({ file, line, note }) => text(`\`${file}:${line}\`: ${note}`)),
   ];
 }
 
 /** A script for psql that loads the witness, runs each side and leaves nothing behind. */
-export function reproductionScript(finding: Finding, witness: Witness): string {
+export function reproductionScript(finding: Finding, witness: Witness, rows = finding.rows): string {
   const run = (label: string, sql: string | undefined, params: Cell[]): string[] => {
     if (!sql) return [];
     if (params.length === 0) return [`-- ${label}`, `${sql};`];
@@ -109,7 +116,7 @@ export function reproductionScript(finding: Finding, witness: Witness): string {
       `DEALLOCATE ${name};`,
     ];
   };
-  const table = finding.rows?.effect?.table;
+  const table = rows?.effect?.table;
   const show = table
     ? [
         `TABLE ${table
@@ -120,7 +127,7 @@ export function reproductionScript(finding: Finding, witness: Witness): string {
     : [];
   const before = run('before', finding.sql_before, witness.params);
   const undone =
-    finding.class === 'SELECT' && !finding.rows?.error_before
+    finding.class === 'SELECT' && !rows?.error_before
       ? before
       : ['SAVEPOINT loaded;', ...before, ...show, 'ROLLBACK TO loaded;'];
   const after = run('after', finding.sql, witness.params_after ?? witness.params);

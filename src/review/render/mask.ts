@@ -15,6 +15,7 @@ export function maskRows<T extends Rows | null | undefined>(rows: T): T {
   };
   return {
     ...rows,
+    masked: true,
     witness: null,
     only_before: rows.only_before.map((row) => row.map(mask)),
     only_after: rows.only_after.map((row) => row.map(mask)),

@@ -40,7 +40,7 @@ export function renderProblemComment(original: Finding, originalProblem: Problem
   const finding = options.maskUserRows ? maskFinding(original) : original;
   const problem = finding.problems[original.problems.indexOf(originalProblem)] ?? originalProblem;
   const [verdict, rest] = splitVerdict(problem.message);
-  const witness = rowsOf(finding, problem)?.witness;
+  const rows = rowsOf(finding, problem);
   const label = problem.docs?.startsWith('https://')
     ? `[${codeSpan(problem.code)}](${problem.docs})`
     : codeSpan(problem.code);
@@ -48,7 +48,7 @@ export function renderProblemComment(original: Finding, originalProblem: Problem
     `**${prose(verdict)}** ${prose(rest)}`.trim(),
     renderBlocks(problemEvidence(finding, problem)),
     ...advice(finding, problem, options),
-    witness ? details('Reproduce it', codeBlock(reproductionScript(finding, witness), 'sql')) : '',
+    rows?.witness ? details('Reproduce it', codeBlock(reproductionScript(finding, rows.witness, rows), 'sql')) : '',
     details('Finding JSON', codeBlock(JSON.stringify(finding, null, 1), 'json')),
     `<sub>${problem.severity} · ${label}</sub>`,
   ];

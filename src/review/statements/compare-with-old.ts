@@ -5,7 +5,7 @@ import { contentHash } from '../../sql/fingerprint.js';
 import { tryParse } from '../../sql/parse.js';
 import { tablesOf, throughViews } from '../../sql/tables.js';
 import { compareColumns } from '../../verify/columns.js';
-import { compareStatements } from '../../verify/compare.js';
+import { compareStatements, searchForDifference } from '../../verify/compare.js';
 import type { Pair, Side } from '../../verify/pair.js';
 import { findProtectedLeak } from '../../verify/protected-filter.js';
 import { unverifiable } from '../../verify/verdict.js';
@@ -96,13 +96,14 @@ async function checkProtected(
     finding.problems.push(problem('protected_filter_changed', leak.message, { rows: leak.rows ?? undefined, action }));
 }
 
+/** Sets the finding's rows. When those are the user's and differ, it gives a witness of the same if one is found. */
 async function compareRows(
   subject: Subject,
   pair: Pair,
   old: Testbed,
   deadline: number | null,
   context: StatementContext,
-): Promise<void> {
+): Promise<Rows | undefined> {
   const { finding, runnable } = subject;
   const protectedColumns = context.config.protected_columns;
   let rows: Rows = unverifiable('schema_changed', 'No one schema runs both the old and the new statement.');
@@ -120,9 +121,14 @@ async function compareRows(
     if (rows.reason !== 'error') break;
   }
   finding.rows = rows;
-  if (!used) return;
+  if (!used) return undefined;
   if (rows.verdict === 'same' && deadline !== null) await compareBranches(subject, used, deadline, context);
   await checkProtected(subject, pair, used, deadline, context);
+  if (rows.verdict !== 'different' || rows.origin !== 'user' || deadline === null) return undefined;
+  // The user's rows are masked in a comment, and can't be pasted anywhere. A witness has neither fault.
+  const { testbed, migration } = used;
+  const searched = await searchForDifference(testbed, { ...pair, migration }, { deadline, protectedColumns });
+  return searched.witness ? searched : undefined;
 }
 
 /** Compares a modified statement with its old form: columns, then rows or effects, then protected filters. */
@@ -147,13 +153,14 @@ export async function compareWithOld(
   if (columns)
     finding.problems.push(problem('columns_differ', `This change returns different columns. ${sentence(columns)}`));
 
-  await compareRows(subject, pair, old, deadline, context);
+  const witnessed = await compareRows(subject, pair, old, deadline, context);
   const rows = finding.rows as Rows;
   const timedOut = rows.reason === 'timeout' && !rows.cut_short;
   if (timedOut) subject.runnable = null;
   if (timedOut && mayWrite(finding)) finding.problems.push(unverifiedWrite('It ran past the time limit on the clone.'));
   else if (rows.verdict === 'unverifiable') finding.problems.push(unverifiableProblem(rows));
-  else if (rows.verdict === 'different') finding.problems.unshift(differenceProblem(rows, mayWrite(finding)));
+  else if (rows.verdict === 'different')
+    finding.problems.unshift({ ...differenceProblem(rows, mayWrite(finding)), rows: witnessed });
   if (rows.reason === 'budget' || (rows.verdict === 'same' && rows.cut_short)) {
     skip(subject, 'budget', 'The budget ran out before the search for differing rows was done.', context);
   }

@@ -1,5 +1,5 @@
 import { complete } from './draft/complete.js';
-import { addChain, addGoal, copyGroup, mutate, namedRow, nearCopy, replicate } from './draft/mutate.js';
+import { addChain, addGoal, copyGroup, mutate, namedRow, nearCopy, replicate, resizeKind } from './draft/mutate.js';
 import { Picker, randomStyle } from './draft/picker.js';
 import { copyDraft } from './draft/rows.js';
 import type { Draft, Model } from './model.js';
@@ -43,6 +43,12 @@ export class Explorer {
     const picker = new Picker(model, draft, random, randomStyle(model, random, mixesTenants));
     if (!parent && number > 0) this.addGoals(picker, number);
     complete(picker);
+    const small = model.sizes.filter((size) => size < MAX_KEPT_ROWS);
+    // A draft that got past one count is the best start for meeting another exactly.
+    if (parent && parent.rows.length > 5 && small.length > 0 && random.chance(0.3)) {
+      this.change(picker, () => resizeKind(picker, this.copiesFor(random.pick(small)) + 1));
+      return draft;
+    }
     const changes = parent ? random.pick([1, 1, 2, 3]) : number < 6 ? 0 : random.pick([0, 1, 1, 2, 4]);
     for (let i = 0; i < changes; i++) this.change(picker, mutate);
     const size = model.sizes.length && number > 12 ? random.pick(model.sizes) : 0;
@@ -83,6 +89,11 @@ export class Explorer {
     if (shape === 'chain') return this.change(picker, () => addChain(picker, this.copiesFor(size), seed));
     const odd = shape === 'mixed' ? nearCopy(picker, seed) : undefined;
     if (odd) complete(picker);
+    if (odd && model.shares.length > 0 && random.chance(0.5)) {
+      const part = Math.min(size - 1, Math.max(1, Math.round(size * random.pick(model.shares))));
+      this.change(picker, () => replicate(picker, size - part - 1, seed));
+      return this.change(picker, () => replicate(picker, part - 1, odd));
+    }
     const isSingle = random.chance(0.4);
     this.change(picker, () => replicate(picker, this.copiesFor(size) - Number(Boolean(odd) && isSingle), seed));
     if (odd && !isSingle) this.change(picker, () => replicate(picker, second, odd));

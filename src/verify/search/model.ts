@@ -116,6 +116,8 @@ export interface Model {
   goals: Goal[];
   /** Row counts at which a HAVING, LIMIT or OFFSET changes its mind. */
   sizes: number[];
+  /** Fractions of a group at which a ratio changes its mind. */
+  shares: number[];
   /** Statements that end a load, such as the refresh of a materialized view. */
   afterLoad: string[];
   /** The share of drafts in which a row may be its own ancestor. A recursive query may not end on those. */

@@ -248,7 +248,7 @@ class ModelBuilder {
     await chooseValues(clone, filled, schema.tables, checks);
     for (const { value, field } of fixed)
       Object.assign(field, { values: value === null ? [] : [value], nullable: value === null });
-    await workOutGrids(clone, grids.all);
+    await workOutGrids(clone, grids.all, checks);
     grids.noteSumSizes();
     const isRecursive = wordsOf(this.statements.map(({ sql }) => sql)).includes('recursive');
     // Any small number in a recursive query may be a depth.
@@ -262,6 +262,7 @@ class ModelBuilder {
       params: this.params,
       goals,
       sizes: this.sizes(),
+      shares: [...grids.shares],
       afterLoad: this.reached
         .toReversed()
         .flatMap(({ kind, sqlName }) => (kind === 'materialized' ? [`REFRESH MATERIALIZED VIEW ${sqlName}`] : [])),

@@ -6,6 +6,7 @@ import { candidatesFor, interleave } from '../values/candidates.js';
 import { mergedDocuments } from '../values/documents.js';
 import { momentText, parseMoment } from '../values/moments.js';
 import { isClock, valueFamily } from '../values/value.js';
+import { breedValues } from './breed.js';
 import { combinations, evaluate, queryEach } from './evaluate.js';
 
 const MAX_SEEDED_ROWS = 2000;
@@ -146,11 +147,15 @@ function addMergedDocuments({ fields: [field], expressions, groups }: Grid): boo
 }
 
 /** Has the engine work out every test: first those of one field, which sort its values into kinds. */
-export async function workOutGrids(clone: Clone, grids: Grid[]): Promise<void> {
+export async function workOutGrids(clone: Clone, grids: Grid[], checks: Map<Field, string[]>): Promise<void> {
   const single = grids.filter(({ fields }) => fields.length === 1);
   const everyValue = ({ fields }: Grid): Value[][] => fields.map(({ values }) => [...values, null]);
   await fillGrids(clone, single, everyValue);
-  await fillGrids(clone, single.filter(addMergedDocuments), everyValue);
+  await fillGrids(
+    clone,
+    [...single.filter(addMergedDocuments), ...(await breedValues(clone, single, checks))],
+    everyValue,
+  );
   for (const {
     fields: [field],
     groups,

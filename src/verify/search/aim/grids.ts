@@ -19,6 +19,7 @@ function denominators(share: number): number[] {
 /** Gathers what the statements' expressions say about the fields in them. */
 export class Grids {
   readonly sizes = new Set<number>();
+  readonly shares = new Set<number>();
   readonly hints = new Map<string, Hint>();
   private readonly sums: { field: Field; bounds: number[] }[] = [];
   private readonly byFields = new Map<string, Grid>();
@@ -31,6 +32,7 @@ export class Grids {
   suggest({ hint, leaves, counts, sums }: Term): Hint {
     const numbers = numbersIn(hint.literals);
     if (counts) this.noteSizes([...numbers, ...numbers.flatMap(denominators)]);
+    for (const n of numbers) if (denominators(n).length) this.shares.add(n < 1 ? n : n / 100);
     if (sums && leaves[0]) this.sums.push({ field: leaves[0].field, bounds: numbers });
     const key = JSON.stringify(hint);
     const known = this.hints.get(key) ?? hint;

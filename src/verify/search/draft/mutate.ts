@@ -168,8 +168,10 @@ function newValues(
   const found = new Set(count <= 3 ? random.shuffled(alike) : alike.length >= count ? alike : []);
   const isBounded = field.type.domainChecks.length > 0 || field.kinds.size > 0 || random.chance(0.3);
   const direction = isBounded && /^(int|num|float|date|time)/.test(field.type.baseType) && random.chance(0.3) ? -1 : 1;
+  // Groups are often counted by week or by month.
+  const stride = count > 2 && /^(date|timestamp)/.test(field.type.baseType) ? random.pick([1, 1, 1, 7, 31, 61]) : 1;
   for (let step = 1; found.size < count && step <= count + taken.size; step++) {
-    const next = vary(value, field, step * direction, stayClose);
+    const next = vary(value, field, step * direction * stride, stayClose && stride === 1);
     if (!taken.has(next)) found.add(next);
   }
   const values = found.size ? [...found] : [value];
@@ -199,6 +201,17 @@ export function nearCopy(picker: Picker, seed = namedRow(picker)): DraftRow | un
   const copy = replicate(picker, 1, seed);
   changeCell(picker, copy);
   return copy;
+}
+
+/** Brings the rows that every test treats as it does one of them to `size`, by copying it or by taking some out. */
+export function resizeKind(picker: Picker, size: number): void {
+  const seed = namedRow(picker);
+  if (!seed) return;
+  const kindOf = ({ table, cells }: DraftRow): string =>
+    table.fields.map(({ kinds, index }) => kinds.get(cells[index] ?? null)).join();
+  const alike = picker.draft.rows.filter((row) => row.table === seed.table && kindOf(row) === kindOf(seed));
+  if (alike.length < size) replicate(picker, size - alike.length, seed);
+  else removeRows(picker.draft, alike.slice(size));
 }
 
 /** Makes a path of rows, each starting where the last one ends: a row and its parent, or the two ends of an edge. */

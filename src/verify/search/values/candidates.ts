@@ -133,6 +133,7 @@ function arrayCandidates(type: ValueType, hints: Hint[]): string[] {
     ...[named, [...named, a], named.toReversed(), [null], [a, null], ...named.map((value) => [value, null])],
     ...sizes
       .filter((n) => n <= 10)
+      .flatMap((n) => [n, n + 1])
       .flatMap((n) => all.slice(0, 8).map((value) => [...new Array<string | null>(n - 1).fill(a), value])),
     ...sizes.flatMap((n) => [n, n + 1].map((length) => Array.from({ length }, (_, i) => all[i % all.length] ?? a))),
   ];

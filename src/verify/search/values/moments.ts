@@ -111,5 +111,9 @@ export function combinedMoments(hints: Hint[]): string[] {
       ...parts.map((day) => Date.UTC(year, n - 1, day)),
     ]),
   );
-  return found.map(momentText);
+  // A bound such as a partition's may leave only the moments near it valid, so spans are measured from there too.
+  const bounds = literals.map(parseMoment).filter((ms) => !Number.isNaN(ms));
+  const spans = literals.filter((text) => INTERVAL.test(text)).map(intervalMs);
+  const apart = bounds.slice(0, 2).flatMap((from) => spans.slice(0, 4).map((ms) => from + ms));
+  return [...apart, ...found].map(momentText);
 }

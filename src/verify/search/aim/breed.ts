@@ -1,0 +1,69 @@
+import type { Clone } from '../../../clone-provisioning/engine.js';
+import type { Field, Grid } from '../model.js';
+import { Random } from '../random.js';
+import { offspringOf } from '../values/offspring.js';
+import { evaluate } from './evaluate.js';
+
+const ROUNDS = 3;
+const MAX_FIELDS = 6;
+const MAX_NEW_KINDS = 12;
+/** A call, a pattern or arithmetic on the field. Plain comparisons are met by their own constants. */
+const COMPUTES =
+  /v0[\s)]*([-+*/%&|#^~]|(not\s+)?(i?like|similar)\b)|\b(?!and|or|not|when|then|else|case)\w+\s*\([^)]*v0/i;
+
+interface Stock {
+  grid: Grid;
+  field: Field;
+  /** A few values for each combination of truths seen so far. */
+  kinds: Map<string, string[]>;
+}
+
+function stockOf(grid: Grid): Stock[] {
+  const [field] = grid.fields;
+  if (!field || field.values.length < 2 || !grid.expressions.some((one) => COMPUTES.test(one))) return [];
+  const kinds = new Map(
+    grid.groups.map(({ truths, tuples }) => [truths, tuples.slice(0, 4).flatMap(([value]) => value ?? [])]),
+  );
+  return [{ grid, field, kinds }];
+}
+
+/**
+ * Looks for values on which the tests of one field come out in a new combination, such as a text that one pattern
+ * takes and another doesn't. Each round starts from what the last one found. It gives the grids that gained a value.
+ */
+export async function breedValues(clone: Clone, grids: Grid[], checks: Map<Field, string[]>): Promise<Grid[]> {
+  const random = new Random(1);
+  const gained = new Set<Grid>();
+  let stocks = grids.flatMap(stockOf).slice(0, MAX_FIELDS);
+  for (let round = 0; round < ROUNDS; round++) {
+    const broods = stocks
+      .map((stock) => ({
+        stock,
+        values: offspringOf(stock.field, [...stock.kinds.values()].flat(), stock.grid.hints, random),
+      }))
+      .filter(({ values }) => values.length > 0);
+    const answers = await evaluate(
+      clone,
+      broods.map(({ stock: { grid, field }, values }) => ({
+        fields: [field],
+        axes: [values],
+        expressions: [...grid.expressions, ...(checks.get(field) ?? [])],
+      })),
+    );
+    stocks = broods.flatMap(({ stock, values }, i) => {
+      const { grid, field, kinds } = stock;
+      const known = kinds.size;
+      for (const [at, value] of [...values.entries()].sort(([, a], [, b]) => a.length - b.length)) {
+        const all = (answers[i] ?? []).map((letters) => letters?.[at] ?? '?').join('');
+        const truths = all.slice(0, grid.expressions.length);
+        const isValid = !all.includes('e') && !all.slice(truths.length).includes('f');
+        if (!isValid || kinds.has(truths) || kinds.size >= known + MAX_NEW_KINDS) continue;
+        kinds.set(truths, [value]);
+        field.values = [...field.values, value];
+        gained.add(grid);
+      }
+      return kinds.size > known ? stock : [];
+    });
+  }
+  return [...gained];
+}

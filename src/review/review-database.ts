@@ -37,6 +37,7 @@ export function reviewDatabase(
       ...review,
       ...databases,
       hasSchema: work.head !== null,
+      queries: work.queries,
       migrations: NO_MIGRATIONS,
       skipped: [],
       notes: [],

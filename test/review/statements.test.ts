@@ -165,3 +165,34 @@ test("a difference on the user's data comes with a witness, which a comment show
   expect(comment).toMatch(/`customers` has 1 row[^]*On your data too: 1 differing row[^]*Reproduce it/);
   expect(comment).not.toContain('Private');
 });
+
+test('a table that the application makes in another file is there for a new query', async () => {
+  const report = await reviewed(
+    {
+      'batch.py':
+        'db.execute("CREATE TEMP TABLE picked ON COMMIT DROP AS SELECT id FROM orders WHERE total > %s", [9])',
+    },
+    { 'q.sql': 'DELETE FROM orders WHERE id IN (SELECT id FROM picked);' },
+  );
+  expect([codes(report), report.findings[0].executed]).toEqual([[], true]);
+});
+
+test("a table of another database, which the base's queries use, is our gap; a misspelt one is not", async () => {
+  const report = await reviewed(
+    { 'old.sql': 'SELECT amount FROM billing.payments;' },
+    { 'a.sql': 'SELECT count(*) FROM billing.payments WHERE paid;', 'b.sql': 'SELECT id FROM billing.paymnets;' },
+  );
+  expect(codes(report)).toEqual(['note unverifiable', 'error query_fails']);
+  expect(report.skipped).toMatchObject([{ file: 'a.sql', reason: 'schema_gap' }]);
+});
+
+test('a subquery that is handed to a builder is not blamed for the outer table', async () => {
+  const code = 'package db\nfunc f() { psql.Select("(SELECT count(*) FROM orders WHERE customer_id = c.id)") }';
+  const report = await reviewed({}, { 'a.go': code });
+  expect([codes(report), report.skipped[0].reason]).toEqual([[], 'dynamic_sql']);
+});
+
+test('a no-break space is named as the cause', async () => {
+  const { findings } = await added('SELECT id FROM\u00a0orders WHERE id = 1;');
+  expect(findings[0].problems[0].action).toContain('no-break space');
+});

@@ -82,6 +82,10 @@ export function outlineOf(texts: string[]): Outline {
       outline.writes ||= ['insert', 'copy', 'update', 'delete', 'merge', 'truncate'].includes(verb);
       outline.defines ||= ['create', 'alter', 'drop', 'do'].includes(verb);
       if (verb === 'create') noteCreate(outline, openingOf(sql, 14));
+      for (const { index } of verb === 'do' ? sql.matchAll(/^\s*create\s+table\s/gim) : []) {
+        const name = CREATE.exec(openingOf(sql.slice(index), 14))?.[3];
+        if (name) outline.tables.add(name);
+      }
       if (verb === 'alter') noteAlter(outline, openingOf(sql));
       const dropped = verb === 'drop' && DROP.exec(openingOf(sql, 10))?.[2];
       if (dropped) outline.dropped.add(dropped);

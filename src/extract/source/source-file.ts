@@ -89,7 +89,8 @@ function extract(file: SourceFile, language: Language, parser: Parser): Extracti
         doubtful:
           DDL.test(text) || (rewritesQuotes && text.includes('`')) || (texts.length > 1 && hasLinkedBranches(string)),
         partial: value.pruned ? 'It has too many branches to try them all.' : undefined,
-        fragment: isRun ? undefined : fragmentReason,
+        // A builder's `Select` takes a subquery in brackets, and runs nothing.
+        fragment: isRun && !text.startsWith('(') ? undefined : fragmentReason,
         splice(restored, sql) {
           const edited = spliceLiteral(file.text, parts, restored);
           if (!edited || addsSyntaxError(parser, file.text, edited)) return null;

@@ -1,3 +1,4 @@
+import type { SqlError } from '../../clone-provisioning/engine.js';
 import type { Testbed } from '../../clone-provisioning/testbed.js';
 import type { FileTree } from '../../extract/change-source.js';
 import { extractFile } from '../../extract/extract-file.js';
@@ -7,6 +8,8 @@ import { classify } from '../../sql/classify.js';
 import { tokenize, tryParse } from '../../sql/parse.js';
 import { applyEdits } from '../../sql/text-edits.js';
 import { as } from '../../sql/walk.js';
+import { replaceParams } from '../../verify/run/params.js';
+import { missingName } from './missing-object.js';
 import { tryStatement, type Outcome } from './try-statement.js';
 import type { StatementContext } from './subject.js';
 
@@ -40,39 +43,60 @@ function isSetup({ sql }: Statement): boolean {
   );
 }
 
-async function withSetup(
-  testbed: Testbed,
-  tree: FileTree,
-  statement: Statement,
-  context: StatementContext,
-): Promise<Testbed | null> {
+function isCreate({ sql }: Statement): boolean {
+  const first = tokenize(sql).find(({ kind }) => kind !== 'comment');
+  return first?.text.toLowerCase() === 'create';
+}
+
+async function setupInFile(tree: FileTree, statement: Statement, context: StatementContext): Promise<Statement[]> {
   const text = (await readText(tree, statement.file)) ?? '';
   const { statements } = await extractFile(statement.file, text, { variables: context.config.variables });
   const isScript = /sql$/i.test(statement.file) && statement.name === null;
-  const isCreate = ({ sql }: Statement): boolean =>
-    tokenize(sql)
-      .find(({ kind }) => kind !== 'comment')
-      ?.text.toLowerCase() === 'create';
   // Only a script runs from top to bottom. Elsewhere any CREATE may have run first.
-  const setup = statements.filter(isSetup).filter((other) => {
+  return statements.filter(isSetup).filter((other) => {
     if (isScript) return other.line < statement.line || (other.line === statement.line && other.id < statement.id);
     return other.sql !== statement.sql && isCreate(other);
   });
-  if (setup.length === 0) return null;
-  const sql = setup.map((other) => madeLasting(other.sql)).join('\n;\n');
-  const { file } = statement;
-  return testbed.migrate([{ file, id: file, kind: 'snapshot', sql, line: 1, transaction: 'statement', down: null }]);
 }
 
-/** Tries a statement on its revision's schema, and then after the DDL of its own file, such as a temporary table. */
+/** The application's own CREATE of a table that no migration has made, such as a temporary one. */
+async function setupElsewhere(
+  error: SqlError,
+  { file }: Statement,
+  side: 'base' | 'head',
+  context: StatementContext,
+): Promise<Statement[]> {
+  const name = error.code === '42P01' ? missingName(error) : undefined;
+  if (!name || context.base.catalog.tables.some((table) => table.name === name)) return [];
+  const creates = (other: Statement): boolean => {
+    const tree = other.file === file ? null : tryParse(other.sql);
+    return (as(tree, 'CreateStmt')?.relation ?? as(tree, 'CreateTableAsStmt')?.into?.rel)?.relname === name;
+  };
+  return (await context.queries(side, [name])).filter(creates).slice(0, 1);
+}
+
+/** Tries a statement on its revision's schema, and then after the DDL that the application runs before it. */
 export async function tryInFile(
   statement: Statement,
   side: 'base' | 'head',
   context: StatementContext,
 ): Promise<{ outcome: Outcome; testbed: Testbed }> {
-  const testbed = context[side];
-  const outcome = await tryStatement(testbed, statement.sql, context.statistics);
-  const mayNeedSetup = outcome.kind === 'failed' && OBJECT_ERRORS.includes(outcome.error.code);
-  const prepared = mayNeedSetup && (await withSetup(testbed, context.source[side], statement, context));
-  return prepared ? { outcome: await tryStatement(prepared, statement.sql), testbed: prepared } : { outcome, testbed };
+  let testbed = context[side];
+  let outcome = await tryStatement(testbed, statement.sql, context.statistics);
+  const sources = [
+    (): Promise<Statement[]> => setupInFile(context.source[side], statement, context),
+    (error: SqlError): Promise<Statement[]> => setupElsewhere(error, statement, side, context),
+  ];
+  for (const setupFor of sources) {
+    if (outcome.kind !== 'failed' || !OBJECT_ERRORS.includes(outcome.error.code)) break;
+    const setup = await setupFor(outcome.error);
+    const file = setup[0]?.file;
+    if (!file) continue;
+    const sql = setup.map((other) => madeLasting(replaceParams(other.sql, () => 'NULL'))).join('\n;\n');
+    testbed = await testbed.migrate([
+      { file, id: file, kind: 'snapshot', sql, line: 1, transaction: 'statement', down: null },
+    ]);
+    outcome = await tryStatement(testbed, statement.sql);
+  }
+  return { outcome, testbed };
 }

@@ -7,6 +7,7 @@ import { plainLexemes } from '../../sql/fingerprint.js';
 import { problem } from '../new-finding.js';
 import { sentence } from '../wording.js';
 import { tryInFile } from './file-setup.js';
+import { baseStatementLacking } from './missing-object.js';
 import { skip, type StatementContext, type Subject } from './subject.js';
 
 const UNTYPED_PARAMETER = ['42P18', '42P08', '42725'];
@@ -46,9 +47,18 @@ async function excuse(
   if (isCloneLimit(error))
     return { reason: 'needs_privilege', why: `It needs more than the unprivileged clone gives: ${said}` };
   const failedBefore = before && (await tryInFile(before, 'base', context)).outcome.kind === 'failed';
-  return failedBefore
-    ? { reason: 'fails_on_base', why: `It fails, and so did the version before this change: ${said}` }
-    : null;
+  if (failedBefore)
+    return { reason: 'fails_on_base', why: `It fails, and so did the version before this change: ${said}` };
+  // An edit that makes a working statement need it is the change's own doing.
+  const other = before ? undefined : await baseStatementLacking(error, after, context);
+  const why = `It needs something that \`${other?.file}:${other?.line}\` uses already, and that the schema lacks: ${said}`;
+  return other ? { reason: 'schema_gap', why } : null;
+}
+
+function fixFor({ fields }: SqlError, sql: string): string {
+  const hasOddSpace = plainLexemes(sql).some((word) => !/^['"$]/.test(word) && word.includes('\u00a0'));
+  if (hasOddSpace) return 'It holds a no-break space (U+00A0), which is no space to the engine. Use a plain one.';
+  return fields.hint ?? 'Fix the statement.';
 }
 
 /** Records that a statement could not be planned or run, and whose fault that is. */
@@ -89,7 +99,7 @@ export async function reportFailure(
       error.code === '42601' && syntaxError ? 'This statement does not parse.' : 'This statement fails on the schema.';
     const message = `${verdict} ${where}${sentence(error.message)}`;
     finding.problems.push(
-      problem('query_fails', message, { sqlstate: error.code, action: error.fields.hint ?? 'Fix the statement.' }),
+      problem('query_fails', message, { sqlstate: error.code, action: fixFor(error, change.after.sql) }),
     );
   }
   if (mayWrite(finding))

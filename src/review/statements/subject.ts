@@ -5,7 +5,7 @@ import type { Skipped } from '../../schemas/report.js';
 import type { Pair, Side } from '../../verify/pair.js';
 import type { MigrationReview } from '../migrations/migration-input.js';
 import type { Databases } from '../open-databases.js';
-import type { LiveChange, ReviewContext } from '../work.js';
+import type { DatabaseWork, LiveChange, ReviewContext } from '../work.js';
 
 /** A statement that the engine has planned. */
 export interface Runnable {
@@ -27,6 +27,7 @@ export interface Subject {
 
 export interface StatementContext extends ReviewContext, Databases {
   hasSchema: boolean;
+  queries: DatabaseWork['queries'];
   migrations: MigrationReview;
   skipped: Skipped[];
   notes: string[];

@@ -1,5 +1,5 @@
 import { SqlError, type Clone } from '../../clone-provisioning/engine.js';
-import { as, literalText } from '../../sql/walk.js';
+import { as, findAll, literalText } from '../../sql/walk.js';
 import type { Runnable, Subject } from './subject.js';
 import { attempt, inScratch, runAll } from './transaction.js';
 
@@ -40,8 +40,18 @@ async function isAlwaysEmpty(clone: Clone, { sql, tree, params }: Runnable): Pro
   return root !== undefined && yieldsNothing(root.Plan);
 }
 
-/** Whether the planner can tell, from the statements and the constraints alone, that neither ever has a row. */
+/** With no table, parameter or call, its one run is every run. */
+function isConstant({ tree }: Runnable): boolean {
+  const varying = ['RangeVar', 'ParamRef', 'FuncCall', 'SQLValueFunction'] as const;
+  return tree !== null && varying.every((type) => findAll(tree, type).length === 0);
+}
+
+/**
+ * Whether the planner can tell, from the statements and the constraints alone, that neither ever has a row.
+ * Call it once a run has given no rows.
+ */
 export async function bothAlwaysEmpty(clone: Clone, { before, after, migration }: Subject): Promise<boolean> {
+  if (isConstant(before) && isConstant(after)) return true;
   return inScratch(clone, undefined, async () => {
     if (clone.dialect === 'postgres')
       await runAll(clone, ['SET LOCAL constraint_exclusion = on', 'SET LOCAL plan_cache_mode = force_generic_plan']);

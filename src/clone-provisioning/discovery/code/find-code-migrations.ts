@@ -72,7 +72,7 @@ function mostlyCode(root: string): SchemaGap {
 async function addToSqlMigrations(repository: Repository, owner: Candidate, paths: string[]): Promise<void> {
   const stem = (file: string): string => file.replace(/(\.(up|down))?\.\w+$/, '');
   // Code that has a SQL file of its own name only loads that file.
-  const stems = new Set(owner.files.map(stem));
+  const stems = new Set(owner.scripts.map(({ file }) => stem(file)));
   const files = paths.filter((file) => !stems.has(stem(file)) && !/\.down\.\w+$/.test(file));
   const version = (file: string): string => versionOf(folderOf(file), file);
   // A class can't have a dot in its name, and needn't have Flyway's two underscores.

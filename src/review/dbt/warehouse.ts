@@ -155,9 +155,10 @@ export class Warehouse {
     const said = /^2[123]/.test(error.code) ? error.message.replace(/'[^']*'|"[^"]*"/g, '…') : error.message;
     if (error.hitLimit) return skipped('timeout', `was ${error.message}.`);
     if (isGenerated) return skipped('schema_gap', `fails on sources that have only their declared columns: ${said}`);
-    if (error.code === '42501' || error.code === '42P01' || error.code === '3F000')
+    const isUnknownAlias = error.message.startsWith('Referenced table');
+    if (['42501', '42P01', '3F000'].includes(error.code) && !isUnknownAlias)
       return skipped('schema_gap', `reads what a clone does not have: ${said}`);
-    const isWrongAnywhere = error.code === '42703' && !FOREIGN_WORDS.test(error.message);
+    const isWrongAnywhere = (error.code === '42703' || isUnknownAlias) && !FOREIGN_WORDS.test(error.message);
     if (!this.graph[side].project.runsOnDuckDb && !isWrongAnywhere)
       return skipped('other_dialect', `may be written for another warehouse. DuckDB says: ${said}`);
     return { status: 'failed', message: said, sqlstate: error.code };

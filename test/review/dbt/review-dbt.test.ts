@@ -77,6 +77,7 @@ test.each([
     ['staged removed', 'counted unchanged query_fails', 'totals unchanged query_fails'],
   ],
   ['a broken model', { 'models/staged.sql': `${STAGED} where nope` }, ['staged modified query_fails']],
+  ['an unknown alias', { 'models/staged.sql': `${STAGED} where s.id > 0` }, ['staged modified query_fails']],
   ['a circle', { 'models/new.sql': "select * from {{ ref('new') }}" }, ['new added query_fails']],
   [
     'a random value',

@@ -165,7 +165,7 @@ class ScriptRun {
 export class ScriptStopped extends Error {
   constructor(
     readonly script: Script,
-    cause: SqlError,
+    override readonly cause: SqlError,
   ) {
     super(cause.message);
   }

@@ -50,7 +50,14 @@ export async function templateAfter<Notes extends BuildLog>(
     } catch (error) {
       if (!(error instanceof ScriptStopped)) throw error;
       const { file, line, sql } = error.script;
-      stopped.push({ file, line, objects: [], mayDefine: wordsOf(sql), reason: `left out: ${error.message}` });
+      stopped.push({
+        file,
+        line,
+        objects: [],
+        mayDefine: wordsOf(sql),
+        reason: `left out: ${error.message}`,
+        sqlstate: error.cause.code,
+      });
       left = left.filter((script) => script !== error.script);
     }
   }

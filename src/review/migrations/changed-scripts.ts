@@ -110,7 +110,11 @@ export function reviewBuild(input: MigrationInput, findings: ScriptFindings, jud
     const error = new SqlError(gap.reason, gap.sqlstate ?? '');
     const cause = statement && gapBehind(error, statement.sql, earlier);
     earlier.push(gap);
-    if (finding && judged.has(finding)) continue;
+    // A script that hit a limit is left out whole, so its gap does not say which statement did.
+    const isJudged = error.hitLimit
+      ? [...judged].some(({ file }) => file === gap.file)
+      : finding && judged.has(finding);
+    if (isJudged) continue;
     if (!statement || cause || isCloneLimit(error)) {
       if (finding) finding.executed = false;
       skipped.push({ file: gap.file, line: gap.line, reason: 'schema_gap', detail: `Not built: ${gap.reason}` });

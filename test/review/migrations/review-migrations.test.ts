@@ -56,9 +56,9 @@ describe('what a migration did', () => {
 
   test('a statement that outlasts the limit is unverified', async () => {
     const hasty = await openTestEngine('postgres', { timeoutMs: 1500 });
-    const sql = 'SELECT pg_sleep(30) FROM readers';
+    const sql = 'CREATE TABLE made ();\nSELECT pg_sleep(30)';
     expect(verdicts(await runCase(hasty, { sql }).finally(() => hasty.close()))).toEqual([
-      '1 write_unverified error 57014',
+      '2 write_unverified error 57014',
     ]);
   });
 

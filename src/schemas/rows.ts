@@ -10,6 +10,7 @@ const rowList = z.array(z.array(cellSchema));
 export const witnessSchema = z.object({
   sql: z.string().describe('INSERT statements that load after the schema in one transaction, constraints on.'),
   params: z.array(cellSchema).describe('Values for $1, $2, … of the old statement, or of both.'),
+  migration: z.array(z.string()).optional().describe('Statements that run between the old statement and the new.'),
   params_after: z.array(cellSchema).optional().describe('Values for the new statement, when its parameters differ.'),
   row_count: z.number().int(),
   tables: z

@@ -1,4 +1,4 @@
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import { memorySource } from '../../src/extract/memory-source.js';
 import { renderProblemComment } from '../../src/review/render/problem-comment.js';
 import { review } from '../../src/review/review.js';
@@ -195,4 +195,38 @@ test('a subquery that is handed to a builder is not blamed for the outer table',
 test('a no-break space is named as the cause', async () => {
   const { findings } = await added('SELECT id FROM\u00a0orders WHERE id = 1;');
   expect(findings[0].problems[0].action).toContain('no-break space');
+});
+
+describe('code in the database, behind a query that nobody touched', () => {
+  const base = {
+    'db/migrations/002_code.sql': `
+      CREATE VIEW large AS SELECT id FROM orders WHERE total > 100;
+      CREATE FUNCTION spent(who int) RETURNS bigint LANGUAGE plpgsql STABLE
+        AS $$ BEGIN RETURN (SELECT sum(total) FROM orders WHERE customer_id = who); END $$;
+      CREATE FUNCTION tidy() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.email = lower(NEW.email); RETURN NEW; END $$;
+      CREATE TRIGGER tidy BEFORE UPDATE ON customers FOR EACH ROW EXECUTE FUNCTION tidy();`,
+    'large.sql': 'SELECT id FROM large;',
+    'spent.sql': 'SELECT spent($1);',
+    'rename.sql': 'UPDATE customers SET name = $2 WHERE id = $1;',
+  };
+  const migrated = (sql) => reviewed(base, { 'db/migrations/003.sql': sql });
+  const flagged = ({ findings }) =>
+    findings.flatMap(({ file, problems }) => problems.map(({ code }) => `${file} ${code}`));
+
+  test.each([
+    ['ALTER TABLE orders RENAME total TO amount', ['spent.sql query_fails']],
+    ['ALTER TABLE customers RENAME email TO mail', ['rename.sql query_fails']],
+    ['ALTER TABLE orders ADD note text', []],
+    ['CREATE OR REPLACE VIEW large AS SELECT id FROM orders WHERE 100 < total', []],
+  ])('%s', async (sql, expected) => expect(flagged(await migrated(sql))).toEqual(expected));
+
+  test('a redefined view changes its rows, and the script to reproduce that has the migration', async () => {
+    const sql = 'CREATE OR REPLACE VIEW large AS SELECT id FROM orders WHERE total >= 100';
+    const report = await migrated(sql);
+    expect(flagged(report)).toEqual(['large.sql rows_differ']);
+    const finding = report.findings.find(({ file }) => file === 'large.sql');
+    expect(renderProblemComment(finding, finding.problems[0], { maskUserRows: true })).toContain(
+      `-- the migration\n${sql};`,
+    );
+  });
 });

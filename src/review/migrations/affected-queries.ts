@@ -15,8 +15,10 @@ import { isSmall } from '../hazards/blocking.js';
 import type { HazardContext } from '../hazards/hazard.js';
 import { newFinding, problem } from '../new-finding.js';
 import { describeTiming, sentence } from '../wording.js';
+import { findHiddenBreakage } from './hidden-breakage.js';
 import type { MigrationInput } from './migration-input.js';
 import { shapesOn, type Outcome } from './query-shape.js';
+import { compareAcrossMigration, type Untouched } from './redefined-results.js';
 import type { SchemaChanges } from './schema-changes.js';
 
 const SLOWER = 0.5;
@@ -30,7 +32,8 @@ export class AffectedQueries {
   private before = new Map<string, Outcome>();
   private after = new Map<string, Outcome>();
   /** Timed last, since timing is what the budget limits. */
-  private readonly suspects: { statement: Statement; finding: Finding }[] = [];
+  private readonly suspects: Untouched[] = [];
+  private readonly planned: Untouched[] = [];
 
   /** `causes` are the findings of the statements that changed the schema. */
   constructor(
@@ -54,8 +57,21 @@ export class AffectedQueries {
     const texts = [...untouched, ...replaced].flatMap(textsOf);
     this.after = await shapesOn(head, texts);
     this.before = await shapesOn(base, texts);
+    const planned = untouched.filter(({ sql }) => !(this.after.get(sql) instanceof SqlError));
+    const hidden = await findHiddenBreakage(
+      this.input,
+      planned.map(({ sql }) => sql),
+    );
+    for (const [sql, error] of hidden.errors) this.after.set(sql, error);
+    for (const statement of planned.filter(({ sql }) => hidden.unreached.includes(sql)))
+      this.skip(statement, 'budget', 'It was planned, but the functions and triggers behind it were not run.');
     for (const statement of untouched) this.reviewUntouched(statement);
     this.reviewDeployOrder(replaced);
+  }
+
+  /** `migration` is null when the change has no form that can run between two queries. */
+  async compare(migration: string[] | null): Promise<void> {
+    this.skipped.push(...(await compareAcrossMigration(this.input, this.planned, this.changes.redefined, migration)));
   }
 
   async time(sizeOf: HazardContext['sizeOf']): Promise<void> {
@@ -126,6 +142,7 @@ export class AffectedQueries {
       finding.plan_family_original = planFamily(after.plan);
       this.findings.push(finding);
       if (!before || before instanceof SqlError) return;
+      this.planned.push({ statement, finding });
       const shape = compareColumns(before.columns, after.columns);
       if (shape) {
         finding.problems.push(

@@ -48,6 +48,8 @@ export async function reviewMigrations(input: MigrationInput): Promise<Migration
 
   onProgress?.('Looking for data on which the migrations fail');
   await pending?.searchForFailures();
+  const carry = pending?.carried?.map(({ sql }) => sql) ?? null;
+  await queries.compare(carry);
   onProgress?.('Timing the queries that the migrations reach');
   await queries.time(pending?.context.sizeOf ?? tableSizes(base, statistics, []));
   onProgress?.('Trying safe ways to migrate');
@@ -59,6 +61,6 @@ export async function reviewMigrations(input: MigrationInput): Promise<Migration
     skipped: [...unread, ...(pending?.skipped ?? []), ...unbuilt, ...queries.skipped],
     notes: canObserve ? versionNotes(versions) : [],
     affectedTables: changes.tables,
-    carry: pending?.carried?.map(({ sql }) => sql) ?? null,
+    carry,
   };
 }

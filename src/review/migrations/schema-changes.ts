@@ -1,11 +1,14 @@
 import { tableByKey, type Catalog, type Table } from '../../sql/catalog.js';
 import { throughViews } from '../../sql/tables.js';
+import { bodiesOf, wordsOf } from '../../verify/run/reach.js';
 
 export interface SchemaChanges {
   /** Keys of the tables and views that differ, and of the views that read them. */
   tables: string[];
-  /** The bare names that a query would mention to reach those, or a changed function. */
+  /** The bare names that a query would mention to reach those, or a changed function, or code that uses either. */
   names: string[];
+  /** The bare names of the views and functions that are still there, with another definition. */
+  redefined: string[];
   /** Keys of those that may now be read more slowly: an index is gone, or a type or a view has changed. */
   mayBeSlower: string[];
 }
@@ -21,6 +24,16 @@ function mayBeSlower(before: Table, after: Table | undefined): boolean {
   const retyped = ({ name, type }: Table['columns'][number]): boolean =>
     after.columns.some((column) => column.name === name && column.type !== type);
   return !before.indexes.every(keptIndex) || before.columns.some(retyped) || before.definition !== after.definition;
+}
+
+/** The functions whose bodies mention any of these names, and the tables whose triggers do. */
+function usersInCode(names: string[], catalog: Catalog): string[] {
+  if (names.length === 0) return [];
+  const mentions = (call: string): boolean =>
+    names.includes(call) || wordsOf(bodiesOf([call], catalog)).some((word) => names.includes(word));
+  const functions = Object.keys(catalog.functions).filter((name) => catalog.functions[name]?.body && mentions(name));
+  const tables = catalog.tables.filter(({ triggers }) => triggers.some((one) => functions.includes(one.function)));
+  return [...functions, ...tables.map(({ name }) => name)];
 }
 
 export function compareCatalogs(base: Catalog, head: Catalog): SchemaChanges {
@@ -42,9 +55,18 @@ export function compareCatalogs(base: Catalog, head: Catalog): SchemaChanges {
     .filter(([name, facts]) => JSON.stringify(facts) !== JSON.stringify(head.functions[name]))
     .map(([name]) => name);
   const existing = affected.filter((table) => base.tables.includes(table));
+  const names = [...existing.map(({ name }) => name), ...functions];
+  const views = base.tables.filter(({ key, definition }) => {
+    const now = tableByKey(head, key)?.definition;
+    return definition && now && now !== definition;
+  });
+  const rewritten = functions.filter(
+    (name) => head.functions[name]?.body && head.functions[name].body !== base.functions[name]?.body,
+  );
   return {
     tables: keysOf(affected),
-    names: [...new Set([...existing.map(({ name }) => name), ...functions])],
+    names: [...new Set([...names, ...usersInCode(names, head)])],
+    redefined: [...views.map(({ name }) => name), ...rewritten],
     mayBeSlower: slower.size > 0 ? keysOf(withReaders(slower)) : [],
   };
 }

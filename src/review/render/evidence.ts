@@ -131,12 +131,21 @@ export function reproductionScript(finding: Finding, witness: Witness, rows = fi
       ? before
       : ['SAVEPOINT loaded;', ...before, ...show, 'ROLLBACK TO loaded;'];
   const after = run('after', finding.sql, witness.params_after ?? witness.params);
+  const migration = witness.migration ? ['-- the migration', ...witness.migration.map((sql) => `${sql};`)] : [];
   const opening = [
-    '-- Run on a database that has the schema and no rows of yours.',
+    `-- Run on a database that has the ${witness.migration ? "base's " : ''}schema and no rows of yours.`,
     'BEGIN;',
     "SET LOCAL timezone = 'UTC';",
   ];
-  return [...opening, witness.sql.trim(), ...(before.length ? undone : []), ...after, ...show, 'ROLLBACK;']
+  return [
+    ...opening,
+    witness.sql.trim(),
+    ...(before.length ? undone : []),
+    ...migration,
+    ...after,
+    ...show,
+    'ROLLBACK;',
+  ]
     .filter(Boolean)
     .join('\n');
 }

@@ -36,7 +36,13 @@ function beforeLoad({ effects }: Subject, { tables }: Model): string[] {
 export function pairWitness(subject: Subject, model: Model, draft: Draft): Witness {
   const witness = witnessOf(model, draft, beforeLoad(subject, model), setSequences(subject.effects?.sequences ?? []));
   const [params = [], after = []] = [subject.before, subject.after].map((side) => asWritten(side, valuesOf(draft)));
-  return { ...witness, params, ...(JSON.stringify(params) !== JSON.stringify(after) && { params_after: after }) };
+  const { migration } = subject;
+  return {
+    ...witness,
+    ...(migration.length > 0 && { migration }),
+    params,
+    ...(JSON.stringify(params) !== JSON.stringify(after) && { params_after: after }),
+  };
 }
 
 function aimOf({ before, after, slotTypes, effects }: Subject, { protectedColumns }: CompareOptions): Aim {

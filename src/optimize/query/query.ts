@@ -7,7 +7,7 @@ import { SpanFinder, type SelectLayout } from '../../sql/spans.js';
 import { applyEdits, type Span, type TextEdit } from '../../sql/text-edits.js';
 import { as, findAll, lastName, names, walk } from '../../sql/walk.js';
 import { BINDS, needsParentheses, precedenceOf } from './precedence.js';
-import { indentationAt, mapLineBreaks, Style } from './style.js';
+import { mapLineBreaks, Style } from './style.js';
 
 /** A plain SELECT: not a set operation or VALUES. */
 export interface Select {
@@ -137,7 +137,7 @@ export class Query {
   text(of: Span | Node, edits: TextEdit[] = []): string {
     const { start, end } = 'start' in of ? of : this.span(of);
     const inside = edits.filter((edit) => edit.start >= start && edit.end <= end);
-    const depth = indentationAt(this.sql, start).length;
+    const depth = this.style.indentationAt(start).length;
     return mapLineBreaks(applyEdits(this.sql.slice(0, end), inside).slice(start), (own) => `\n${own.slice(depth)}`);
   }
 
@@ -151,7 +151,7 @@ export class Query {
   }
 
   replace({ start, end }: Span, text: string): TextEdit {
-    return { start, end, text: this.style.fit(text, indentationAt(this.sql, start)) };
+    return { start, end, text: this.style.fit(text, this.style.indentationAt(start)) };
   }
 
   /** Puts `text`, which binds as tightly as `precedence`, in the place of an expression. */
@@ -163,7 +163,7 @@ export class Query {
 
   /** Inserts at `offset`, indented like the line of `like`. A new line goes after any comment that ends this one. */
   insert(offset: number, text: string, like: number = offset): TextEdit {
-    const fitted = this.style.fit(text, indentationAt(this.sql, like));
+    const fitted = this.style.fit(text, this.style.indentationAt(like));
     const comment = fitted.startsWith('\n') ? /^[ \t]*--.*(?=\n)/.exec(this.sql.slice(offset))?.[0] : undefined;
     const start = offset + (comment?.length ?? 0);
     return { start, end: start, text: fitted };

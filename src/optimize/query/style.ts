@@ -28,13 +28,22 @@ export class Style {
   /** A statement on one line stays on one: it may live in a string that can't hold a line break. */
   readonly isOneLine: boolean;
   private readonly step: string;
+  /** A statement begins at its first word, so the indentation of its first line is known only from the others. */
+  private readonly margin: string;
   private readonly cased: (text: string) => string;
 
-  constructor(sql: string, tokens: Token[]) {
+  constructor(
+    private readonly sql: string,
+    tokens: Token[],
+  ) {
     const lines = sql.slice(tokens[0]?.start, tokens.at(-1)?.end).split('\n').slice(1);
     const depths = lines.filter((line) => line.trim()).map((line) => indentationAt(line, line.length).length);
     const steps = depths.map((depth) => depth - Math.min(...depths));
     const usesFour = steps.some(Boolean) && steps.every((step) => step % 4 === 0);
+    const outermost = lines.find(
+      (line) => line.trim() && indentationAt(line, line.length).length === Math.min(...depths),
+    );
+    this.margin = /^[ \t]{2,}(?=(from|where|group|order)\b)/i.exec(outermost ?? '')?.[0] ?? '';
     this.isOneLine = lines.length === 0;
     this.step = lines.some((line) => line.startsWith('\t')) ? '\t' : usesFour ? '    ' : '  ';
 
@@ -50,6 +59,11 @@ export class Style {
       const text = result + this.cased(part).replaceAll('\n  ', `\n${this.step}`);
       return text + indented(String(values[i] ?? ''), indentationAt(text, text.length));
     }, '');
+
+  /** The indentation of the statement's line that holds `offset`. */
+  indentationAt(offset: number): string {
+    return this.sql.slice(0, offset).includes('\n') ? indentationAt(this.sql, offset) : this.margin;
+  }
 
   /** New text as it should stand on a line with this indentation. */
   fit(text: string, indentation: string): string {

@@ -28,7 +28,6 @@ export const migrationEffectSchema = z.object({
   indexes_built: z.array(z.string()).optional(),
   rows_touched: z.number().int().optional(),
 });
-export type MigrationEffect = z.infer<typeof migrationEffectSchema>;
 
 export const findingSchema = z.object({
   statement_id: z.string(),

@@ -69,7 +69,8 @@ export function isSettled(samples: Sample[]): boolean {
 /** Whether a few costly pairs have shown no change, and ruled out a large one. */
 export function isFarFromTwofold(samples: Sample[]): boolean {
   const isCostly = samples.flat().reduce((sum, ms) => sum + ms, 0) > 200;
-  return samples.length >= 3 && isCostly && !isChange(samples) && median(winningRatios(samples)) < 1.5;
+  const [ratio, pairs] = [median(winningRatios(samples)), samples.length];
+  return isCostly && !isChange(samples) && ((pairs >= 2 && ratio < GATE) || (pairs >= 3 && ratio < 1.5));
 }
 
 /** One verdict for several sets of parameter values. A loss on any of them is a loss. */

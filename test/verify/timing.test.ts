@@ -5,7 +5,7 @@ import { homePath } from '../../src/schemas/home.js';
 import { measurePair } from '../../src/verify/measure.js';
 import { sampleParams } from '../../src/verify/sample-params.js';
 import { withTimingLock } from '../../src/verify/timing-lock.js';
-import { combineTimings, isSettled, timingOf, type Sample } from '../../src/verify/timing-verdict.js';
+import { isFarFromTwofold, combineTimings, isSettled, timingOf, type Sample } from '../../src/verify/timing-verdict.js';
 import { timePair } from '../../src/verify/timing.js';
 import { useShop } from '../optimize/shop.js';
 
@@ -108,3 +108,36 @@ describe('on a clone', () => {
     expect(await measure('SELECT 1 / (id - id) FROM orders')).toBeNull();
   });
 });
+
+test.each([
+  [
+    [
+      [100, 104],
+      [102, 100],
+    ],
+    true,
+  ],
+  [
+    [
+      [100, 140],
+      [102, 135],
+    ],
+    false,
+  ],
+  [
+    [
+      [100, 210],
+      [102, 190],
+      [99, 205],
+    ],
+    false,
+  ],
+  [
+    [
+      [1, 1],
+      [1, 1],
+      [1, 1],
+    ],
+    false,
+  ],
+])('a review stops timing at %j: %s', (samples, stops) => expect(isFarFromTwofold(samples)).toBe(stops));

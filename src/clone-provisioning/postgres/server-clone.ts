@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import pg from 'pg';
 import { maxCloneBytes, sizeLimitError } from '../engine-limits.js';
 import { SqlError } from '../engine.js';
@@ -6,6 +5,7 @@ import { ConnectionLost, type Connection } from '../wire/connection.js';
 import { CLONE_SETTINGS, finishBuild } from '../wire/session-settings.js';
 import { WireClone, type Backend } from '../wire/wire-clone.js';
 import type { Admin } from './admin.js';
+import { newLoginSecret } from './login-secret.js';
 import { logIn, withLogin } from './server-url.js';
 
 const SIZE_CHECK_MS = 1000;
@@ -25,7 +25,7 @@ interface CloneSpec {
  */
 export class ServerClone implements Backend {
   readonly clone: WireClone;
-  private readonly password = randomBytes(24).toString('hex');
+  private readonly secret = newLoginSecret();
   private readonly maxBytes = maxCloneBytes();
   private sizeCheck?: NodeJS.Timeout;
   private oversized = false;
@@ -47,7 +47,7 @@ export class ServerClone implements Backend {
   connect(): Promise<Connection> {
     const { name, owner, searchPath } = this.spec;
     this.connectedAt = Date.now();
-    const server = withLogin(this.admin.server, { user: name, password: this.password, database: name });
+    const server = withLogin(this.admin.server, { user: name, password: this.secret.password, database: name });
     const orphanCheck: Record<string, string> = this.admin.facts.checksClients
       ? { client_connection_check_interval: '1000' }
       : {};
@@ -74,7 +74,7 @@ export class ServerClone implements Backend {
       await this.admin.terminate(name);
       // A role can change its own password and defaults.
       await this.admin.urgently(`
-        ALTER ROLE ${name} PASSWORD '${this.password}';
+        ALTER ROLE ${name} PASSWORD '${this.secret.verifier}';
         ALTER ROLE ${name} RESET ALL;
         ALTER ROLE ${name} IN DATABASE ${name} RESET ALL;
         ${this.roleLimits()}`);
@@ -102,14 +102,19 @@ export class ServerClone implements Backend {
   private async createDatabaseAndRole(): Promise<void> {
     const { name, template, owner } = this.spec;
     const { superuser, user } = this.admin.facts;
-    await this.admin.query(`CREATE DATABASE ${name} TEMPLATE ${template}`);
     // An admin who is no superuser must be a member of a role to end its sessions.
+    const members = superuser ? '' : `ROLE ${pg.escapeIdentifier(user)}`;
+    const creating = [
+      `CREATE DATABASE ${name} TEMPLATE ${template}`,
+      `CREATE ROLE ${name} LOGIN PASSWORD '${this.secret.verifier}' IN ROLE ${owner} ${members}; ${this.roleLimits()}`,
+    ].map((sql) => this.admin.query(sql));
+    // Both must have ended before a failure leads to their being dropped.
+    await Promise.allSettled(creating);
+    await Promise.all(creating);
     await this.admin.query(`
-      CREATE ROLE ${name} LOGIN PASSWORD '${this.password}' IN ROLE ${owner} ${superuser ? '' : `ROLE ${pg.escapeIdentifier(user)}`};
       REVOKE CONNECT ON DATABASE ${name} FROM PUBLIC;
       GRANT CREATE ON DATABASE ${name} TO PUBLIC;
-      GRANT CONNECT ON DATABASE ${name} TO ${name};
-      ${this.roleLimits()}`);
+      GRANT CONNECT ON DATABASE ${name} TO ${name}`);
   }
 
   /** Only a superuser can set these, so the session can't lift them. */

@@ -81,15 +81,13 @@ export interface Leaf {
   field: Field;
 }
 
-export type Truth = 't' | 'f' | 'n' | 'e';
-
 /** Expressions over the same fields, and what the engine made of them for many combinations of values. */
 export interface Grid {
   fields: Field[];
   /** Over the columns `v0`, `v1`, … */
   expressions: string[];
   hints: Hint[];
-  /** The combinations, by their truths: one letter for each expression. */
+  /** The combinations, by their truths: for each expression `t`, `f`, `n` for NULL or `e` for an error. */
   groups: { truths: string; tuples: Value[][] }[];
 }
 

@@ -31,8 +31,10 @@ test('rebuilds a template whose file is damaged', async () => {
 
 test('comes back as its template after a crash and after its memory limit', () =>
   withVariable('QUERYDOC_MAX_MEMORY_MB', '600', async () => {
-    const template = await engine.template(randomUUID(), null, (clone) => clone.query('CREATE TABLE t AS SELECT 1'));
-    await engine.withClone(template, async (clone) => {
+    // A process takes its limit when it starts, and the shared engine has some waiting.
+    const capped = await openTestEngine('pglite');
+    const template = await capped.template(randomUUID(), null, (clone) => clone.query('CREATE TABLE t AS SELECT 1'));
+    await capped.withClone(template, async (clone) => {
       await clone.query('DELETE FROM t');
       // PGlite is built without this conversion.
       expect(await failure(clone.query(`SELECT convert_to('é', 'LATIN1')`))).toMatchObject({
@@ -43,6 +45,7 @@ test('comes back as its template after a crash and after its memory limit', () =
       expect(await failure(clone.query(greedy))).toMatchObject({ code: '53200' });
       expect([await value(clone, 'SELECT count(*) FROM t'), clone.generation]).toEqual(['1', 2]);
     });
+    await capped.close();
   }));
 
 function isRunning(id: number) {

@@ -47,6 +47,16 @@ test('the example is reviewed with no server, key or config', async () => {
   expect(stdout).not.toContain('\x1b');
 });
 
+test.each([
+  ['a pipe in CI', { CI: 'true', FORCE_COLOR: '', NO_COLOR: '' }, false],
+  ['FORCE_COLOR', { FORCE_COLOR: '1', NO_COLOR: '' }, true],
+  ['NO_COLOR beside FORCE_COLOR', { FORCE_COLOR: '1', NO_COLOR: '1' }, false],
+])('colour with %s', async (_, env, isColoured) => {
+  const { stdout } = await runProgram(['review'], { cwd: committed(folderWith({ 'a.txt': 'a' })), env });
+  expect(stdout).toContain('success');
+  expect(stdout.includes('\x1b')).toBe(isColoured);
+});
+
 describe('bad input exits 2 with its cause and no stack trace', () => {
   const repository = (files = {}) =>
     folderWith({ 'q.sql': 'SELECT id FROM orders' }, committed(folderWith({ ...SHOP, ...files })));

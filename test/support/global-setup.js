@@ -1,12 +1,19 @@
 import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { devNull, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { tsImport } from 'tsx/esm/api';
+
+/** Settings of the developer or the CI runner that the program, git or the PostgreSQL client would obey. */
+const INHERITED =
+  /^(OPENAI_|QUERYDOC_(?!TEST_)|GITHUB_|RUNNER_|INPUT_|GHE_|PG[A-Z]|GIT_(?!SSL_|EXEC_PATH)|(HOST|PORT|APP_ID|PRIVATE_KEY(_PATH)?|WEBHOOK_SECRET|REDIS_URL|LOG_LEVEL)$)/;
 
 // Jest doesn't map `.js` imports to `.ts` files here, so this file is plain JavaScript and tsx loads the rest.
 export default async function globalSetup() {
   const { env } = process;
-  for (const name of Object.keys(env)) if (/^(OPENAI_|QUERYDOC_(?!TEST_))/.test(name)) delete env[name];
+  for (const name of Object.keys(env)) if (INHERITED.test(name)) delete env[name];
+  // Jest gives its workers FORCE_COLOR in a terminal and on some CI runners. NO_COLOR outranks it.
+  env.NO_COLOR = '1';
+  env.GIT_CONFIG_GLOBAL = devNull;
 
   const home = (env.QUERYDOC_HOME = mkdtempSync(join(tmpdir(), 'querydoc-home-')));
   const cleanUps = (globalThis.querydocCleanUps = [() => rmSync(home, { recursive: true, force: true })]);

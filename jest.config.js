@@ -21,6 +21,7 @@ export default {
     ],
   },
   globalSetup: '<rootDir>/test/support/global-setup.js',
+  setupFiles: ['<rootDir>/test/support/plain-output.js'],
   globalTeardown: '<rootDir>/test/support/global-teardown.js',
   testTimeout: 180_000,
 };

@@ -48,8 +48,8 @@ test('the example is reviewed with no server, key or config', async () => {
 });
 
 test.each([
-  ['a pipe in CI', { CI: 'true', FORCE_COLOR: '', NO_COLOR: '' }, false],
-  ['FORCE_COLOR', { FORCE_COLOR: '1', NO_COLOR: '' }, true],
+  ['a pipe in CI', { CI: 'true' }, false],
+  ['FORCE_COLOR', { FORCE_COLOR: '1' }, true],
   ['NO_COLOR beside FORCE_COLOR', { FORCE_COLOR: '1', NO_COLOR: '1' }, false],
 ])('colour with %s', async (_, env, isColoured) => {
   const { stdout } = await runProgram(['review'], { cwd: committed(folderWith({ 'a.txt': 'a' })), env });

@@ -11,8 +11,6 @@ const INHERITED =
 export default async function globalSetup() {
   const { env } = process;
   for (const name of Object.keys(env)) if (INHERITED.test(name)) delete env[name];
-  // Jest gives its workers FORCE_COLOR in a terminal and on some CI runners. NO_COLOR outranks it.
-  env.NO_COLOR = '1';
   env.GIT_CONFIG_GLOBAL = devNull;
 
   const home = (env.QUERYDOC_HOME = mkdtempSync(join(tmpdir(), 'querydoc-home-')));

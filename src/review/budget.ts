@@ -1,3 +1,8 @@
+/** A deadline for one of `parts` pieces of work that must end by `end`, so that the first leaves time for the others. */
+export function shareOf(end: number, parts: number): number {
+  return Date.now() + Math.max(0, end - Date.now()) / Math.max(1, parts);
+}
+
 /** The time that a review may spend on search, timing and rewrites. It starts when first asked for. */
 export class Budget {
   private end: number | undefined;
@@ -17,8 +22,7 @@ export class Budget {
     return this.leftMs === 0;
   }
 
-  /** A deadline for one of `parts` pieces of work, so that the first can't use up the time of the others. */
   deadline(parts = 1): number {
-    return Date.now() + this.leftMs / Math.max(1, parts);
+    return shareOf(Date.now() + this.leftMs, parts);
   }
 }

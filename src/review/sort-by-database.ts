@@ -105,6 +105,8 @@ export async function sortByDatabase(
     );
   const skipped = [...found.skipped];
   const databases: DatabaseWork[] = [];
+  // Many statements may lack one name, and each search reads the whole repository.
+  const searches = new Map<string, Statement[]>();
   for (const head of heads.length > 0 ? heads : [null]) {
     if (head && !isExecutable(head.dialect)) {
       skipped.push(...foreignScripts(head, changedPaths));
@@ -118,7 +120,9 @@ export async function sortByDatabase(
     const ours = changes.filter((change) => ownerOf(change.after ?? change.before) === head);
     if ((!plan || plan.isEmpty) && !ours.some(runs)) continue;
     const queries: DatabaseWork['queries'] = async (side, mentioning) => {
-      const all = await findStatements(source[side], { ...reading, mentioning });
+      const key = JSON.stringify([side, mentioning]);
+      const all = searches.get(key) ?? (await findStatements(source[side], { ...reading, mentioning }));
+      searches.set(key, all);
       return all.filter(
         (statement) => runsOn(statement, head, config) && ownerOf(statement) === head && isQuery(statement),
       );

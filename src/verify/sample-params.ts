@@ -7,6 +7,7 @@ import { tryParse, type Node } from '../sql/parse.js';
 import { tablesOf } from '../sql/tables.js';
 import { as, findAll, withoutCasts } from '../sql/walk.js';
 import { paramUses, type ParamUse } from './param-uses.js';
+import { explain } from './plan.js';
 
 /**
  * The kinds of value set, in the order given out. `rank` places an equality's value among the others by how often it
@@ -23,7 +24,8 @@ type Kind = (typeof KINDS)[number];
 
 /** A value from one table may find nothing once the others are joined, so each kind has stand-ins this far away. */
 const NUDGES = [0, 0.03, 0.07, 0.13];
-const SLOW_PROBE_MS = 50;
+/** In the planner's units, about 50 ms. A clock would make the values depend on the machine's load. */
+const MAX_PROBE_COST = 20_000;
 const SAMPLED_ROWS = 200_000;
 const FALLBACKS: [RegExp, string][] = [
   [/^_/, '{}'],
@@ -103,14 +105,13 @@ function nudged(kind: Kind): Kind[] {
   return NUDGES.map((by) => ({ ...kind, rank: kind.rank + (kind.rank > 0.5 ? -by : by) }));
 }
 
-/** The first of these sets with which a query returns a row. One that is slow or fails ends the looking. */
+/** The first of these sets with which a query returns a row. One that is costly or fails ends the looking. */
 async function firstWithRows(clone: Clone, sql: string, sets: Cell[][]): Promise<Cell[] | undefined> {
   for (const params of sets.length > 1 ? sets : []) {
     try {
       const probe = `SELECT 1 FROM (${sql}\n) probed LIMIT 1`;
-      const { rows, ms } = await rolledBack(clone, () => clone.query(probe, params));
-      if (rows.length > 0) return params;
-      if (ms > SLOW_PROBE_MS) break;
+      if ((await explain(clone, probe, { params })).cost > MAX_PROBE_COST) break;
+      if ((await rolledBack(clone, () => clone.query(probe, params))).rows.length > 0) return params;
     } catch (error) {
       if (error instanceof SqlError) break;
       throw error;

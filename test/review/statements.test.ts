@@ -220,6 +220,29 @@ describe('code in the database, behind a query that nobody touched', () => {
     ['CREATE OR REPLACE VIEW large AS SELECT id FROM orders WHERE 100 < total', []],
   ])('%s', async (sql, expected) => expect(flagged(await migrated(sql))).toEqual(expected));
 
+  describe('redefined in a schema file, with no migration', () => {
+    const schema = Object.values(SHOP)[0] + base['db/migrations/002_code.sql'];
+    const edited = (...edits) => {
+      const after = edits.reduce((text, [from, to]) => text.replace(from, to), schema);
+      const { 'db/migrations/002_code.sql': _, ...queries } = base;
+      return reviewed({ ...queries, '.querydoc.yml': 'schema: s.sql', 's.sql': schema }, { 's.sql': after });
+    };
+
+    test.each([
+      ['total > 100', 'total >= 100', ['large.sql rows_differ']],
+      ['total > 100', '100 < total', []],
+      ['sum(total)', 'count(total)', ['spent.sql rows_differ']],
+    ])('%s becomes %s', async (from, to, expected) => {
+      const report = await edited([from, to]);
+      expect([flagged(report), report.skipped]).toEqual([expected, []]);
+    });
+
+    test('beside a changed table, it is named as not compared', async () => {
+      const { skipped } = await edited(['total > 100', 'total >= 100'], ['total int NOT NULL', 'total int']);
+      expect(skipped).toMatchObject([{ file: 'large.sql', reason: 'not_compared' }]);
+    });
+  });
+
   test('a redefined view changes its rows, and the script to reproduce that has the migration', async () => {
     const sql = 'CREATE OR REPLACE VIEW large AS SELECT id FROM orders WHERE total >= 100';
     const report = await migrated(sql);

@@ -6,6 +6,9 @@ import { openTestEngine } from '../support/engines.js';
 import { readPairFixtures } from './pair-fixtures.js';
 
 const FOLDER = new URL('./fixtures/pairs/', import.meta.url);
+const HARD_PAIRS = new URL('../../bench/cases/hard-pairs.sql', import.meta.url);
+/** One of the benchmark's pairs for each way of making values. */
+const PINNED = ['array position', 'regex slug', 'modulo', 'sessions gap', 'two counts', 'trim', 'full text'];
 // A search for rows stops at the first that it finds; any other uses its whole budget, so it gets a small one.
 const TRIALS = { rows: 4000, other: 120 };
 
@@ -13,8 +16,10 @@ let engine;
 beforeAll(async () => void (engine = await openTestEngine('postgres')));
 afterAll(() => engine.close());
 
-describe.each(readdirSync(FOLDER))('%s', (file) => {
-  const pairs = readPairFixtures(new URL(file, FOLDER));
+describe.each([
+  ...readdirSync(FOLDER).map((file) => [file, readPairFixtures(new URL(file, FOLDER))]),
+  ['hard pairs', readPairFixtures(HARD_PAIRS).filter(({ id }) => PINNED.includes(id))],
+])('%s', (_, pairs) => {
   let testbed;
   beforeAll(async () => void (testbed = await openTestbedFromSql(engine, pairs[0].schema)));
   afterAll(() => testbed.close());

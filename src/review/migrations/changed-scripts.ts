@@ -15,7 +15,7 @@ import { sentence } from '../wording.js';
 import type { MigrationInput } from './migration-input.js';
 import type { ScriptFindings } from './step-finding.js';
 
-function onlyIn(script: Script | null, other: Script | null): ScriptStatement[] {
+export function onlyIn(script: Script | null, other: Script | null): ScriptStatement[] {
   const hashes = new Set(other ? statementsOf(other).map(({ sql }) => contentHash(sql)) : []);
   return script ? statementsOf(script).filter(({ sql }) => !hashes.has(contentHash(sql))) : [];
 }

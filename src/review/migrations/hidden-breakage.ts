@@ -1,12 +1,13 @@
-import { SqlError } from '../../clone-provisioning/engine.js';
-import { rolledBack } from '../../clone-provisioning/rolled-back.js';
+import type { SqlError } from '../../clone-provisioning/engine.js';
 import type { Testbed } from '../../clone-provisioning/testbed.js';
 import type { Catalog } from '../../sql/catalog.js';
 import { writesIn } from '../../sql/classify.js';
 import { tryParse } from '../../sql/parse.js';
 import { callsIn } from '../../verify/determinism.js';
 import { bodiesOf, tablesReached } from '../../verify/run/reach.js';
-import { sampleParams } from '../../verify/sample-params.js';
+import { runOnce } from '../statements/run-once.js';
+
+type Outcome = SqlError | 'unreached';
 
 const RUN_LIMIT_MS = 5000;
 
@@ -20,25 +21,16 @@ function tablesBehindCode(sql: string, catalog: Catalog): string[] | null {
 }
 
 /** Any error but a missing or mistyped name may come from the values that we made up. */
-async function nameErrors(
-  testbed: Testbed,
-  statements: string[],
-  deadline: number,
-): Promise<Map<string, SqlError | null>> {
-  const outcomes = new Map<string, SqlError | null>();
-  if (statements.length === 0) return outcomes;
-  const tables = [...new Set(statements.flatMap((sql) => tablesBehindCode(sql, testbed.catalog) ?? []))];
+async function nameErrors(testbed: Testbed, statements: string[], deadline: number): Promise<Map<string, Outcome>> {
+  const outcomes = new Map<string, Outcome>();
+  const behind = [...new Set(statements)].map((sql) => ({ sql, tables: tablesBehindCode(sql, testbed.catalog) }));
+  const withCode = behind.filter(({ tables }) => tables);
+  if (withCode.length === 0) return outcomes;
+  const tables = [...new Set(withCode.flatMap((one) => one.tables ?? []))];
   await testbed.withRows({ size: 'small', tables }, async (clone) => {
-    for (const sql of statements) {
-      if (Date.now() > deadline) return;
-      try {
-        const [params = []] = await sampleParams(clone, testbed.catalog, sql, 1);
-        await rolledBack(clone, () => clone.query(sql, params, { maxRows: 0, timeoutMs: RUN_LIMIT_MS }));
-        outcomes.set(sql, null);
-      } catch (error) {
-        if (!(error instanceof SqlError)) throw error;
-        outcomes.set(sql, error.code.startsWith('42') && error.code !== '42501' ? error : null);
-      }
+    for (const { sql } of withCode) {
+      const error = Date.now() > deadline ? 'unreached' : await runOnce(clone, testbed.catalog, sql, RUN_LIMIT_MS);
+      if (error === 'unreached' || (error?.code.startsWith('42') && error.code !== '42501')) outcomes.set(sql, error);
     }
   });
   return outcomes;
@@ -52,16 +44,15 @@ export async function findHiddenBreakage(
   { base, head, deadline }: { base: Testbed; head: Testbed; deadline: number },
   statements: string[],
 ): Promise<{ errors: Map<string, SqlError>; unreached: string[] }> {
-  const withCode = [...new Set(statements)].filter((sql) => tablesBehindCode(sql, head.catalog));
-  const onHead = await nameErrors(head, withCode, deadline);
-  const failing = [...onHead].flatMap(([sql, error]) => (error ? [[sql, error] as const] : []));
+  const onHead = [...(await nameErrors(head, statements, deadline))];
+  const failing = onHead.flatMap(([sql, error]) => (error === 'unreached' ? [] : [[sql, error] as const]));
   const onBase = await nameErrors(
     base,
     failing.map(([sql]) => sql),
     Infinity,
   );
   return {
-    errors: new Map(failing.filter(([sql]) => !onBase.get(sql))),
-    unreached: withCode.filter((sql) => !onHead.has(sql)),
+    errors: new Map(failing.filter(([sql]) => !onBase.has(sql))),
+    unreached: onHead.flatMap(([sql, error]) => (error === 'unreached' ? sql : [])),
   };
 }

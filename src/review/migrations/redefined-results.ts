@@ -6,6 +6,7 @@ import { tryParse } from '../../sql/parse.js';
 import { compareStatements } from '../../verify/compare.js';
 import { callsIn, throughBodies } from '../../verify/determinism.js';
 import { tablesReached } from '../../verify/run/reach.js';
+import { shareOf } from '../budget.js';
 import { differenceProblem } from '../statements/difference-message.js';
 import type { MigrationInput } from './migration-input.js';
 
@@ -36,16 +37,16 @@ export async function compareAcrossMigration(
     return name && query.finding.class === 'SELECT' && query.finding.problems.length === 0 ? { ...query, name } : [];
   });
   for (const [i, { statement, finding, name }] of reaching.entries()) {
-    const share = Date.now() + (deadline - Date.now()) / (reaching.length - i + 1);
     const pair = migration && Date.now() < deadline ? { before: statement, after: statement, migration } : null;
-    const rows = pair && (await compareStatements(base, pair, { deadline: share }));
+    const rows =
+      pair && (await compareStatements(base, pair, { deadline: shareOf(deadline, reaching.length - i + 1) }));
     finding.rows = rows;
     if (rows?.verdict === 'different') {
       const found = differenceProblem(rows, false);
       finding.sql_before = statement.sql;
       finding.problems.push({ ...found, message: `${found.message} The migration redefines \`${name}\`.` });
-    } else if (migration && (rows?.verdict !== 'same' || rows.cut_short)) {
-      const reason = rows && !rows.cut_short ? 'not_compared' : 'budget';
+    } else if (rows?.verdict !== 'same' || rows.cut_short) {
+      const reason = migration && (!rows || rows.cut_short) ? 'budget' : 'not_compared';
       const detail = `The migration redefines \`${name}\`, and its rows before and after were not compared in full.`;
       skipped.push({ file: statement.file, line: statement.line, reason, detail });
     }

@@ -4,6 +4,7 @@ import { addChangedStatements, reviewBuild, reviewHistory, reviewOrder, reviewSn
 import type { MigrationInput, MigrationReview } from './migration-input.js';
 import { PendingReview } from './review-pending.js';
 import { compareCatalogs } from './schema-changes.js';
+import { snapshotCarry } from './snapshot-carry.js';
 import { ScriptFindings } from './step-finding.js';
 import { tableSizes } from './table-sizes.js';
 
@@ -48,7 +49,7 @@ export async function reviewMigrations(input: MigrationInput): Promise<Migration
 
   onProgress?.('Looking for data on which the migrations fail');
   await pending?.searchForFailures();
-  const carry = pending?.carried?.map(({ sql }) => sql) ?? null;
+  const carry = pending ? (pending.carried?.map(({ sql }) => sql) ?? null) : canObserve ? snapshotCarry(plan) : null;
   await queries.compare(carry);
   onProgress?.('Timing the queries that the migrations reach');
   await queries.time(pending?.context.sizeOf ?? tableSizes(base, statistics, []));

@@ -1,4 +1,5 @@
 import type { SqlError } from '../../clone-provisioning/engine.js';
+import { snapshotScript } from '../../clone-provisioning/schema-project.js';
 import type { Testbed } from '../../clone-provisioning/testbed.js';
 import type { FileTree } from '../../extract/change-source.js';
 import { extractFile } from '../../extract/extract-file.js';
@@ -93,9 +94,7 @@ export async function tryInFile(
     const file = setup[0]?.file;
     if (!file) continue;
     const sql = setup.map((other) => madeLasting(replaceParams(other.sql, () => 'NULL'))).join('\n;\n');
-    testbed = await testbed.migrate([
-      { file, id: file, kind: 'snapshot', sql, line: 1, transaction: 'statement', down: null },
-    ]);
+    testbed = await testbed.migrate([snapshotScript(file, sql)]);
     outcome = await tryStatement(testbed, statement.sql);
   }
   return { outcome, testbed };

@@ -1,26 +1,14 @@
-import { SqlError, type Clone } from '../../clone-provisioning/engine.js';
-import { rolledBack } from '../../clone-provisioning/rolled-back.js';
+import type { SqlError } from '../../clone-provisioning/engine.js';
 import type { RowsOrigin } from '../../clone-provisioning/testbed.js';
 import type { Problem } from '../../schemas/finding.js';
 import { tableByKey } from '../../sql/catalog.js';
 import { tryParse } from '../../sql/parse.js';
 import { as, findAll } from '../../sql/walk.js';
-import { sampleParams } from '../../verify/sample-params.js';
 import { problem } from '../new-finding.js';
 import { dataName, sentence } from '../wording.js';
 import { mayWrite, reportFailure, unverifiedWrite } from './report-failure.js';
+import { runOnce } from './run-once.js';
 import { skip, type Runnable, type StatementContext, type Subject } from './subject.js';
-
-async function runOnce(clone: Clone, { side, testbed }: Runnable): Promise<SqlError | null> {
-  try {
-    const [params = []] = side.paramNames?.length ? await sampleParams(clone, testbed.catalog, side.sql, 1) : [];
-    await rolledBack(clone, () => clone.query(side.sql, params, { maxRows: 0 }));
-    return null;
-  } catch (error) {
-    if (error instanceof SqlError) return error;
-    throw error;
-  }
-}
 
 /** An INSERT that leaves out a required column fails whatever values it is given. */
 function omitsRequiredColumn({ code, fields }: SqlError, { side, testbed }: Runnable): boolean {
@@ -56,7 +44,7 @@ export async function runAdded(subject: Subject, deadline: number | null, contex
     return skip(subject, 'budget', 'It was explained, but the budget ran out before it was run.', context);
   const [error, origin] = await runnable.testbed.withRows(
     { size: 'small' },
-    async (clone, from) => [await runOnce(clone, runnable), from] as const,
+    async (clone, from) => [await runOnce(clone, runnable.testbed.catalog, runnable.side.sql), from] as const,
   );
   if (!error) return;
   if (error.hitLimit) {

@@ -111,14 +111,11 @@ export class DerivedTable {
     const host = from.items[last] ?? from.body;
     const lastJoin = query.spans.tokensIn(host).findLast(({ text }) => text.toLowerCase() === 'join');
     const group = query.layout(outer).group;
+    const end = Math.min(host.end, ...this.replaced.flatMap(({ joinsEnd }) => joinsEnd ?? []));
     return [
       ...stars,
       ...commas,
-      query.insert(
-        host.end,
-        `\n${joined}`,
-        'JoinExpr' in (items[last] ?? {}) && lastJoin ? lastJoin.start : host.start,
-      ),
+      query.insert(end, `\n${joined}`, 'JoinExpr' in (items[last] ?? {}) && lastJoin ? lastJoin.start : host.start),
       ...[...this.grouped].map((column) => query.insert(group?.end ?? 0, `, ${column}`)),
     ];
   }
@@ -133,7 +130,7 @@ export class DerivedTable {
     const filters = filtersOf(query, outer).filter(
       ({ node }) => node && !findAll(node, 'SubLink').some((link) => links.includes(link)),
     );
-    const isInFrom = this.replaced.some(({ link }) => 'RangeSubselect' in link);
+    const isInFrom = this.replaced.some(({ link, joinsEnd }) => 'RangeSubselect' in link || joinsEnd !== undefined);
     const columns = keys.map((key) => query.columnAt(key.outer));
     const source = columns[0]?.source;
     if (!source || !('RangeVar' in source.node) || columns.some((column) => column?.source !== source)) return null;

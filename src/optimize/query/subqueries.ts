@@ -1,6 +1,7 @@
 import type { Node } from '../../sql/parse.js';
 import { as, conjuncts, findAll, lastName } from '../../sql/walk.js';
 import { comparesAlike } from './facts.js';
+import { joinsOf } from './joins.js';
 import type { Query, Select } from './query.js';
 import * as shape from './shape.js';
 
@@ -9,6 +10,8 @@ export interface Subquery {
   link: Node;
   outer: Select;
   inner: Select;
+  /** For one in an ON: the end of the joins before it, where a table that takes its place has to go. */
+  joinsEnd?: number;
 }
 
 /** A subquery that reads the rows around it only in its WHERE, whose terms are sorted here. */
@@ -20,14 +23,28 @@ export interface Correlated extends Subquery {
   mixed: Node[];
 }
 
-/** The subqueries that give a value to this SELECT itself, outside its FROM. */
-export function scalarSubqueries(query: Query, outer: Select): Subquery[] {
-  const { targetList, whereClause, havingClause, sortClause } = outer.stmt;
+function subqueriesIn(query: Query, outer: Select, root: unknown): Subquery[] {
   const isScalar = (node: Node): boolean => as(node, 'SubLink')?.subLinkType === 'EXPR_SUBLINK';
-  return shape.ownNodes([targetList, whereClause, havingClause, sortClause], isScalar).flatMap((link) => {
+  return shape.ownNodes(root, isScalar).flatMap((link) => {
     const inner = query.selectOf(as(link, 'SubLink')?.subselect);
     return inner ? [{ link, outer, inner }] : [];
   });
+}
+
+/** The subqueries that give a value to this SELECT itself, outside its FROM. */
+export function scalarSubqueries(query: Query, outer: Select): Subquery[] {
+  const { targetList, whereClause, havingClause, sortClause } = outer.stmt;
+  return subqueriesIn(query, outer, [targetList, whereClause, havingClause, sortClause]);
+}
+
+/** Those, and the ones in an ON that ask only about the tables joined before. A join can take the place of each. */
+export function joinableSubqueries(query: Query, outer: Select): Subquery[] {
+  const inJoins = (joinsOf(query, outer)?.links ?? []).flatMap(({ source, join }) => {
+    const { larg, quals } = as(join, 'JoinExpr') ?? {};
+    const found = subqueriesIn(query, outer, quals).filter(({ link }) => !query.sourcesIn(link).includes(source));
+    return larg ? found.map((subquery) => ({ ...subquery, joinsEnd: query.spans.fromItem(larg).end })) : [];
+  });
+  return [...inJoins, ...scalarSubqueries(query, outer)];
 }
 
 export function correlationOf(query: Query, subquery: Subquery): Correlated | null {
@@ -52,7 +69,7 @@ export function correlationOf(query: Query, subquery: Subquery): Correlated | nu
 
 /** The scalar subqueries of a SELECT that are tied to its rows by equalities alone. */
 export function keyedSubqueries(query: Query, outer: Select): Correlated[] {
-  return scalarSubqueries(query, outer)
+  return joinableSubqueries(query, outer)
     .flatMap((subquery) => correlationOf(query, subquery) ?? [])
     .filter((subquery) => isKeyed(query, subquery));
 }

@@ -74,6 +74,27 @@ const scaled: FindInverse = (query, expression) => {
   return { column, preimage };
 };
 
+/** `-column` */
+const negated: FindInverse = (query, expression) => {
+  const { name, lexpr, rexpr: column } = as(expression, 'A_Expr') ?? {};
+  if (lastName(name) !== '-' || lexpr || !column || !INTEGER_TYPES.includes(typeOfColumn(query, column))) return null;
+  const preimage = (value: Node): Preimage | null => {
+    const known = integerOf(value);
+    return known === undefined ? null : { value: String(-known) };
+  };
+  return { column, reversed: true, preimage };
+};
+
+/** An integer column beside a literal such as `7.0`, for which the engine casts the column. */
+const widened: FindInverse = (query, column) => {
+  if (!query.columnAt(column) || !INTEGER_TYPES.includes(typeOfColumn(query, column))) return null;
+  const preimage = (value: Node): Preimage | null => {
+    const whole = /^(-?\d{1,18})\.0*$/.exec(as(value, 'A_Const')?.fval?.fval ?? '')?.[1];
+    return whole ? { value: whole } : null;
+  };
+  return { column, preimage };
+};
+
 /** A cast that loses nothing: to a wider number, or to text. */
 const recast: FindInverse = (query, expression) => {
   const { arg: column, typeName } = as(expression, 'TypeCast') ?? {};
@@ -91,4 +112,4 @@ const recast: FindInverse = (query, expression) => {
   return { column, onlyEquality: true, preimage };
 };
 
-export const NUMBER_INVERSES = [shifted, scaled, recast];
+export const NUMBER_INVERSES = [shifted, scaled, negated, widened, recast];

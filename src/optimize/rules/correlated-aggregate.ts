@@ -9,7 +9,14 @@ import { keyedJoinForms } from '../query/keyed-join.js';
 import { groupBySource, OnePass } from '../query/one-pass.js';
 import type { Query, Select } from '../query/query.js';
 import { comparisons, isAggregate, targetsOf } from '../query/shape.js';
-import { correlationOf, isKeyed, isTotal, scalarSubqueries, subjectOf, type Correlated } from '../query/subqueries.js';
+import {
+  correlationOf,
+  isKeyed,
+  isTotal,
+  joinableSubqueries,
+  subjectOf,
+  type Correlated,
+} from '../query/subqueries.js';
 import { readsOf } from '../query/usage.js';
 import type { Proposal, RewriteRule } from './rule.js';
 
@@ -140,7 +147,7 @@ export const correlatedAggregate: RewriteRule = {
   action: { id: 10, name: 'group_correlated_aggregate' },
   propose(query) {
     return query.selects.flatMap((select) => {
-      const totals = scalarSubqueries(query, select)
+      const totals = joinableSubqueries(query, select)
         .filter(({ inner }) => isTotal(query, inner))
         .flatMap((subquery) => correlationOf(query, subquery) ?? []);
       const keyed = totals.filter((subquery) => isKeyed(query, subquery));

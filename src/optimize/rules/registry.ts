@@ -1,10 +1,12 @@
 import { correlatedAggregate } from './correlated-aggregate.js';
 import { countAsExistence } from './count-as-existence.js';
 import { distinctJoinToExists } from './distinct-join-to-exists.js';
+import { existsToExtreme } from './exists-to-extreme.js';
 import { functionToRange } from './function-to-range.js';
 import { inSubqueryToJoin } from './in-subquery-to-join.js';
 import { inlineCte } from './inline-cte.js';
 import { latestRowPerGroup } from './latest-row-per-group.js';
+import { liftJoinSubquery } from './lift-join-subquery.js';
 import { materializeCte } from './materialize-cte.js';
 import { mergeRepeatedScans } from './merge-repeated-scans.js';
 import { narrowSelectStar } from './narrow-select-star.js';
@@ -31,6 +33,8 @@ export const RULES: RewriteRule[] = [
   correlatedAggregate,
   latestRowPerGroup,
   scalarSubqueryToJoin,
+  liftJoinSubquery,
+  existsToExtreme,
   mergeRepeatedScans,
   inSubqueryToJoin,
   inlineCte,

@@ -1,5 +1,6 @@
 import { discoverProjects } from '../clone-provisioning/discovery/discover.js';
 import { projectFor } from '../clone-provisioning/discovery/project-for.js';
+import { hasOwnRunner, whenPossible } from '../clone-provisioning/discovery/transaction-rules.js';
 import type { SchemaProject } from '../clone-provisioning/schema-project.js';
 import type { FileTree } from '../extract/change-source.js';
 import { findStatementChanges, findStatements } from '../extract/statement-changes.js';
@@ -117,6 +118,9 @@ export async function sortByDatabase(
     const touched = head !== null && (isTouched(head) || isTouched(base));
     const target = touched && source.target ? counterpart(head, await projectsOf(source.target, context), heads) : null;
     const plan = touched ? planMigrations(base, head, target) : null;
+    if (plan && base && !config.transaction && hasOwnRunner(base.scripts))
+      for (const script of plan.pending)
+        if (script.transaction === 'file') script.transaction = whenPossible(script.sql);
     const ours = changes.filter((change) => ownerOf(change.after ?? change.before) === head);
     if ((!plan || plan.isEmpty) && !ours.some(runs)) continue;
     const queries: DatabaseWork['queries'] = async (side, mentioning) => {

@@ -253,3 +253,21 @@ describe('code in the database, behind a query that nobody touched', () => {
     );
   });
 });
+
+describe('a repository with a migration runner of its own', () => {
+  const index = (name) => `SET lock_timeout = '1s'; CREATE INDEX CONCURRENTLY ${name} ON orders (total);`;
+  const sqlx = { 'Cargo.toml': '[dependencies]\nsqlx = "0.8"' };
+
+  test.each([
+    ['the tool refuses CONCURRENTLY', {}, '003_index.sql', ['error migration_fails']],
+    ['a name takes the file out of its transaction', {}, '003_index_autocommit.sql', []],
+    ['so does a merged file that did the same', { 'db/migrations/002_index.sql': index('a') }, '003_index.sql', []],
+  ])('%s', async (_, merged, name, expected) => {
+    expect(codes(await reviewed({ ...sqlx, ...merged }, { [`db/migrations/${name}`]: index('b') }))).toEqual(expected);
+  });
+
+  test("a write to the tool's own table is run", async () => {
+    const report = await added('UPDATE _sqlx_migrations SET success = true WHERE version = $1');
+    expect([codes(report), report.findings[0].executed]).toEqual([[], true]);
+  });
+});

@@ -19,3 +19,12 @@ export const RUNNER_TABLES: Record<string, string> = {
   schema_migrations: 'version text PRIMARY KEY, dirty boolean NOT NULL DEFAULT false',
   schema_version: 'version integer NOT NULL',
 };
+
+/** These go by the same name in several tools, each with other columns. */
+const AMBIGUOUS = ['migrations', 'schema_migrations', 'schema_version'];
+
+/** The CREATE of a tool's table, where its name alone says which columns it has. */
+export function runnerTable(name: string): string | undefined {
+  const isKnown = Object.hasOwn(RUNNER_TABLES, name) && !AMBIGUOUS.includes(name);
+  return isKnown ? `CREATE TABLE ${name} (${RUNNER_TABLES[name]})` : undefined;
+}

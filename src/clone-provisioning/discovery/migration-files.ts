@@ -2,6 +2,7 @@ import type { TransactionMode } from '../../schemas/config.js';
 import type { Script } from '../schema-project.js';
 import { relativeTo } from './repository.js';
 import type { Folder } from './tool.js';
+import { isNamedOutside } from './transaction-rules.js';
 
 const DOWN_FILE =
   /(^|[/._-])(down|undo|rollback|downgrade)(\.\w+)?\.\w+$|(^|\/)(down|undo|revert|rollbacks?|downgrades?)\/|\.undo\./i;
@@ -69,7 +70,7 @@ export async function readMigrations({ repository, root, files }: Folder, rules:
         kind: 'migration',
         sql: up,
         line: 1,
-        transaction: await rules.transaction(up, file, text),
+        transaction: isNamedOutside(file) ? 'statement' : await rules.transaction(up, file, text),
         down: down === null ? (downs.get(key) ?? null) : { file, sql: down },
       };
     }),

@@ -1,5 +1,6 @@
 import type { TransactionMode } from '../../schemas/config.js';
 import { scanStatements } from '../../sql/split.js';
+import type { Script } from '../schema-project.js';
 import { openingOf } from './outline.js';
 
 const REFUSES_TRANSACTION =
@@ -15,6 +16,18 @@ function refusesTransaction(sql: string): boolean {
 /** A file is one transaction, unless it holds a statement that can't run in one, or a comment says so. */
 export function whenPossible(sql: string): TransactionMode {
   return OPTS_OUT.test(sql) || refusesTransaction(sql) ? 'statement' : 'file';
+}
+
+/** Runners that are built on a tool often let a file's name take it out of the transaction. */
+export function isNamedOutside(file: string): boolean {
+  return /[._-](auto_?commit|no[-_]?(tx|txn|transaction)|non[-_]?transactional)\./i.test(file);
+}
+
+/** A merged migration that the tool would have refused shows that the repository runs them in some other way. */
+export function hasOwnRunner(merged: Script[]): boolean {
+  return merged.some(
+    ({ kind, transaction, sql }) => kind === 'migration' && transaction === 'file' && refusesTransaction(sql),
+  );
 }
 
 /** The tool sends the file as one query, which the server makes one transaction if it has several statements. */

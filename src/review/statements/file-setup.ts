@@ -1,3 +1,4 @@
+import { runnerTable } from '../../clone-provisioning/build/runner-tables.js';
 import type { SqlError } from '../../clone-provisioning/engine.js';
 import { snapshotScript } from '../../clone-provisioning/schema-project.js';
 import type { Testbed } from '../../clone-provisioning/testbed.js';
@@ -16,6 +17,8 @@ import type { StatementContext } from './subject.js';
 
 /** Errors that say an object is missing or is there already, which earlier statements of a script can cure. */
 const OBJECT_ERRORS = ['42P01', '42703', '42883', '42704', '3F000', '42P07', '42710', '42701', '42723'];
+
+type Setup = Pick<Statement, 'file' | 'sql'>;
 
 /** A temporary table would not outlive the session that builds the template. */
 function madeLasting(sql: string): string {
@@ -49,7 +52,7 @@ function isCreate({ sql }: Statement): boolean {
   return first?.text.toLowerCase() === 'create';
 }
 
-async function setupInFile(tree: FileTree, statement: Statement, context: StatementContext): Promise<Statement[]> {
+async function setupInFile(tree: FileTree, statement: Statement, context: StatementContext): Promise<Setup[]> {
   const text = (await readText(tree, statement.file)) ?? '';
   const { statements } = await extractFile(statement.file, text, { variables: context.config.variables });
   const isScript = /sql$/i.test(statement.file) && statement.name === null;
@@ -60,20 +63,22 @@ async function setupInFile(tree: FileTree, statement: Statement, context: Statem
   });
 }
 
-/** The application's own CREATE of a table that no migration has made, such as a temporary one. */
+/** The CREATE of a table that no migration makes: the application's own, such as a temporary one, or the tool's. */
 async function setupElsewhere(
   error: SqlError,
   { file }: Statement,
   side: 'base' | 'head',
   context: StatementContext,
-): Promise<Statement[]> {
+): Promise<Setup[]> {
   const name = error.code === '42P01' ? missingName(error) : undefined;
   if (!name || context.base.catalog.tables.some((table) => table.name === name)) return [];
   const creates = (other: Statement): boolean => {
     const tree = other.file === file ? null : tryParse(other.sql);
     return (as(tree, 'CreateStmt')?.relation ?? as(tree, 'CreateTableAsStmt')?.into?.rel)?.relname === name;
   };
-  return (await context.queries(side, [name])).filter(creates).slice(0, 1);
+  const [own] = (await context.queries(side, [name])).filter(creates);
+  const sql = own?.sql ?? runnerTable(name);
+  return sql ? [{ file: own?.file ?? '(migration tool)', sql }] : [];
 }
 
 /** Tries a statement on its revision's schema, and then after the DDL that the application runs before it. */
@@ -85,8 +90,8 @@ export async function tryInFile(
   let testbed = context[side];
   let outcome = await tryStatement(testbed, statement.sql, context.statistics);
   const sources = [
-    (): Promise<Statement[]> => setupInFile(context.source[side], statement, context),
-    (error: SqlError): Promise<Statement[]> => setupElsewhere(error, statement, side, context),
+    (): Promise<Setup[]> => setupInFile(context.source[side], statement, context),
+    (error: SqlError): Promise<Setup[]> => setupElsewhere(error, statement, side, context),
   ];
   for (const setupFor of sources) {
     if (outcome.kind !== 'failed' || !OBJECT_ERRORS.includes(outcome.error.code)) break;

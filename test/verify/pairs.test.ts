@@ -6,9 +6,34 @@ import { openTestEngine } from '../support/engines.js';
 import { readPairFixtures } from './pair-fixtures.js';
 
 const FOLDER = new URL('./fixtures/pairs/', import.meta.url);
-const HARD_PAIRS = new URL('../../bench/cases/hard-pairs.sql', import.meta.url);
-/** One of the benchmark's pairs for each way of making values. */
-const PINNED = ['array position', 'regex slug', 'modulo', 'sessions gap', 'two counts', 'trim', 'full text'];
+/** Pairs of the benchmark: one for each way of making values, and for each kind of climb. */
+const PINNED = {
+  'staff-pairs.sql': [
+    'array position',
+    'regex slug',
+    'modulo',
+    'sessions gap',
+    'two counts',
+    'trim',
+    'full text',
+    'nan',
+  ],
+  'shop-pairs.sql': [
+    'average with a floor of votes',
+    'three shops of ten buyers',
+    'twelve distinct months',
+    'sum of two columns on the bound',
+    'bytes or characters',
+    'the first match or all',
+    'padding cuts',
+    'limit before the filter',
+  ],
+  'clinic-pairs.sql': ['four copies of one table', 'a mean written out'],
+};
+const pinned = ([file, titles]) => {
+  const all = readPairFixtures(new URL(`../../bench/cases/${file}`, import.meta.url));
+  return [file, titles.map((title) => all.find(({ id }) => id === title))];
+};
 // A search for rows stops at the first that it finds; any other uses its whole budget, so it gets a small one.
 const TRIALS = { rows: 4000, other: 120 };
 
@@ -18,7 +43,7 @@ afterAll(() => engine.close());
 
 describe.each([
   ...readdirSync(FOLDER).map((file) => [file, readPairFixtures(new URL(file, FOLDER))]),
-  ['hard pairs', readPairFixtures(HARD_PAIRS).filter(({ id }) => PINNED.includes(id))],
+  ...Object.entries(PINNED).map(pinned),
 ])('%s', (_, pairs) => {
   let testbed;
   beforeAll(async () => void (testbed = await openTestbedFromSql(engine, pairs[0].schema)));

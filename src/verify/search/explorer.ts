@@ -56,6 +56,14 @@ export class Explorer {
     return draft;
   }
 
+  /** A copy of a draft after one or two edits, with its rows kept to their tenants. */
+  changed(parent: Draft, edit: (picker: Picker) => unknown = mutate): Draft {
+    const { model, random } = this;
+    const picker = new Picker(model, copyDraft(parent), random, randomStyle(model, random, false));
+    for (let left = random.pick([1, 1, 2]); left > 0; left--) this.change(picker, edit);
+    return picker.draft;
+  }
+
   private change(picker: Picker, edit: (picker: Picker) => unknown): void {
     edit(picker);
     this.fixedParams.forEach((value, i) => (picker.draft.params[i] = value));
@@ -87,6 +95,11 @@ export class Explorer {
     const shape =
       model.circles < 1 && random.chance(0.6) ? 'chain' : random.pick(['alike', 'alike', 'mixed', 'mixed', 'nested']);
     if (shape === 'chain') return this.change(picker, () => addChain(picker, this.copiesFor(size), seed));
+    if (shape === 'mixed' && random.chance(0.25)) {
+      // Made last, the odd row sorts after the others, where a LIMIT cuts it off.
+      this.change(picker, () => replicate(picker, size - 1, seed, 0));
+      return this.change(picker, () => nearCopy(picker, seed));
+    }
     const odd = shape === 'mixed' ? nearCopy(picker, seed) : undefined;
     if (odd) complete(picker);
     if (odd && model.shares.length > 0 && random.chance(0.5)) {

@@ -7,13 +7,16 @@ import type { CompareOptions } from '../pair.js';
 import { setSequences } from '../run/effects.js';
 import { observe, type Observation, type ObserveOptions, type Script } from '../run/observe.js';
 import type { Subject } from '../run/subject.js';
+import { Climber } from './climb/climber.js';
 import { dependsOnCollation } from './collation.js';
+import type { Explorer } from './explorer.js';
 import { hunt, type Quarry, type Sighting } from './hunt.js';
 import type { Lab } from './lab.js';
 import type { Draft } from './model.js';
 import { pairWitness, valuesOf, withLab } from './pair-lab.js';
 
 const DEFAULT_TRIALS = 1500;
+const FEW_REACHED = 30;
 
 /** What the trials that showed no difference did show. */
 export interface Tally {
@@ -114,6 +117,11 @@ class DifferenceQuarry implements Quarry<Difference> {
     const judgement = judge(subject, first);
     if (isFinal) this.count(judgement);
     return judgement.verdict === 'different' ? judgement : null;
+  }
+
+  async *climb(explorer: Explorer, mayGoOn: (spent: number) => boolean): AsyncGenerator<Draft> {
+    if (this.lab.clone.dialect !== 'postgres') return;
+    yield* new Climber(this.lab, explorer, mayGoOn).climb(this.subject, this.tally.reached < FEW_REACHED);
   }
 
   rank({ kind, weak }: Difference, draft: Draft): number {

@@ -18,6 +18,8 @@ export interface Quarry<Hit> {
   confirm(draft: Draft, isFinal: boolean): Promise<Hit | null>;
   /** Zero for a hit that ends the search. For a higher rank it goes on a while, in the hope of a lower one. */
   rank?(hit: Hit, draft: Draft): number;
+  /** Further drafts, for when the trials found nothing. `mayGoOn` is told of the trials that it spends on making them. */
+  climb?(explorer: Explorer, mayGoOn: (spent: number) => boolean): AsyncIterable<Draft>;
 }
 
 export interface HuntOptions {
@@ -48,11 +50,39 @@ const BELIEVABLE_SHARE = 0.65;
 const PATIENCE = 0.25;
 const SUSPECTS_PER_BATCH = 6;
 const MIXED_TENANTS_RANK = 10;
+const AROUND_A_SUMMIT = 23;
+
+const isLastWord = ({ rank }: { rank: number }): boolean => rank % MIXED_TENANTS_RANK === 0;
 
 async function examine<Hit>(quarry: Quarry<Hit>, draft: Draft, isFinal: boolean): Promise<Catch<Hit> | null> {
   const hit = await quarry.confirm(draft, isFinal);
   if (hit === null) return null;
   return { draft, hit, rank: (quarry.rank?.(hit, draft) ?? 0) + (tenantCondition(draft) ? MIXED_TENANTS_RANK : 0) };
+}
+
+/** The best hit in a batch, of those that rank below `ceiling`. */
+async function bestAmong<Hit>(
+  quarry: Quarry<Hit>,
+  drafts: Draft[],
+  sightings: Sighting[],
+  ceiling: number,
+): Promise<Catch<Hit> | null> {
+  const suspects = drafts.filter((_, i) => sightings[i]?.isSuspect);
+  // Small ones make the best witnesses, but a difference that needs many rows must get its turn among the ties.
+  const bySize = suspects.toSorted((a, b) => a.rows.length - b.rows.length);
+  const chosen = [
+    ...bySize.slice(0, SUSPECTS_PER_BATCH / 2),
+    ...suspects.slice(0, SUSPECTS_PER_BATCH),
+    ...bySize.slice(-1),
+  ];
+  let best = null as Catch<Hit> | null;
+  for (const draft of new Set(chosen)) {
+    const found = await examine(quarry, draft, true);
+    if (!found || found.rank >= (best?.rank ?? ceiling)) continue;
+    best = found;
+    if (isLastWord(found)) break;
+  }
+  return best;
 }
 
 async function smallest<Hit>(
@@ -80,7 +110,8 @@ export async function hunt<Hit>(model: Model, quarry: Quarry<Hit>, options: Hunt
   // With nothing to vary, every trial is the same one.
   let limit = model.tables.length + model.params.length === 0 ? 1 : options.trials;
   let [trials, size] = [0, FIRST_BATCH];
-  let best: Catch<Hit> | null = null;
+  let best = null as Catch<Hit> | null;
+  const ceiling = options.believableOnly ? MIXED_TENANTS_RANK : Infinity;
   let ready: Draft[] | null = null;
   const batchFrom = (first: number): Draft[] =>
     Array.from({ length: Math.min(size, limit - first) }, (_, i) => explorer.next(first + i >= mixesFrom));
@@ -92,24 +123,24 @@ export async function hunt<Hit>(model: Model, quarry: Quarry<Hit>, options: Hunt
     const [sightings, next] = await Promise.all([quarry.scan(drafts), ahead]);
     [ready, size] = [next, Math.min(MAX_BATCH, size * 2)];
     sightings.forEach(({ feature }, i) => feature !== null && explorer.keep(drafts[i] as Draft, feature));
-    const suspects = drafts.filter((_, i) => sightings[i]?.isSuspect);
-    // Small ones make the best witnesses, but a difference that needs many rows must get its turn among the ties.
-    const bySize = suspects.toSorted((a, b) => a.rows.length - b.rows.length);
-    for (const draft of new Set([
-      ...bySize.slice(0, SUSPECTS_PER_BATCH / 2),
-      ...suspects.slice(0, SUSPECTS_PER_BATCH),
-      ...bySize.slice(-1),
-    ])) {
-      const found = await examine(quarry, draft, true);
-      const ceiling = best?.rank ?? (options.believableOnly ? MIXED_TENANTS_RANK : Infinity);
-      if (!found || found.rank >= ceiling) continue;
-      best = found;
-      const isBest = found.rank % MIXED_TENANTS_RANK === 0;
-      limit = Math.min(limit, isBest ? trials : trials + Math.ceil(options.trials * PATIENCE));
-      if (isBest) break;
-    }
+    const found = await bestAmong(quarry, drafts, sightings, best?.rank ?? ceiling);
+    if (!found) continue;
+    best = found;
+    limit = Math.min(limit, isLastWord(found) ? trials : trials + Math.ceil(options.trials * PATIENCE));
+  }
+  let cutShort = !best && trials < limit;
+  let climbed = 0;
+  const mayGoOn = (spent: number): boolean => {
+    climbed = spent;
+    return spent < options.trials && !(cutShort ||= Date.now() > deadline);
+  };
+  for await (const top of best || cutShort ? [] : (quarry.climb?.(explorer, mayGoOn) ?? [])) {
+    const drafts = [top, ...Array.from({ length: AROUND_A_SUMMIT }, () => explorer.changed(top))];
+    trials += drafts.length;
+    best = await bestAmong(quarry, drafts, await quarry.scan(drafts), ceiling);
+    if (best) break;
   }
   // What was found is worth a moment more, even when the time is up.
   const found = best && (await smallest(model, quarry, best, Math.max(deadline, Date.now()) + 2000));
-  return { found, trials, cutShort: !found && trials < limit };
+  return { found, trials: trials + climbed, cutShort: !found && cutShort };
 }

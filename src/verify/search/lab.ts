@@ -2,6 +2,7 @@ import { SqlError, type Clone } from '../../clone-provisioning/engine.js';
 import { quoteName } from '../../sql/quote.js';
 import { allOf, type Script } from '../run/observe.js';
 import { runAll } from '../run/transaction.js';
+import { multipliesTooFar } from './aim/cross-products.js';
 import { loadStatements } from './draft/script.js';
 import type { Draft, Model, TableModel } from './model.js';
 
@@ -52,6 +53,11 @@ export class Lab {
     await this.clone.batch(['ROLLBACK TO round; SAVEPOINT trial', ...steps].map((sql) => ({ sql })));
   }
 
+  /** Takes out the last trial's rows, and ends its error if it had one. */
+  async empty(): Promise<void> {
+    await this.clone.batch([{ sql: this.loading({ rows: [], params: [] }) }]);
+  }
+
   /** One statement that undoes the last trial and loads this one. */
   loading(draft: Draft): string {
     const load = [...this.setUp, ...loadStatements(this.model, draft)];
@@ -73,10 +79,11 @@ export class Lab {
     return afterWrites ? [this.loading(draft)] : [];
   }
 
-  /** For each draft, what its script read, or null when the engine refused the draft. */
+  /** For each draft, what its script read, or null when the draft is too large to run or the engine refused it. */
   async run<T>(drafts: Draft[], scriptFor: (draft: Draft, at: number) => Script<T>): Promise<(T | null)[]> {
     if (this.rowsSinceRenewal > ROWS_PER_ROUND) await this.renewFiles();
     const trials = drafts.map((draft, at): Script<T | null> => {
+      if (multipliesTooFar(this.model, draft)) return { steps: [], read: () => null };
       const { steps, read } = scriptFor(draft, at);
       this.rowsSinceRenewal += draft.rows.length / Math.max(1, this.model.tables.length) + 1;
       return {
@@ -85,6 +92,6 @@ export class Lab {
       };
     });
     const { steps, read } = allOf(trials);
-    return steps.length ? read(await this.clone.batch(steps, { maxRows: MAX_RESULT_ROWS })) : [];
+    return read(steps.length ? await this.clone.batch(steps, { maxRows: MAX_RESULT_ROWS }) : []);
   }
 }

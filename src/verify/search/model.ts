@@ -116,6 +116,8 @@ export interface Model {
   sizes: number[];
   /** Fractions of a group at which a ratio changes its mind. */
   shares: number[];
+  /** For each cross product, its factors: the keys of the tables that equalities tie together. */
+  products: string[][][];
   /** Statements that end a load, such as the refresh of a materialized view. */
   afterLoad: string[];
   /** The share of drafts in which a row may be its own ancestor. A recursive query may not end on those. */

@@ -13,6 +13,7 @@ import type { Field, Formula, Goal, Hint, Model, TableModel, Value, ValueType } 
 import { Random } from '../random.js';
 import { findBoundaries } from './boundaries.js';
 import { all, maybe } from './conditions.js';
+import { crossProductsIn } from './cross-products.js';
 import { queriesBehind } from './ddl-aims.js';
 import { Expander, rowOutputs, storedRow, type GoalInProgress } from './expand.js';
 import { chooseValues, readSeededRows, workOutConstants, workOutGrids } from './fill-values.js';
@@ -263,6 +264,7 @@ class ModelBuilder {
       goals,
       sizes: this.sizes(),
       shares: [...grids.shares],
+      products: this.statements.flatMap(({ tree }) => (tree ? crossProductsIn(tree, catalog) : [])),
       afterLoad: this.reached
         .toReversed()
         .flatMap(({ kind, sqlName }) => (kind === 'materialized' ? [`REFRESH MATERIALIZED VIEW ${sqlName}`] : [])),

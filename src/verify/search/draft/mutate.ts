@@ -1,4 +1,5 @@
 import type { DraftRow, Field, Goal, Pool, Value } from '../model.js';
+import { valueFamily } from '../values/value.js';
 import { vary } from '../values/vary.js';
 import type { Picker } from './picker.js';
 import { parentOf, refersTo, removeRows, rowsOf } from './rows.js';
@@ -32,7 +33,7 @@ export function namedRow({ draft, random }: Picker): DraftRow | undefined {
 }
 
 /** Sets a cell. A key takes the rows that refer to it along, or the change would only orphan them. */
-function setCell({ draft }: Picker, row: DraftRow, field: Field, value: Value | undefined): void {
+export function setCell({ draft }: Picker, row: DraftRow, field: Field, value: Value | undefined): void {
   for (const child of value == null ? [] : draft.rows)
     for (const link of child.table.links) {
       const own = link.fields[link.parentFields.indexOf(field)];
@@ -42,7 +43,7 @@ function setCell({ draft }: Picker, row: DraftRow, field: Field, value: Value | 
   row.isDone = false;
 }
 
-function changeCell(picker: Picker, row = namedRow(picker)): void {
+export function changeCell(picker: Picker, row = namedRow(picker)): void {
   const { random } = picker;
   const fields = row?.table.fields.filter(({ used }) => used) ?? [];
   if (!row || fields.length === 0) return;
@@ -89,13 +90,17 @@ function keyFields({ random, style }: Picker, { table }: DraftRow): Field[] {
 }
 
 /**
- * Copies a row. The copies differ in their keys and in some chosen columns; other rows that hold one of those values
+ * Copies a row. The copies differ in their keys and in about `share` of the other columns; other rows that hold one of those values
  * may be copied with it, so that each copy still has its own children and partners.
  */
-export function replicate(picker: Picker, copies: number, seed = namedRow(picker)): DraftRow | undefined {
+export function replicate(
+  picker: Picker,
+  copies: number,
+  seed = namedRow(picker),
+  share = picker.random.pick([0, 0, 0.3, 0.6, 1]),
+): DraftRow | undefined {
   const { draft, random } = picker;
   if (!seed) return undefined;
-  const share = random.pick([0, 0, 0.3, 0.6, 1]);
   const sparesTested = random.chance(0.75);
   const mayVary = (field: Field): boolean =>
     field.used && !(sparesTested && field.kinds.size > 0) && random.chance(share);
@@ -203,6 +208,21 @@ export function nearCopy(picker: Picker, seed = namedRow(picker)): DraftRow | un
   return copy;
 }
 
+/** Copies a row with two like columns swapped, or two texts cut at another place so that they join to the same. */
+function mirrorCopy(picker: Picker, seed = namedRow(picker)): void {
+  const { random } = picker;
+  const held = (field: Field): boolean => field.used && !field.type.isArray && seed?.cells[field.index] != null;
+  const [first, ...others] = random.shuffled(seed?.table.fields.filter(held) ?? []);
+  const second = others.find(({ type }) => first && valueFamily(type) === valueFamily(first.type));
+  const copy = first && second && replicate(picker, 1, seed, 0);
+  if (!seed || !first || !second || !copy) return changeCell(picker);
+  const [a, b] = [first, second].map(({ index }) => seed.cells[index] ?? '') as [string, string];
+  const cut = [...a].slice(0, -1).join('');
+  const isRecut = valueFamily(first.type) === 'text' && a !== '' && random.chance(0.5);
+  [copy.cells[first.index], copy.cells[second.index]] = isRecut ? [cut, a.slice(cut.length) + b] : [b, a];
+  copy.isDone = false;
+}
+
 /** Brings the rows that every test treats as it does one of them to `size`, by copying it or by taking some out. */
 export function resizeKind(picker: Picker, size: number): void {
   const seed = namedRow(picker);
@@ -255,6 +275,7 @@ const MUTATIONS: [weight: number, mutate: (picker: Picker) => unknown][] = [
   [4, addAnyGoal],
   [2, copyCells],
   [2, removeRow],
+  [1, mirrorCopy],
   [1, changeParam],
   [1, addLoneRow],
   [1, (picker) => addChain(picker, picker.random.pick([1, 2, 3]))],

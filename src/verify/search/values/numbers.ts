@@ -1,5 +1,5 @@
 import type { Hint } from '../model.js';
-import { NUMBER } from './value.js';
+import { isSpecialNumber, NUMBER } from './value.js';
 
 export const PLAIN_NUMBERS = ['1', '2', '3', '0', '4', '-1', '10', '7', '100', '-3', '1000'];
 export const PLAIN_FRACTIONS = ['0.5', '1.5', '2.5', '-0.5', '1.25', '0.25', '-1.5', '2.75', '1.125', '0.0625'];
@@ -34,9 +34,11 @@ export function numberCandidates({ literals }: Hint): string[][] {
   const derived = [
     ...mixed.flatMap((n) => [n, Math.floor(n), Math.floor(n) + 1, Math.ceil(n) - 1]),
     ...numbers.flatMap((n) => [-n, n * 2, n / 2, Math.floor(n / 2) + 1, n + 2, n * 2 + 1]),
+    // A small constant may be a number of digits.
+    ...few.flatMap((n) => (Number.isInteger(n) && n > 3 && n < 13 ? 10 ** n : [])),
   ];
   return [
-    [...numbers.map(numberText), ...literals.flatMap(longNumbers)],
+    [...numbers.map(numberText), ...literals.flatMap(longNumbers), ...literals.filter(isSpecialNumber)],
     near.map(numberText),
     derived.map(numberText),
   ];

@@ -6,7 +6,22 @@ export const PLAIN_TEXTS = ['a', 'b', 'c', 'ab', 'abc', 'abd', '1', '2', '', 'A'
 /** For text that is cast, split or checked against a pattern that we can't read. */
 export const SHAPED_TEXTS = [
   ...['10', '01', '0', '1.5', '-1', '2020-01-01', '2021-06-15', '2020-01-01 12:00:00', '1:30.500', 'true'],
-  ...['a@a.co', 'b@a.co', 'a@b.co', 'a,b', 'a-b', 'a.b.c', 'AA', 'ABC', 'ba', 'aa', 'abcdefghijkl', 'é'],
+  ...[
+    'a@a.co',
+    'b@a.co',
+    'a@b.co',
+    'a,b',
+    'a-b',
+    'a.b.c',
+    'AA',
+    'ABC',
+    'ba',
+    'aa',
+    'abcdefghijkl',
+    'é',
+    'a b c',
+    'a  b',
+  ],
 ];
 const MAX_LENGTH = 1100;
 
@@ -23,7 +38,9 @@ function patternExamples(pattern: string): string[] {
   const plainer = (text: string): string =>
     text.replace(/[^a-z0-9]/g, (char, at: number) => (pattern.includes(char) ? char : 'abc'.charAt(at % 3)));
   const shortest = samples.slice(0, 8);
-  const near = shortest.slice(0, 2).flatMap((text) => [`${text}a`, `a${text}`, text.toUpperCase(), text.toLowerCase()]);
+  const near = shortest
+    .slice(0, 2)
+    .flatMap((text) => [`${text}a`, `a${text}`, `a${text}b${text}c`, text.toUpperCase(), text.toLowerCase()]);
   return [...shortest.map(plainer), ...shortest, ...near].filter((text) => !text.includes('\0'));
 }
 
@@ -41,16 +58,18 @@ export function textCandidates({ literals, hasRegex }: Hint): string[][] {
   const near = cores.flatMap((text) => [
     ...dateTexts(text),
     ...[`${text}a`, `a${text}`, text.slice(0, -1), text.toLowerCase(), text.toUpperCase(), `${text} `, ` ${text}`],
-    ...[`a${text}b`, `a${text}b${text}c`],
+    ...[`a${text}b`, `a${text}b${text}c`, text + text],
   ]);
   const lengths = numbersIn(literals).filter((n) => Number.isInteger(n) && n > 0 && n < MAX_LENGTH);
   const sized = lengths.flatMap((n) => [n - 1, n, n + 1].flatMap((size) => ['a'.repeat(size), `${'a'.repeat(size)}b`]));
+  // Bytes and characters part ways only on a letter that takes two.
+  const wide = lengths.map((n) => 'é'.repeat(n));
   // For substr(column, n, …) = 'text' and split_part(column, 'separator', n) = 'text'.
   const placed = lengths.filter((n) => n <= 30).flatMap((n) => cores.map((text) => 'a'.repeat(n - 1) + text));
   const few = cores.filter((text) => text && !lengths.includes(Number(text))).slice(0, 3);
   const joined = few.flatMap((a) => few.flatMap((b) => (a === b ? [] : [`a${a}${b}`, `${b}${a}a`, `a${a}a${a}${b}`])));
   const numeric = numbersIn(literals).flatMap((n) => [String(n + 1), String(n - 1)]);
-  return [exact, near, [...sized, ...numeric, ...placed, ...joined]];
+  return [exact, near, [...sized, ...wide, ...numeric, ...placed, ...joined]];
 }
 
 /** Texts that meet the patterns of two conditions at once. */

@@ -10,6 +10,11 @@ const TYPE_ALIASES: Record<string, string> = { integer: 'int4', bigint: 'int8', 
 export const NUMBER = /^-?\d+(\.\d+)?$/;
 const MOMENT = /^\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d+)?)?$/;
 
+/** Tried only where a statement names it, since hardly any application stores one. */
+export function isSpecialNumber(text: string): boolean {
+  return /^(NaN|-?Infinity)$/i.test(text);
+}
+
 export function valueFamily({ baseType, enumValues }: Pick<ValueType, 'baseType' | 'enumValues'>): ValueFamily {
   const name = TYPE_ALIASES[baseType.toLowerCase()] ?? baseType.toLowerCase();
   if (enumValues) return 'other';
@@ -42,7 +47,7 @@ export function valueSql(value: Value, type: ValueType): string {
 }
 
 function fitsNumber(value: string, type: ValueType, isInteger: boolean): boolean {
-  if (!NUMBER.test(value)) return false;
+  if (!NUMBER.test(value)) return !isInteger && isSpecialNumber(value);
   const [whole = '', fraction = ''] = value.replace('-', '').split('.');
   if (isInteger) {
     const limit = 2n ** BigInt((INTEGER_BITS[type.baseType] ?? 32) - 1);

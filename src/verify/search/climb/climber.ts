@@ -1,0 +1,92 @@
+import { SqlError } from '../../../clone-provisioning/engine.js';
+import type { Row } from '../../../schemas/rows.js';
+import { replaceParams } from '../../run/params.js';
+import type { Runnable, Subject } from '../../run/subject.js';
+import type { Explorer } from '../explorer.js';
+import type { Lab } from '../lab.js';
+import type { Draft } from '../model.js';
+import { valueSql } from '../values/value.js';
+import { step } from './steps.js';
+import { distanceTo, findSlopes, type Slope } from './summits.js';
+
+const [STARTS, STEPS_AT_ONCE] = [48, 16];
+const [TRIES_PER_SUMMIT, MAX_IDLE_ROUNDS] = [4, 5];
+
+interface Place {
+  draft: Draft;
+  rows: Row[];
+}
+
+type Summit = Slope['summits'][number];
+
+/**
+ * Reaches what chance rarely does, such as an average of exactly 4.5 over 20 rows. The engine measures how far a draft
+ * is from each bound, and the nearest of some small changes to it is the next to be changed.
+ */
+export class Climber {
+  trials = 0;
+
+  constructor(
+    private readonly lab: Lab,
+    private readonly explorer: Explorer,
+    private readonly mayGoOn: (trials: number) => boolean,
+  ) {}
+
+  /** Gives each draft that meets an aim. `isStuck` says that the search so far has hardly reached a row. */
+  async *climb({ before, after }: Subject, isStuck: boolean): AsyncGenerator<Draft> {
+    const bySlot = ({ sql, slots }: Runnable): string => replaceParams(sql, (n) => `$${(slots[n - 1] ?? 0) + 1}`);
+    await this.lab.empty();
+    const slopes = await findSlopes(this.lab.clone, [before, after].map(bySlot), isStuck, (sql) => this.bound(sql, []));
+    const reached: Draft[] = [];
+    for (const slope of slopes) {
+      if (!this.mayGoOn(this.trials)) return;
+      const fresh = Array.from({ length: STARTS }, () => this.explorer.next(false));
+      const starts = await this.measure(slope.probe, [...reached, ...fresh]);
+      for (const summit of slope.summits) {
+        const top = await this.toSummit(slope, summit, starts);
+        if (!top) continue;
+        starts.push(top);
+        reached.push(top.draft);
+        yield top.draft;
+      }
+    }
+  }
+
+  private bound(sql: string, values: Draft['params']): string {
+    if (this.lab.model.params.length === 0) return sql;
+    return replaceParams(sql, (number) => {
+      const type = this.lab.model.params[number - 1]?.type;
+      return type ? `CAST(${valueSql(values[number - 1] ?? null, type)} AS ${type.type})` : 'NULL';
+    });
+  }
+
+  private async measure(probe: string, drafts: Draft[]): Promise<Place[]> {
+    this.trials += drafts.length;
+    const results = await this.lab.run(drafts, ({ params }) => ({
+      steps: [{ sql: this.bound(probe, params) }],
+      read: ([result]) => (!result || result instanceof SqlError ? [] : result.rows),
+    }));
+    return drafts.map((draft, i) => ({ draft, rows: results[i] ?? [] }));
+  }
+
+  private async toSummit({ probe, words }: Slope, summit: Summit, starts: Place[]): Promise<Place | undefined> {
+    const ranked = (places: Place[]): (Place & ReturnType<typeof distanceTo>)[] =>
+      places
+        .map((place) => ({ ...place, ...distanceTo(summit, place.rows) }))
+        .filter(({ distance }) => distance < Infinity)
+        .sort((a, b) => a.distance - b.distance || a.draft.rows.length - b.draft.rows.length);
+    for (let here of ranked(starts).slice(0, TRIES_PER_SUMMIT)) {
+      for (let idle = 0; here.distance > 0 && idle < MAX_IDLE_ROUNDS && this.mayGoOn(this.trials);) {
+        const { draft, gaps } = here;
+        const nearby = Array.from({ length: STEPS_AT_ONCE }, (_, i) =>
+          this.explorer.changed(draft, (picker) => step(picker, { gap: gaps[i % gaps.length] ?? 1, words })),
+        );
+        const [best = here] = ranked(await this.measure(probe, nearby));
+        idle = best.distance < here.distance - 1e-3 ? 0 : idle + 1;
+        if (best.distance <= here.distance) here = best;
+      }
+      if (here.distance === 0) return here;
+    }
+    return undefined;
+  }
+}

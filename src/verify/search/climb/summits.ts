@@ -1,0 +1,120 @@
+import { SqlError, type Clone } from '../../../clone-provisioning/engine.js';
+import type { Row } from '../../../schemas/rows.js';
+import { contentHash } from '../../../sql/fingerprint.js';
+import { wordsOf } from '../../run/reach.js';
+import { queryEach } from '../aim/evaluate.js';
+import { readGauges, type Gap, type Gauge } from './gauges.js';
+
+/** What is wanted of one column of a probe: that its comparison with zero holds. */
+interface Want {
+  at: number;
+  operator: string;
+}
+
+/** A query that measures some comparisons, and the outcomes of them that are worth reaching. */
+export interface Slope {
+  probe: string;
+  /** The names in its comparisons. */
+  words: Set<string>;
+  summits: Want[][];
+}
+
+/** A gauge whose gaps are all numbers, and the conditions that are left to filter by. */
+interface Measured {
+  gauge: Gauge;
+  gaps: Gap[];
+  filters: string[];
+}
+
+const NEGATED: Record<string, string> = { '<': '>=', '<=': '>', '=': '<>', '<>': '=', '>=': '<', '>': '<=' };
+const MAX_GAPS = 40;
+/** What any unmet comparison costs, so that one on its boundary is not taken for met. */
+const UNMET = 0.05;
+const UNKNOWN = 8;
+
+function holds(gap: number, operator: string): boolean {
+  return operator.includes(gap < 0 ? '<' : gap > 0 ? '>' : '=');
+}
+
+/** How far the nearest row is from a summit, 0 on it, and the size of each gap that is left. */
+export function distanceTo(summit: Want[], rows: Row[]): { distance: number; gaps: number[] } {
+  let nearest = { distance: Infinity, gaps: [] as number[] };
+  for (const row of rows) {
+    const gaps = summit.flatMap(({ at, operator }) => {
+      const gap = Number(row[at] ?? NaN);
+      return Number.isFinite(gap) && holds(gap, operator) ? [] : Math.abs(gap);
+    });
+    const distance = gaps.reduce((sum, gap) => sum + UNMET + (Number.isFinite(gap) ? Math.log1p(gap) : UNKNOWN), 0);
+    if (distance < nearest.distance) nearest = { distance, gaps: gaps.filter(Number.isFinite) };
+  }
+  return nearest;
+}
+
+async function measured(clone: Clone, gauge: Gauge, bind: (sql: string) => string): Promise<Measured> {
+  const tried = gauge.gaps.slice(0, MAX_GAPS);
+  const results = await queryEach(
+    clone,
+    tried.map(({ sql }) => bind(gauge.probe([sql], []))),
+  );
+  const gaps = tried.flatMap((gap, i) => {
+    const result = results[i];
+    const type = !result || result instanceof SqlError ? '' : (result.columns[0]?.type ?? '');
+    if (type === 'interval') return { ...gap, sql: `extract(epoch FROM ${gap.sql})` };
+    return /^(int\d|float\d|numeric)/.test(type) ? gap : [];
+  });
+  return { gauge, gaps, filters: gauge.terms.filter((term) => !gaps.some((gap) => gap.term === term)) };
+}
+
+/** `sides` holds the one gauge, or the two statements' gauges over the same rows. */
+function slopeOf(sides: Measured[], isChanged: (gap: Gap) => boolean, wantsRows: boolean): Slope[] {
+  const gaps = [...new Map(sides.flatMap((side) => side.gaps).map((gap) => [gap.key, gap])).values()];
+  const want = (gap: Gap, operator = gap.operator): Want => ({
+    at: gaps.findIndex(({ key }) => key === gap.key),
+    operator,
+  });
+  const summits = sides.flatMap((side, i) => {
+    const needed = side.gaps.filter(({ term }) => term);
+    const passing = (but?: Gap): Want[] => needed.filter((gap) => gap !== but).map((gap) => want(gap));
+    const refusals = (sides[1 - i]?.gaps ?? []).filter((gap) => gap.term && isChanged(gap));
+    const edges = side.gaps.filter((gap) => isChanged(gap) && (sides.length === 1 || !gap.term));
+    return [
+      ...(wantsRows && needed.length > 0 ? [passing()] : []),
+      ...refusals.map((gap) => [...passing(), want(gap, NEGATED[gap.operator])]),
+      ...edges.map((gap) => [...passing(gap), want(gap, '=')]),
+    ];
+  });
+  const distinct = [...new Map(summits.map((summit) => [JSON.stringify(summit), summit])).values()];
+  const probe = sides[0]?.gauge.probe(
+    gaps.map(({ sql }) => sql),
+    sides[0].filters,
+  );
+  const words = new Set(wordsOf(gaps.map(({ sql }) => sql)));
+  return probe && distinct.length > 0 ? [{ probe, words, summits: distinct }] : [];
+}
+
+/**
+ * What to climb towards: rows that one statement's comparisons let through and the other's refuse, and rows on the edge
+ * of a comparison that only one makes. With `isStuck`, also any rows that pass. `bind` fills in the parameters.
+ */
+export async function findSlopes(
+  clone: Clone,
+  statements: string[],
+  isStuck: boolean,
+  bind: (sql: string) => string,
+): Promise<Slope[]> {
+  const bySide = statements.map(readGauges);
+  const keys = bySide.map((gauges) => new Set(gauges.flatMap(({ gaps }) => gaps.map(({ key }) => key))));
+  const isChanged = ({ key }: Gap): boolean => keys.some((side) => !side.has(key));
+  const isHard = (gap: Gap): boolean => !gap.isPlain && (isStuck || isChanged(gap));
+  if (!bySide.flat().some(({ gaps }) => gaps.some(isHard))) return [];
+
+  const alike = new Map<string, Measured[]>();
+  for (const gauge of bySide.flat()) {
+    const one = await measured(clone, gauge, bind);
+    const key = contentHash([gauge.over, ...one.filters].join(' '));
+    if (one.gaps.length > 0) alike.set(key, [...(alike.get(key) ?? []), one].slice(0, 2));
+  }
+  return [...alike.values()]
+    .filter((sides) => sides.some(({ gaps }) => gaps.some(({ isPlain }) => !isPlain)))
+    .flatMap((sides) => slopeOf(sides, isChanged, isStuck || !sides.some(({ gaps }) => gaps.some(isChanged))));
+}

@@ -197,61 +197,10 @@ test('a no-break space is named as the cause', async () => {
   expect(findings[0].problems[0].action).toContain('no-break space');
 });
 
-describe('code in the database, behind a query that nobody touched', () => {
-  const base = {
-    'db/migrations/002_code.sql': `
-      CREATE VIEW large AS SELECT id FROM orders WHERE total > 100;
-      CREATE FUNCTION spent(who int) RETURNS bigint LANGUAGE plpgsql STABLE
-        AS $$ BEGIN RETURN (SELECT sum(total) FROM orders WHERE customer_id = who); END $$;
-      CREATE FUNCTION tidy() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.email = lower(NEW.email); RETURN NEW; END $$;
-      CREATE TRIGGER tidy BEFORE UPDATE ON customers FOR EACH ROW EXECUTE FUNCTION tidy();`,
-    'large.sql': 'SELECT id FROM large;',
-    'spent.sql': 'SELECT spent($1);',
-    'rename.sql': 'UPDATE customers SET name = $2 WHERE id = $1;',
-  };
-  const migrated = (sql) => reviewed(base, { 'db/migrations/003.sql': sql });
-  const flagged = ({ findings }) =>
-    findings.flatMap(({ file, problems }) => problems.map(({ code }) => `${file} ${code}`));
-
-  test.each([
-    ['ALTER TABLE orders RENAME total TO amount', ['spent.sql query_fails']],
-    ['ALTER TABLE customers RENAME email TO mail', ['rename.sql query_fails']],
-    ['ALTER TABLE orders ADD note text', []],
-    ['CREATE OR REPLACE VIEW large AS SELECT id FROM orders WHERE 100 < total', []],
-  ])('%s', async (sql, expected) => expect(flagged(await migrated(sql))).toEqual(expected));
-
-  describe('redefined in a schema file, with no migration', () => {
-    const schema = Object.values(SHOP)[0] + base['db/migrations/002_code.sql'];
-    const edited = (...edits) => {
-      const after = edits.reduce((text, [from, to]) => text.replace(from, to), schema);
-      const { 'db/migrations/002_code.sql': _, ...queries } = base;
-      return reviewed({ ...queries, '.querydoc.yml': 'schema: s.sql', 's.sql': schema }, { 's.sql': after });
-    };
-
-    test.each([
-      ['total > 100', 'total >= 100', ['large.sql rows_differ']],
-      ['total > 100', '100 < total', []],
-      ['sum(total)', 'count(total)', ['spent.sql rows_differ']],
-    ])('%s becomes %s', async (from, to, expected) => {
-      const report = await edited([from, to]);
-      expect([flagged(report), report.skipped]).toEqual([expected, []]);
-    });
-
-    test('beside a changed table, it is named as not compared', async () => {
-      const { skipped } = await edited(['total > 100', 'total >= 100'], ['total int NOT NULL', 'total int']);
-      expect(skipped).toMatchObject([{ file: 'large.sql', reason: 'not_compared' }]);
-    });
-  });
-
-  test('a redefined view changes its rows, and the script to reproduce that has the migration', async () => {
-    const sql = 'CREATE OR REPLACE VIEW large AS SELECT id FROM orders WHERE total >= 100';
-    const report = await migrated(sql);
-    expect(flagged(report)).toEqual(['large.sql rows_differ']);
-    const finding = report.findings.find(({ file }) => file === 'large.sql');
-    expect(renderProblemComment(finding, finding.problems[0], { maskUserRows: true })).toContain(
-      `-- the migration\n${sql};`,
-    );
-  });
+test('a new write whose own constant breaks a CHECK fails', async () => {
+  const base = { 'db/migrations/002.sql': 'ALTER TABLE orders ADD CHECK (total > 0)' };
+  const report = await reviewed(base, { 'q.sql': 'UPDATE orders SET total = 0 WHERE id = $1' });
+  expect(codes(report)).toContain('error query_fails');
 });
 
 describe('a repository with a migration runner of its own', () => {

@@ -18,7 +18,7 @@ import { describeTiming, sentence } from '../wording.js';
 import { findHiddenBreakage } from './hidden-breakage.js';
 import type { MigrationInput } from './migration-input.js';
 import { shapesOn, type Outcome } from './query-shape.js';
-import { compareAcrossMigration, type Untouched } from './redefined-results.js';
+import { compareAcrossMigration, type Untouched } from './changed-meaning.js';
 import type { SchemaChanges } from './schema-changes.js';
 
 const SLOWER = 0.5;
@@ -64,7 +64,7 @@ export class AffectedQueries {
     );
     for (const [sql, error] of hidden.errors) this.after.set(sql, error);
     for (const statement of planned.filter(({ sql }) => hidden.unreached.includes(sql)))
-      this.skip(statement, 'budget', 'It was planned, but the functions and triggers behind it were not run.');
+      this.skip(statement, 'budget', 'It was planned, but not run to try its constraints, functions and triggers.');
     for (const statement of untouched) this.reviewUntouched(statement);
     this.reviewDeployOrder(replaced);
   }

@@ -42,20 +42,26 @@ async function checkRequiredColumns(clone: Clone, catalog: Catalog, sql: string)
   }
 }
 
-async function accessOf(clone: Clone, sql: string): Promise<string> {
+async function accessOf(clone: Clone, catalog: Catalog, sql: string): Promise<string> {
   if (clone.dialect !== 'postgres') return '';
   const plan = await rolledBack(clone, async () => {
     await clone.query('SET LOCAL enable_seqscan = off');
     return explain(clone, sql);
   });
-  return JSON.stringify(planNodes(plan).map(({ type, table, index, conditions }) => [type, table, index, conditions]));
+  // An index may be made anew under its old name.
+  const indexes = catalog.tables.flatMap((table) => table.indexes);
+  const definitionOf = (index: string | null): string | undefined =>
+    indexes.find(({ name }) => name === index)?.definition;
+  return JSON.stringify(
+    planNodes(plan).map(({ type, table, index, conditions }) => [type, table, definitionOf(index), conditions]),
+  );
 }
 
 async function shapeOf(clone: Clone, catalog: Catalog, sql: string): Promise<Outcome> {
   try {
     const plan = await explain(clone, sql);
     await checkRequiredColumns(clone, catalog, sql);
-    return { plan, columns: (await clone.describe(sql)).columns, access: await accessOf(clone, sql) };
+    return { plan, columns: (await clone.describe(sql)).columns, access: await accessOf(clone, catalog, sql) };
   } catch (error) {
     if (error instanceof SqlError) return error;
     throw error;

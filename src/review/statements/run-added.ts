@@ -1,31 +1,12 @@
 import type { SqlError } from '../../clone-provisioning/engine.js';
 import type { RowsOrigin } from '../../clone-provisioning/testbed.js';
 import type { Problem } from '../../schemas/finding.js';
-import { tableByKey } from '../../sql/catalog.js';
-import { tryParse } from '../../sql/parse.js';
-import { as, findAll } from '../../sql/walk.js';
 import { problem } from '../new-finding.js';
 import { dataName, sentence } from '../wording.js';
+import { failsOnOwnValues } from './own-values.js';
 import { mayWrite, reportFailure, unverifiedWrite } from './report-failure.js';
 import { runOnce } from './run-once.js';
-import { skip, type Runnable, type StatementContext, type Subject } from './subject.js';
-
-/** An INSERT that leaves out a required column fails whatever values it is given. */
-function omitsRequiredColumn({ code, fields }: SqlError, { side, testbed }: Runnable): boolean {
-  if (code !== '23502') return false;
-  return findAll(tryParse(side.sql), 'InsertStmt').some(({ relation, cols }) => {
-    const isListed = cols?.some((target) => as(target, 'ResTarget')?.name === fields.column) ?? true;
-    const table = tableByKey(testbed.catalog, relation?.relname ?? '');
-    const hasDefault = table?.columns.find(({ name }) => name === fields.column)?.default;
-    return (
-      relation?.relname === fields.table &&
-      !isListed &&
-      !hasDefault &&
-      table?.triggers.length === 0 &&
-      testbed.gaps.length === 0
-    );
-  });
-}
+import { skip, type StatementContext, type Subject } from './subject.js';
 
 function failedOnRows(error: SqlError, origin: RowsOrigin): Problem {
   const said = sentence(error.message);
@@ -47,6 +28,9 @@ export async function runAdded(subject: Subject, deadline: number | null, contex
     async (clone, from) => [await runOnce(clone, runnable.testbed.catalog, runnable.side.sql), from] as const,
   );
   if (!error) return;
+  const { catalog, gaps } = runnable.testbed;
+  // A part that could not be built may have been a default or a trigger.
+  const alwaysFails = gaps.length === 0 && failsOnOwnValues(error, runnable.side.sql, catalog);
   if (error.hitLimit) {
     const why = `It was stopped at a limit on ${dataName(origin)}: ${sentence(error.message)}`;
     finding.problems.push(
@@ -55,7 +39,7 @@ export async function runAdded(subject: Subject, deadline: number | null, contex
         : problem('unverifiable', `This query did not finish. ${why}`),
     );
     subject.runnable = null;
-  } else if (error.code.startsWith('42') || omitsRequiredColumn(error, runnable)) {
+  } else if (error.code.startsWith('42') || alwaysFails) {
     await reportFailure(subject, error, runnable.testbed, context);
     subject.runnable = null;
   } else if (!mayWrite(finding) && !runnable.side.paramNames?.length) {

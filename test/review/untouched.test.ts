@@ -1,0 +1,101 @@
+import { describe, expect, test } from '@jest/globals';
+import { renderProblemComment } from '../../src/review/render/problem-comment.js';
+import { SHOP, shopReviewer } from '../support/reviewing.js';
+
+const reviewed = shopReviewer();
+
+describe('code in the database, behind a query that nobody touched', () => {
+  const base = {
+    'db/migrations/002_code.sql': `
+      CREATE VIEW large AS SELECT id FROM orders WHERE total > 100;
+      CREATE FUNCTION spent(who int) RETURNS bigint LANGUAGE plpgsql STABLE
+        AS $$ BEGIN RETURN (SELECT sum(total) FROM orders WHERE customer_id = who); END $$;
+      CREATE FUNCTION tidy() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.email = lower(NEW.email); RETURN NEW; END $$;
+      CREATE TRIGGER tidy BEFORE UPDATE ON customers FOR EACH ROW EXECUTE FUNCTION tidy();`,
+    'large.sql': 'SELECT id FROM large;',
+    'spent.sql': 'SELECT spent($1);',
+    'rename.sql': 'UPDATE customers SET name = $2 WHERE id = $1;',
+  };
+  const migrated = (sql) => reviewed(base, { 'db/migrations/003.sql': sql });
+  const flagged = ({ findings }) =>
+    findings.flatMap(({ file, problems }) => problems.map(({ code }) => `${file} ${code}`));
+
+  test.each([
+    ['ALTER TABLE orders RENAME total TO amount', ['spent.sql query_fails']],
+    ['ALTER TABLE customers RENAME email TO mail', ['rename.sql query_fails']],
+    ['ALTER TABLE orders ADD note text', []],
+    ['CREATE OR REPLACE VIEW large AS SELECT id FROM orders WHERE 100 < total', []],
+  ])('%s', async (sql, expected) => expect(flagged(await migrated(sql))).toEqual(expected));
+
+  describe('redefined in a schema file, with no migration', () => {
+    const schema = Object.values(SHOP)[0] + base['db/migrations/002_code.sql'];
+    const edited = (...edits) => {
+      const after = edits.reduce((text, [from, to]) => text.replace(from, to), schema);
+      const queries = { 'large.sql': base['large.sql'], 'spent.sql': base['spent.sql'] };
+      return reviewed({ ...queries, '.querydoc.yml': 'schema: s.sql', 's.sql': schema }, { 's.sql': after });
+    };
+
+    test.each([
+      ['total > 100', 'total >= 100', ['large.sql rows_differ']],
+      ['total > 100', '100 < total', []],
+      ['sum(total)', 'count(total)', ['spent.sql rows_differ']],
+    ])('%s becomes %s', async (from, to, expected) => {
+      const report = await edited([from, to]);
+      expect([flagged(report), report.skipped]).toEqual([expected, []]);
+    });
+
+    test('beside a changed table, it is named as not compared', async () => {
+      const { skipped } = await edited(['total > 100', 'total >= 100'], ['total int NOT NULL', 'total int']);
+      expect(skipped).toMatchObject([{ file: 'large.sql', reason: 'not_compared' }]);
+    });
+  });
+
+  test('a redefined view changes its rows, and the script to reproduce that has the migration', async () => {
+    const sql = 'CREATE OR REPLACE VIEW large AS SELECT id FROM orders WHERE total >= 100';
+    const report = await migrated(sql);
+    expect(flagged(report)).toEqual(['large.sql rows_differ']);
+    const finding = report.findings.find(({ file }) => file === 'large.sql');
+    expect(renderProblemComment(finding, finding.problems[0], { maskUserRows: true })).toContain(
+      `-- the migration\n${sql};`,
+    );
+  });
+});
+
+describe('a migration, and a statement that nobody touched and that still plans', () => {
+  const positive = 'ALTER TABLE orders ADD CHECK (total > 0) NOT VALID';
+  const required = "UPDATE customers SET email = ''; ALTER TABLE customers ALTER email SET NOT NULL";
+  test.each([
+    [positive, 'INSERT INTO orders VALUES ($1, $2, $3, 0)', ['query_fails']],
+    [positive, 'INSERT INTO orders VALUES ($1, $2, $3, 5)', []],
+    [positive, 'UPDATE orders SET total = -$2::int WHERE id = $1', []],
+    [required, 'UPDATE customers SET email = NULL WHERE id = $1', ['query_fails']],
+    [required, 'UPDATE customers SET email = $2 WHERE id = $1', []],
+    [
+      'ALTER TABLE customers ADD customer_id int',
+      'SELECT o.id FROM orders o WHERE EXISTS (SELECT FROM customers c WHERE c.id = customer_id)',
+      ['rows_differ'],
+    ],
+    [
+      'ALTER TABLE customers RENAME id TO number',
+      "DELETE FROM orders WHERE customer_id IN (SELECT id FROM customers WHERE name = 'a')",
+      ['effect_differs'],
+    ],
+    ['ALTER TABLE customers ADD total int', 'SELECT name FROM customers NATURAL JOIN orders', ['rows_differ']],
+  ])('%s: %s', async (migration, sql, expected) => {
+    const { findings, skipped } = await reviewed({ 'q.sql': sql }, { 'db/migrations/002.sql': migration });
+    const { problems } = findings.find(({ file }) => file === 'q.sql');
+    const found = problems.map(({ code }) => code).filter((code) => code !== 'slower');
+    expect([found, skipped]).toEqual([expected, []]);
+  });
+
+  test('an index that is made anew under its name, with its columns in another order', async () => {
+    const report = await reviewed(
+      {
+        'db/migrations/002.sql': 'CREATE INDEX i ON orders (customer_id, total)',
+        'q.sql': 'SELECT id FROM orders WHERE customer_id = $1',
+      },
+      { 'db/migrations/003.sql': 'DROP INDEX i; CREATE INDEX i ON orders (total, customer_id)' },
+    );
+    expect(report.findings.find(({ file }) => file === 'q.sql').timing).not.toBeNull();
+  });
+});

@@ -17,7 +17,11 @@ export function mayHoldSql(path: string): boolean {
   return extractorFor(path) !== undefined;
 }
 
-/** False also for tests, fixtures, down files, and vendored or generated code. */
+/** False for tests, fixtures, down files, and vendored or generated code. */
+export function isApplicationFile(path: string): boolean {
+  return !NOT_THE_APPLICATION.some((pattern) => pattern.test(path));
+}
+
 export function mayHoldQueries(path: string): boolean {
-  return mayHoldSql(path) && !NOT_THE_APPLICATION.some((pattern) => pattern.test(path));
+  return mayHoldSql(path) && isApplicationFile(path);
 }

@@ -4,9 +4,10 @@ import type { ChangeSource, FileTree } from './change-source.js';
 import { extractFile, tooLarge, type ExtractOptions } from './extract-file.js';
 import { FileTooLarge } from './limits.js';
 import { readText } from './read-text.js';
-import { mayHoldQueries } from './sql-paths.js';
+import { isApplicationFile, mayHoldQueries } from './sql-paths.js';
 import { showsSignsOfSql } from './sql-signs.js';
 import type { Extraction, SkippedSql, Statement, StatementChange } from './statement.js';
+import { isUnreadLanguage, sqlPassagesIn } from './unread-languages.js';
 
 export interface FindOptions extends ExtractOptions {
   /** False for a file whose statements are not wanted, such as a migration. */
@@ -14,6 +15,8 @@ export interface FindOptions extends ExtractOptions {
 }
 
 const NOTHING: Extraction = { statements: [], skipped: [] };
+/** On GitHub each of these costs a call. */
+const MAX_UNREAD_FILES = 100;
 const FILES_AT_ONCE = 16;
 
 async function extractFrom(tree: FileTree, path: string, options: FindOptions, wanted?: RegExp): Promise<Extraction> {
@@ -39,6 +42,20 @@ async function extractAll(tree: FileTree, paths: string[], options: FindOptions,
   return { statements: all.flatMap((one) => one.statements), skipped: all.flatMap((one) => one.skipped) };
 }
 
+/** Only changed files are looked at, since nothing can be done with what they hold but to name it. */
+async function unreadPassages(tree: FileTree, paths: string[], options: FindOptions): Promise<SkippedSql[]> {
+  const passages: SkippedSql[] = [];
+  const unread = paths.filter((path) => isUnreadLanguage(path) && isApplicationFile(path) && options.reviews(path));
+  for (const path of unread.slice(0, MAX_UNREAD_FILES)) {
+    const text = await readText(tree, path).catch((error: unknown) => {
+      if (error instanceof FileTooLarge) return null;
+      throw error;
+    });
+    passages.push(...sqlPassagesIn(path, text ?? ''));
+  }
+  return passages;
+}
+
 function touchedSkips(before: SkippedSql[], after: SkippedSql[]): Skipped[] {
   const known = new Set(before.map(({ fingerprint }) => fingerprint));
   return after.flatMap(({ fingerprint, ...skipped }) => (fingerprint && known.has(fingerprint) ? [] : [skipped]));
@@ -56,7 +73,9 @@ export async function findStatementChanges(
     extractAll(source.base, oldPaths, options),
     extractAll(source.head, newPaths, options),
   ]);
-  const skipped = touchedSkips(before.skipped, after.skipped);
+  const passages = await unreadPassages(source.head, newPaths, options);
+  const oldPassages = passages.length > 0 ? await unreadPassages(source.base, oldPaths, options) : [];
+  const skipped = touchedSkips([...before.skipped, ...oldPassages], [...after.skipped, ...passages]);
   if (before.statements.length + after.statements.length === 0) return { changes: [], skipped };
   const { pairStatements } = await import('./pair-statements.js');
   const renames = new Map(changed.map(({ path, previousPath }) => [previousPath ?? path, path]));

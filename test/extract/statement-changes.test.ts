@@ -1,4 +1,4 @@
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { extractFile } from '../../src/extract/extract-file.js';
 import { memorySource, memoryTree } from '../../src/extract/memory-source.js';
@@ -96,4 +96,22 @@ test.each([
   const [statement] = (await extractFile('q.sql', sql)).statements;
   expect(statement?.dialect).toBe(dialect);
   expect(await describeForeign(statement!)).toEqual({ class: kind, tables, equalityKeys, rangePredicates });
+});
+
+describe('SQL in a language that is not read', () => {
+  const elixir =
+    'def f, do: Repo.query!("""\n  SELECT id FROM t\n  WHERE a > 0\n""")\ndef g, do: "Select one from the list"';
+  const mapper = '<mapper>\n<delete id="f">DELETE FROM t <where>a > 0</where></delete><!-- the list --></mapper>';
+  test.each([
+    ['lib/a.ex', elixir, 'a > 0', 'a >= 0', [2]],
+    ['lib/a.ex', elixir, '\n  WHERE', ' WHERE', []],
+    ['lib/a.ex', elixir, 'the list', 'a list', []],
+    ['test/a.exs', elixir, 'a > 0', 'a >= 0', []],
+    ['src/TMapper.xml', mapper, 'a > 0', 'a >= 0', [2]],
+    ['src/TMapper.xml', mapper, 'the list', 'a list', []],
+  ])('%s, case %#', async (path, text, from, to, lines) => {
+    const source = memorySource({ [path]: text }, { [path]: text.replace(from, to) });
+    const { skipped } = await findStatementChanges(source, { reviews: () => true });
+    expect(skipped.map(({ line, reason }) => [line, reason])).toEqual(lines.map((line) => [line, 'other_language']));
+  });
 });

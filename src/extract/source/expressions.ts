@@ -1,9 +1,9 @@
 import type { Node } from 'web-tree-sitter';
-import { PARAM } from '../text/parts.js';
+import { PARAM, textPart } from '../text/parts.js';
 import { spanOf, use, type Context, type ShapeOf } from './context.js';
 import { decode, type LiteralPart } from './escapes.js';
 import type { Call } from './language.js';
-import { appendedBy, builtBy, type KnownCall, type Operand } from './string-calls.js';
+import { appendedBy, builtBy, joined, type KnownCall, type Operand } from './string-calls.js';
 import { concat, hole, listOf, valueOf, type Value } from './values.js';
 import { append, read } from './variables.js';
 
@@ -14,6 +14,8 @@ const FRAGMENT =
   /^(?:sql|tx|db|Prisma)(?:\.(?!json|array|val|typed|binary|date|timestamp|uuid)\w+)*\s*\(|\b(raw|join|ident\w*)\(|\w`|sql$|fragment|clause/i;
 /** Entity Framework binds what an ordinary interpolated string holds. */
 const BINDS_INTERPOLATIONS = /^(FromSql|ExecuteSql|SqlQuery)(Interpolated)?(Async)?$/;
+/** MyBatis's annotations take a statement as several strings. */
+const JOINS_ITS_LIST = /^(Select|Insert|Update|Delete)$/;
 const APPENDS_TO_ARGUMENT = /^(append|Fprintf|write!)$/;
 const ONLY_READS = /^(len|count|size|length|build\w*|is_?(not_?)?empty|any)\??$/i;
 
@@ -80,6 +82,14 @@ export function evaluateCall(written: Call, node: Node, context: Context, reassi
   const receiver = written.receiver && operand(written.receiver, written.receiver.text);
   const args = written.args.map((arg) => ({ ...operand(arg.node, arg.code), name: arg.name }));
   if (BINDS_INTERPOLATIONS.test(name)) for (const arg of args) arg.value &&= withBoundHoles(arg.value);
+  if (JOINS_ITS_LIST.test(name) && node.type === 'annotation')
+    for (const arg of args)
+      if (arg.value?.type === 'list')
+        arg.value = joined(
+          arg.value,
+          valueOf([textPart(' ', arg.value.span.start, arg.value.span.start)], arg.value.span),
+          arg.value.span,
+        );
   const lookUp = (variable: string): Value | null => read(variable, context);
   const call: KnownCall = { name, receiver, args, span: spanOf(node), language: context.language, lookUp };
 

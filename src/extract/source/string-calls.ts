@@ -74,6 +74,15 @@ function format(template: Value, args: Operand[], { name, language, span, lookUp
   });
 }
 
+export function joined(list: Value, separator: Value, span: Span): Value {
+  return mapTexts(list, span, (parts) =>
+    concat(
+      itemsOf(parts).flatMap((item, i) => [...(i > 0 ? [separator] : []), valueOf(item, span)]),
+      span,
+    ),
+  );
+}
+
 function join({ receiver, args, span }: KnownCall): Value | null {
   const operands = receiver?.value ? [receiver, ...args] : args;
   const list = operands.find(({ value }) => value?.type === 'list')?.value;
@@ -85,13 +94,7 @@ function join({ receiver, args, span }: KnownCall): Value | null {
         args.slice(1).map((arg) => known(arg, span)),
         span,
       ));
-  if (!items) return null;
-  return mapTexts(items, span, (parts) => {
-    return concat(
-      itemsOf(parts).flatMap((item, i) => [...(i > 0 ? [separator] : []), valueOf(item, span)]),
-      span,
-    );
-  });
+  return items ? joined(items, separator, span) : null;
 }
 
 function replace(subject: Value, [from, to]: Operand[], span: Span): Value {
@@ -136,6 +139,8 @@ export function builtBy(call: KnownCall): Value | null {
     );
   if (!text) return null;
   if (UNCHANGED.test(name) || name === 'SQL') return { ...text, type: text.type === 'tagged' ? 'tagged' : undefined };
+  // psycopg quotes the name, which changes nothing for a plain one.
+  if (name === 'Identifier' && rest.length === 0 && /^[a-z_][a-z_\d]*$/.test(constantOf(text) ?? '')) return text;
   if (FORMAT.test(name)) return format(text, rest, call);
   if (name === 'trimMargin') return substitute(text, /(?<=^[ \t]*)\|/gm, text.span, () => () => valueOf([], span));
   if (/^(replace(All)?|g?sub)$/i.test(name)) return replace(text, rest, span);

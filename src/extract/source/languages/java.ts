@@ -1,5 +1,5 @@
 import { bundledGrammar, type Language } from '../language.js';
-import { call, field, methodCall, quoted } from '../shapes.js';
+import { call, childrenOf, field, methodCall, quoted } from '../shapes.js';
 
 export const java: Language = {
   grammar: bundledGrammar('java'),
@@ -12,6 +12,7 @@ export const java: Language = {
     },
     character_literal: (node) => quoted(node, "'", "'", {}),
     method_invocation: methodCall,
+    element_value_array_initializer: (node) => ({ is: 'list', items: childrenOf(node) }),
     annotation: (node) => call(field(node, 'name'), field(node, 'arguments')),
   },
 };

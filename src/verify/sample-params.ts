@@ -27,6 +27,7 @@ const NUDGES = [0, 0.03, 0.07, 0.13];
 /** In the planner's units, about 50 ms. A clock would make the values depend on the machine's load. */
 const MAX_PROBE_COST = 20_000;
 const SAMPLED_ROWS = 200_000;
+export const MADE_UP_TEXT = 'a';
 const FALLBACKS: [RegExp, string][] = [
   [/^_/, '{}'],
   [/^(int|float|numeric|oid|money)/, '1'],
@@ -36,7 +37,7 @@ const FALLBACKS: [RegExp, string][] = [
   [/^interval/, '1 day'],
   [/^json/, '{}'],
   [/^uuid/, '00000000-0000-4000-8000-000000000000'],
-  [/^(text|varchar|bpchar|citext|name|unknown|bytea)/, 'a'],
+  [/^(text|varchar|bpchar|citext|name|unknown|bytea)/, MADE_UP_TEXT],
 ];
 
 /** One row for each kind: the values of `uses`, taken together from one row, at `place` in the given order. */

@@ -220,3 +220,27 @@ describe('a repository with a migration runner of its own', () => {
     expect([codes(report), report.findings[0].executed]).toEqual([[], true]);
   });
 });
+
+test('a name that a function builds from a made-up parameter is no fault of the statement', async () => {
+  const base = {
+    'db/migrations/002.sql': `CREATE FUNCTION clear(queue text) RETURNS void LANGUAGE plpgsql
+      AS $$ BEGIN EXECUTE format('DELETE FROM %I', 'queue_' || queue); END $$;
+      CREATE FUNCTION broken(queue text) RETURNS void LANGUAGE plpgsql AS $$ BEGIN DELETE FROM nowhere; END $$;`,
+  };
+  expect(codes(await reviewed(base, { 'q.sql': 'SELECT clear($1)' }))).toEqual([]);
+  expect(codes(await reviewed(base, { 'q.sql': 'SELECT broken($1)' }))).toContain('error query_fails');
+});
+
+test('a statement may need tables that several source files make', async () => {
+  const table = (name) => `package store
+const schema = \`CREATE SEQUENCE IF NOT EXISTS ${name}_ids;
+CREATE TABLE IF NOT EXISTS ${name} (id bigint DEFAULT nextval('${name}_ids'))\``;
+  const base = { 'store/rooms.go': table('rooms'), 'store/doors.go': table('doors') };
+  const report = await reviewed(base, { 'q.sql': 'DELETE FROM doors WHERE id IN (SELECT id FROM rooms)' });
+  expect([codes(report), report.findings[0].executed]).toEqual([[], true]);
+});
+
+test('a variable in a statement that takes no parameters is a template, not a syntax error', async () => {
+  const report = await added('ALTER SCHEMA public OWNER TO :DATABASE_OWNER;');
+  expect([codes(report), report.skipped.map(({ reason }) => reason)]).toEqual([[], ['dynamic_sql']]);
+});

@@ -9,6 +9,7 @@ import { outlineOf } from './outline.js';
 import { byName, folderOf, isWithin, relativeTo, type Repository } from './repository.js';
 import { isSqlFile } from './schema-paths.js';
 import type { Folder, Tool } from './tool.js';
+import { EXTENSION_INSTALL, EXTENSION_UPDATE } from './tools/extension.js';
 import { flywayName } from './tools/flyway.js';
 import { TOOLS } from './tools/registry.js';
 import { SQITCH_PLAN } from './tools/sqitch.js';
@@ -37,6 +38,7 @@ function rootOf(path: string, plans: string[]): string | null {
   );
   if (plan) return plan;
   const [name, folder] = [posix.basename(path), folderOf(path)];
+  if (EXTENSION_UPDATE.test(name) || EXTENSION_INSTALL.test(name)) return folder;
   if (name.includes('__') && flywayName(name)) {
     // Flyway looks through all the folders under its own.
     const parts = folder.split('/');
@@ -116,7 +118,7 @@ function holdsQueries({ sql }: Script): boolean {
 /** A stray file, which the tool would not run, is left to be reviewed as statements. */
 function filesOf({ root, files }: Folder, scripts: Script[]): string[] {
   const used = new Set(scripts.flatMap(({ file, down }) => [file, down?.file]));
-  return files.filter(
+  return [...new Set([...files, ...scripts.map(({ file }) => file)])].filter(
     (file) => used.has(file) || isDownFile(root, file) || relativeTo(root, file).startsWith('verify/'),
   );
 }

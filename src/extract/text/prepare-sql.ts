@@ -22,6 +22,7 @@ export interface Prepared {
 }
 
 const LIST_EDGE = /^[(,]$/;
+const TAKES_NO_PARAMS = /^(grant|revoke|create|alter|drop|comment|set|truncate)$/;
 const ROWS_MARKER = /(\(([^()]*)\)\s*values\s*)(%s|:\w+!?|<\w+>|\?)/i;
 
 /** In a tagged template, an interpolation where no value can stand is a nested fragment. */
@@ -102,7 +103,9 @@ export function prepareSql(written: Part[], variables: Record<string, string>): 
   // PostgreSQL takes a parameter in fewer places than a driver that pastes values in.
   const offset = error ? numbered.originalOffset(error.offset) : 0;
   const pasted = error && findPlaceholders(textOf(named)).find((one) => one.style !== 'native' && one.start === offset);
-  const isPasted = pasted && (pasted.style === 'percent' || pasted.style === 'braces');
+  const isPasted =
+    pasted &&
+    (pasted.style === 'percent' || pasted.style === 'braces' || TAKES_NO_PARAMS.test(looseTokens(sql)[0]?.text ?? ''));
   return {
     sql,
     paramNames: numbered.paramNames.map((name) =>

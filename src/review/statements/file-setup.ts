@@ -18,6 +18,8 @@ import type { StatementContext } from './subject.js';
 /** Errors that say an object is missing or is there already, which earlier statements of a script can cure. */
 const OBJECT_ERRORS = ['42P01', '42703', '42883', '42704', '3F000', '42P07', '42710', '42701', '42723'];
 
+const MAX_TABLES_ELSEWHERE = 8;
+
 type Setup = Pick<Statement, 'file' | 'sql'>;
 
 /** A temporary table would not outlive the session that builds the template. */
@@ -52,7 +54,7 @@ function isCreate({ sql }: Statement): boolean {
   return first?.text.toLowerCase() === 'create';
 }
 
-async function setupInFile(tree: FileTree, statement: Statement, context: StatementContext): Promise<Setup[]> {
+async function setupInFile(tree: FileTree, statement: Statement, context: StatementContext): Promise<Statement[]> {
   const text = (await readText(tree, statement.file)) ?? '';
   const { statements } = await extractFile(statement.file, text, { variables: context.config.variables });
   const isScript = /sql$/i.test(statement.file) && statement.name === null;
@@ -77,8 +79,11 @@ async function setupElsewhere(
     return (as(tree, 'CreateStmt')?.relation ?? as(tree, 'CreateTableAsStmt')?.into?.rel)?.relname === name;
   };
   const [own] = (await context.queries(side, [name])).filter(creates);
-  const sql = own?.sql ?? runnerTable(name);
-  return sql ? [{ file: own?.file ?? '(migration tool)', sql }] : [];
+  // The table may need a type or a sequence that its file makes first.
+  if (own)
+    return [...(await setupInFile(context.source[side], own, context)).filter(({ line }) => line < own.line), own];
+  const sql = runnerTable(name);
+  return sql ? [{ file: '(migration tool)', sql }] : [];
 }
 
 /** Tries a statement on its revision's schema, and then after the DDL that the application runs before it. */
@@ -89,13 +94,14 @@ export async function tryInFile(
 ): Promise<{ outcome: Outcome; testbed: Testbed }> {
   let testbed = context[side];
   let outcome = await tryStatement(testbed, statement.sql, context.statistics);
-  const sources = [
-    (): Promise<Setup[]> => setupInFile(context.source[side], statement, context),
-    (error: SqlError): Promise<Setup[]> => setupElsewhere(error, statement, side, context),
-  ];
-  for (const setupFor of sources) {
-    if (outcome.kind !== 'failed' || !OBJECT_ERRORS.includes(outcome.error.code)) break;
-    const setup = await setupFor(outcome.error);
+  const tried = new Set<string>();
+  for (let round = 0; round <= MAX_TABLES_ELSEWHERE; round++) {
+    if (outcome.kind !== 'failed' || !OBJECT_ERRORS.includes(outcome.error.code) || tried.has(outcome.error.message))
+      break;
+    if (round > 0) tried.add(outcome.error.message);
+    const setup = await (round === 0
+      ? setupInFile(context.source[side], statement, context)
+      : setupElsewhere(outcome.error, statement, side, context));
     const file = setup[0]?.file;
     if (!file) continue;
     const sql = setup.map((other) => madeLasting(replaceParams(other.sql, () => 'NULL'))).join('\n;\n');

@@ -3,6 +3,7 @@ import { atlas } from './atlas.js';
 import { dbmate } from './dbmate.js';
 import { diesel } from './diesel.js';
 import { drizzle } from './drizzle.js';
+import { extension } from './extension.js';
 import { flyway } from './flyway.js';
 import { golangMigrate } from './golang-migrate.js';
 import { goose } from './goose.js';
@@ -19,6 +20,7 @@ import { tern } from './tern.js';
 /** The first tool that recognises a folder reads it, so the surest signs come first. */
 export const TOOLS: Tool[] = [
   sqitch,
+  extension,
   goose,
   dbmate,
   sqlMigrate,

@@ -244,3 +244,11 @@ test('a variable in a statement that takes no parameters is a template, not a sy
   const report = await added('ALTER SCHEMA public OWNER TO :DATABASE_OWNER;');
   expect([codes(report), report.skipped.map(({ reason }) => reason)]).toEqual([[], ['dynamic_sql']]);
 });
+
+test('a write that stores other values names their column', async () => {
+  const write = (total) => ({ 'q.sql': `UPDATE orders SET tenant_id = 1, total = ${total} WHERE id = $1` });
+  const { findings } = await reviewed(write(0), write(1));
+  expect(findings[0].problems[0].message).toBe(
+    'This change leaves different rows in `orders`. They differ in `total`.',
+  );
+});

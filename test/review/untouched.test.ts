@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { renderProblemComment } from '../../src/review/render/problem-comment.js';
-import { SHOP, shopReviewer } from '../support/reviewing.js';
+import { renderSummary } from '../../src/review/render/summary.js';
+import { codes, SHOP, shopReviewer } from '../support/reviewing.js';
 
 const reviewed = shopReviewer();
 
@@ -98,4 +99,22 @@ describe('a migration, and a statement that nobody touched and that still plans'
     );
     expect(report.findings.find(({ file }) => file === 'q.sql').timing).not.toBeNull();
   });
+});
+
+test('a column that many untouched statements now return is one note to read, and a finding for each', async () => {
+  const queries = Array.from({ length: 12 }, (_, i) => `SELECT * FROM orders WHERE total = ${i};`).join('\n');
+  const report = await reviewed({ 'q.sql': queries }, { 'db/migrations/002.sql': 'ALTER TABLE orders ADD note text' });
+  expect(codes(report)).toEqual(new Array(12).fill('note columns_differ'));
+  const summary = renderSummary(report, { maskUserRows: true });
+  expect(summary.match(/^- 💡.*/gm)).toEqual([expect.stringContaining('that 12 untouched statements return')]);
+  expect(summary).toContain('from 4 to 5: it adds note');
+});
+
+test('a new overload that only typed parameters tell apart is named, and fails nothing', async () => {
+  const overload = (type) => `CREATE FUNCTION wait(${type}) RETURNS int LANGUAGE sql AS 'SELECT 1'`;
+  const report = await reviewed(
+    { 'db/migrations/002.sql': overload('date'), 'q.sql': 'SELECT wait($1) FROM orders' },
+    { 'db/migrations/003.sql': overload('int') },
+  );
+  expect([codes(report), report.skipped.map(({ reason }) => reason)]).toEqual([[], ['dynamic_sql']]);
 });

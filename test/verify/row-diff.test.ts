@@ -56,5 +56,6 @@ test('changed columns are named', () => {
   expect(compareColumns([column('int4')], [column('int4')])).toBeNull();
   expect(compareColumns([column('int4')], [column('int8')])).toBe('Column c was int4 and is now int8.');
   expect(compareColumns([column('int4')], [column('int4', 'd')])).toBe('Column 1 was c and is now d.');
-  expect(compareColumns([column('int4')], [])).toMatch(/from 1 \(c\) to 0/);
+  expect(compareColumns([column('int4')], [])).toBe('The number of columns changed from 1 to 0: it drops c.');
+  expect(compareColumns([column('int4')], [column('int4'), column('int4')])).toMatch(/from 1 to 2: it adds c\.$/);
 });

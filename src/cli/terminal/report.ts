@@ -1,6 +1,6 @@
 import { problemEvidence, type Block } from '../../review/render/evidence.js';
 import { coverage, headline, whatWasChecked } from '../../review/render/overview.js';
-import { problemsByWeight } from '../../review/render/shown-problems.js';
+import { foldedProblems } from '../../review/render/shown-problems.js';
 import { splitVerdict } from '../../review/wording.js';
 import type { Finding, Problem } from '../../schemas/finding.js';
 import type { Report } from '../../schemas/report.js';
@@ -38,6 +38,6 @@ export function formatReport(report: Report): string {
     ...(report.notes ?? []).map((note) => colours.dim(formatProse(note))),
   ];
   const verdict = CONCLUSION_TINTS[report.conclusion](colours.bold(`${report.conclusion}: ${headline(report)}.`));
-  const problems = problemsByWeight(report).map(({ finding, problem }) => formatProblem(finding, problem));
+  const problems = foldedProblems(report).map(({ finding, problem }) => formatProblem(finding, problem));
   return [...problems, lines.join('\n'), `${verdict} ${coverage(report)}`.trim()].filter(Boolean).join('\n\n');
 }

@@ -14,6 +14,7 @@ import { planFamily } from '../../verify/plan.js';
 import { isSmall } from '../hazards/blocking.js';
 import type { HazardContext } from '../hazards/hazard.js';
 import { newFinding, problem } from '../new-finding.js';
+import { lacksParamTypes } from '../statements/param-types.js';
 import { describeTiming, sentence } from '../wording.js';
 import { findHiddenBreakage } from './hidden-breakage.js';
 import type { MigrationInput } from './migration-input.js';
@@ -22,8 +23,6 @@ import { compareAcrossMigration, type Untouched } from './changed-meaning.js';
 import type { SchemaChanges } from './schema-changes.js';
 
 const SLOWER = 0.5;
-/** A driver that sends its parameters' types never meets these. */
-const UNTYPED_PARAMETER = ['42P08', '42P18'];
 
 /** Reviews the repository's queries against what a migration did to their tables. */
 export class AffectedQueries {
@@ -110,7 +109,7 @@ export class AffectedQueries {
   /** The reason to skip a statement whose failure says nothing of the migration. */
   private excuse(error: SqlError, { sql }: Statement): string | null {
     if (error.hitLimit) return 'timeout';
-    if (UNTYPED_PARAMETER.includes(error.code)) return 'dynamic_sql';
+    if (lacksParamTypes(error, sql)) return 'dynamic_sql';
     return gapBehind(error, sql, this.input.head.gaps) ? 'schema_gap' : null;
   }
 
@@ -131,12 +130,12 @@ export class AffectedQueries {
       this.findings.push(finding);
     } else if (after instanceof SqlError) {
       // It may mention a changed name by chance, and a failure on the base too is not this change's.
-      if (!finding.tables.some((key) => this.changes.tables.includes(key))) return;
+      if (!error && !finding.tables.some((key) => this.changes.tables.includes(key))) return;
       const reason = this.excuse(after, statement) ?? (statement.guessed ? 'dynamic_sql' : 'fails_on_base');
       this.skip(
         statement,
         reason,
-        `It uses a table that the migration changes, and can't be planned: ${after.message}`,
+        `It uses something that the migration changes, and can't be planned: ${after.message}`,
       );
     } else if (after) {
       finding.plan_family_original = planFamily(after.plan);

@@ -5,7 +5,7 @@ import { splitVerdict } from '../wording.js';
 import { codeSpan, details, prose } from './markdown-text.js';
 import { coverage, headline, whatWasChecked } from './overview.js';
 import { renderProblemComment } from './problem-comment.js';
-import { problemsByWeight } from './shown-problems.js';
+import { foldedProblems } from './shown-problems.js';
 
 export interface SummaryOptions {
   maskUserRows: boolean;
@@ -35,7 +35,7 @@ function fit(items: string[], bytes: number, separator = '\n'): string {
 /** The whole report as Markdown, with what was and wasn't checked. */
 export function renderSummary(report: Report, options: SummaryOptions): string {
   const { maxBytes = Infinity, detailed = () => true } = options;
-  const problems = problemsByWeight(report);
+  const problems = foldedProblems(report);
   const lines = problems.map(({ finding, problem }) => {
     const shown = problem.code === 'unverifiable' ? problem.message : splitVerdict(problem.message)[0];
     const accepted = problem.accepted_by ? ` Marked as intended by ${codeSpan(problem.accepted_by)}.` : '';

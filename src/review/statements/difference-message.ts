@@ -1,5 +1,6 @@
 import type { Problem } from '../../schemas/finding.js';
-import type { Rows } from '../../schemas/rows.js';
+import type { Row, Rows } from '../../schemas/rows.js';
+import { nameList } from '../hazards/name-list.js';
 import { problem } from '../new-finding.js';
 import { sentence } from '../wording.js';
 
@@ -15,12 +16,20 @@ function readMessage({ kind, only_before: lost, only_after: gained, error_after 
     : 'This change returns different rows.';
 }
 
-function writeMessage({ kind, effect, error_after }: Rows): string {
+/** When as many rows are left as before, the columns in which they differ. */
+function differingColumns({ columns = [], only_before: before, only_after: after }: Rows): string {
+  const values = (rows: Row[], at: number): string => JSON.stringify(rows.map((row) => row[at]).sort());
+  const names = columns.filter((_, at) => values(before, at) !== values(after, at));
+  return before.length === after.length && names.length > 0 ? ` They differ in ${nameList(names)}.` : '';
+}
+
+function writeMessage(rows: Rows): string {
+  const { kind, effect, error_after } = rows;
   if (kind === 'error')
     return error_after
       ? 'The new write fails where the old one succeeded.'
       : 'The old write failed where the new one succeeds.';
-  if (effect?.table) return `This change leaves different rows in \`${effect.table}\`.`;
+  if (effect?.table) return `This change leaves different rows in \`${effect.table}\`.${differingColumns(rows)}`;
   const { affected_before: before, affected_after: after } = effect ?? {};
   return before === after
     ? 'This write returns different rows.'

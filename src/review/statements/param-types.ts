@@ -76,3 +76,8 @@ export async function withParamTypes(clone: Clone, sql: string): Promise<string 
   const error = await failure(clone, sql);
   return error && search(clone, sql, new Map(), error, { left: 200 });
 }
+
+/** A driver that sends its parameters' types may never meet this error. */
+export function lacksParamTypes({ code, message }: SqlError, sql: string): boolean {
+  return ['42P18', '42P08', '42725'].includes(code) && sql.includes(/\$\d+/.exec(message)?.[0] ?? '$1');
+}

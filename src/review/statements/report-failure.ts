@@ -8,9 +8,9 @@ import { problem } from '../new-finding.js';
 import { sentence } from '../wording.js';
 import { tryInFile } from './file-setup.js';
 import { baseStatementLacking } from './missing-object.js';
+import { lacksParamTypes } from './param-types.js';
 import { skip, type StatementContext, type Subject } from './subject.js';
 
-const UNTYPED_PARAMETER = ['42P18', '42P08', '42725'];
 const WRITE_WORDS = ['insert', 'update', 'delete', 'merge'];
 
 /** A statement that doesn't parse is taken for a read when it starts like one and names no write. */
@@ -77,7 +77,7 @@ export async function reportFailure(
       context,
     );
   }
-  if (UNTYPED_PARAMETER.includes(error.code) && change.after.sql.includes(/\$\d+/.exec(error.message)?.[0] ?? '$1')) {
+  if (lacksParamTypes(error, change.after.sql)) {
     return skip(
       subject,
       'dynamic_sql',

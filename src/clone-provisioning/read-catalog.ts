@@ -98,6 +98,8 @@ const FUNCTIONS = `
     SELECT p.proname, json_build_object(
       'volatile', bool_or(p.provolatile = 'v'), 'builtIn', bool_and(NOT (${USER_SCHEMA})),
       'aggregate', bool_or(p.prokind = 'a'), 'returnsSet', bool_or(p.proretset),
+      'signatures', string_agg(pg_get_function_arguments(p.oid) || ' ' || coalesce(pg_get_function_result(p.oid), ''), '; '
+                               ORDER BY p.proargtypes::regtype[]::text) FILTER (WHERE ${USER_SCHEMA}),
       'body', string_agg(CASE WHEN p.prosrc = '' THEN pg_get_functiondef(p.oid) ELSE p.prosrc END, E';\\n')
               FILTER (WHERE l.lanname IN ('sql', 'plpgsql') AND ${USER_SCHEMA})) AS facts
     FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace JOIN pg_language l ON l.oid = p.prolang

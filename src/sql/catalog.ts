@@ -13,6 +13,8 @@ export interface FunctionFacts {
   builtIn: boolean;
   aggregate: boolean;
   returnsSet: boolean;
+  /** The arguments and result of each overload of a user's function. */
+  signatures?: string | null;
   /** The source of a SQL or PL/pgSQL function. */
   body: string | null;
 }

@@ -252,3 +252,11 @@ test('a write that stores other values names their column', async () => {
     'This change leaves different rows in `orders`. They differ in `total`.',
   );
 });
+
+test("a migration's statement that the clone passes over is named, and never shown as run", async () => {
+  const sql = 'SET statement_timeout = 0;\nCREATE ROLE reader;\nDROP EXTENSION IF EXISTS pg_trgm;';
+  const { findings, skipped, conclusion } = await reviewed({}, { 'db/migrations/002.sql': sql });
+  expect(findings.map(({ executed }) => executed)).toEqual([true, false, false]);
+  expect(skipped.map(({ line, reason }) => `${line} ${reason}`)).toEqual(['2 needs_privilege', '3 needs_privilege']);
+  expect(conclusion).toBe('neutral');
+});

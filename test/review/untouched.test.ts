@@ -24,6 +24,11 @@ describe('code in the database, behind a query that nobody touched', () => {
   test.each([
     ['ALTER TABLE orders RENAME total TO amount', ['spent.sql query_fails']],
     ['ALTER TABLE customers RENAME email TO mail', ['rename.sql query_fails']],
+    [
+      `DROP FUNCTION spent; CREATE FUNCTION spent(who int, since date) RETURNS bigint LANGUAGE plpgsql STABLE
+        AS $$ BEGIN RETURN (SELECT sum(total) FROM orders WHERE customer_id = who); END $$`,
+      ['spent.sql query_fails'],
+    ],
     ['ALTER TABLE orders ADD note text', []],
     ['CREATE OR REPLACE VIEW large AS SELECT id FROM orders WHERE 100 < total', []],
   ])('%s', async (sql, expected) => expect(flagged(await migrated(sql))).toEqual(expected));
@@ -118,3 +123,36 @@ test('a new overload that only typed parameters tell apart is named, and fails n
   );
   expect([codes(report), report.skipped.map(({ reason }) => reason)]).toEqual([[], ['dynamic_sql']]);
 });
+
+test.each([
+  ['CREATE SEQUENCE s', 'ALTER SEQUENCE s RENAME TO t', "SELECT nextval('s')"],
+  ["CREATE TYPE k AS ENUM ('a')", 'ALTER TYPE k RENAME TO j', "SELECT 'a'::k"],
+  ["CREATE TYPE k AS ENUM ('a')", "ALTER TYPE k RENAME VALUE 'a' TO 'b'", "SELECT 'a'::k"],
+  [
+    'CREATE OPERATOR %% (FUNCTION = textcat, LEFTARG = text, RIGHTARG = text)',
+    'DROP OPERATOR %% (text, text)',
+    'SELECT name %% email FROM customers',
+  ],
+  ["CREATE PROCEDURE p(int) LANGUAGE sql AS 'SELECT 1'", 'DROP PROCEDURE p', 'CALL p($1)'],
+  ['SELECT 1', 'ALTER TABLE customers RENAME email TO mail', 'COPY customers (email) TO STDOUT'],
+  [
+    'CREATE MATERIALIZED VIEW m AS SELECT id FROM orders; CREATE UNIQUE INDEX i ON m (id)',
+    'DROP INDEX i',
+    'REFRESH MATERIALIZED VIEW CONCURRENTLY m',
+  ],
+])('after %s, %s breaks %s', async (made, migration, sql) => {
+  const report = await reviewed(
+    { 'db/migrations/002.sql': made, 'q.sql': sql },
+    { 'db/migrations/003.sql': migration },
+  );
+  expect(codes(report)).toEqual(['error query_fails']);
+});
+
+test.each(['SET NOT NULL', "ADD CHECK (VALUE <> 'reserved word')"])(
+  'rows that stop ALTER DOMAIN %s are found',
+  async (change) => {
+    const base = { 'db/migrations/002.sql': 'CREATE DOMAIN tag AS text; CREATE TABLE tags (name tag)' };
+    const { findings } = await reviewed(base, { 'db/migrations/003.sql': `ALTER DOMAIN tag ${change}` });
+    expect(findings[0].problems.find(({ code }) => code === 'migration_fails').rows.witness.row_count).toBe(1);
+  },
+);

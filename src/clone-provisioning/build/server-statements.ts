@@ -54,6 +54,12 @@ export function isServerBusiness(tree: Node): boolean {
   return commands.length > 0 && commands.every(({ subtype }) => /^AT_(Enable|Disable)TrigAll$/.test(subtype ?? ''));
 }
 
+/** Of those, the ones that do more than set a session up, describe an object or say who owns and may use it. */
+export function actsOnServer(tree: Node): boolean {
+  const harmless = ['VariableSet', 'Select', 'Comment', 'Grant', 'AlterOwner', 'AlterDefaultPrivileges'];
+  return isServerBusiness(tree) && !harmless.some((name) => `${name}Stmt` in tree);
+}
+
 function isOnSystemObject(tree: Node): boolean {
   const relations = findAll(tree, 'RangeVar').map(({ relname }) => relname ?? '');
   const functions = findAll(tree, 'ObjectWithArgs').flatMap(({ objname }) => names(objname));

@@ -16,7 +16,8 @@ import type { HazardContext } from '../hazards/hazard.js';
 import { newFinding, problem } from '../new-finding.js';
 import { lacksParamTypes } from '../statements/param-types.js';
 import { describeTiming, sentence } from '../wording.js';
-import { findHiddenBreakage } from './hidden-breakage.js';
+import { goneNames } from './gone-names.js';
+import { findBrokenCommands, findHiddenBreakage } from './hidden-breakage.js';
 import type { MigrationInput } from './migration-input.js';
 import { shapesOn, type Outcome } from './query-shape.js';
 import { compareAcrossMigration, type Untouched } from './changed-meaning.js';
@@ -43,15 +44,15 @@ export class AffectedQueries {
 
   async plan(): Promise<void> {
     const { base, head, queries, changes } = this.input;
-    if (this.changes.names.length === 0) return;
+    const names = [...new Set([...this.changes.names, ...goneNames(this.input.plan, base.catalog)])];
+    if (names.length === 0) return;
     const runsHere = ({ sql, dialect }: Statement): boolean => {
       const tree = tryParse(sql);
       return dialect === base.engine.dialect && tree !== null && isPlannable(tree);
     };
     const touched = new Set(changes.map(({ after }) => after?.id));
-    const untouched = (await queries('head', this.changes.names)).filter(
-      (one) => !touched.has(one.id) && runsHere(one),
-    );
+    const mentioning = (await queries('head', names)).filter(({ id }) => !touched.has(id));
+    const untouched = mentioning.filter(runsHere);
     const replaced = changes.flatMap(({ before }) => before ?? []).filter(runsHere);
     const texts = [...untouched, ...replaced].flatMap(textsOf);
     this.after = await shapesOn(head, texts);
@@ -64,7 +65,9 @@ export class AffectedQueries {
     for (const [sql, error] of hidden.errors) this.after.set(sql, error);
     for (const statement of planned.filter(({ sql }) => hidden.unreached.includes(sql)))
       this.skip(statement, 'budget', 'It was planned, but not run to try its constraints, functions and triggers.');
-    for (const statement of untouched) this.reviewUntouched(statement);
+    const commands = await findBrokenCommands(this.input, mentioning);
+    for (const [{ sql }, error] of commands) this.after.set(sql, error);
+    for (const statement of [...untouched, ...commands.keys()]) this.reviewUntouched(statement);
     this.reviewDeployOrder(replaced);
   }
 

@@ -1,16 +1,20 @@
 import type { SqlError } from '../../clone-provisioning/engine.js';
 import type { Testbed } from '../../clone-provisioning/testbed.js';
+import type { Statement } from '../../extract/statement.js';
 import type { Catalog } from '../../sql/catalog.js';
 import { writesIn } from '../../sql/classify.js';
 import { tryParse } from '../../sql/parse.js';
+import { typeOf } from '../../sql/walk.js';
 import { callsIn } from '../../verify/determinism.js';
 import { bodiesOf, tablesReached } from '../../verify/run/reach.js';
 import { failsOnOwnValues, mayFailOnOwnValues } from '../statements/own-values.js';
 import { runOnce } from '../statements/run-once.js';
+import { tryStatement } from '../statements/try-statement.js';
 
 type Outcome = SqlError | 'unreached';
 
 const RUN_LIMIT_MS = 5000;
+const COMMANDS = ['CallStmt', 'CopyStmt', 'TruncateStmt', 'RefreshMatViewStmt', 'LockStmt'];
 
 /** The tables behind a statement of which a run may show more than a plan. Null for any other. */
 function tablesToRunOn(sql: string, catalog: Catalog): string[] | null {
@@ -61,4 +65,19 @@ export async function findHiddenBreakage(
     errors: new Map(failing.filter(([sql]) => !onBase.has(sql))),
     unreached: onHead.flatMap(([sql, error]) => (error === 'unreached' ? sql : [])),
   };
+}
+
+/** Runs the statements that have no plan but read or change rows, and gives those that fail only on the head. */
+export async function findBrokenCommands(
+  { base, head }: { base: Testbed; head: Testbed },
+  statements: Statement[],
+): Promise<Map<Statement, SqlError>> {
+  const broken = new Map<Statement, SqlError>();
+  for (const statement of statements) {
+    const tree = statement.dialect === head.engine.dialect ? tryParse(statement.sql) : null;
+    const outcome = tree && COMMANDS.includes(typeOf(tree)) ? await tryStatement(head, statement.sql) : null;
+    if (outcome?.kind === 'failed' && (await tryStatement(base, statement.sql)).kind === 'ran')
+      broken.set(statement, outcome.error);
+  }
+  return broken;
 }

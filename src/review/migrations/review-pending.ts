@@ -1,3 +1,4 @@
+import { actsOnServer } from '../../clone-provisioning/build/server-statements.js';
 import type { ObservedStep } from '../../clone-provisioning/observe/observer.js';
 import { statementsOf, type ScriptStatement } from '../../clone-provisioning/observe/script-statements.js';
 import { counted } from '../../schemas/counted.js';
@@ -82,6 +83,14 @@ export class PendingReview {
       if (step.outcome === 'excused' && step.error) {
         const { words } = engineWords(step.error, this.context);
         this.skip(step.statement, 'schema_gap', `It needs something that the clone lacks. ${words}`);
+      }
+      if (step.outcome === 'ran' && step.statement.tree && actsOnServer(step.statement.tree)) {
+        Object.assign(finding, { executed: false, migration: null, lock_note: 'locks not known: it was not run' });
+        this.skip(
+          step.statement,
+          'needs_privilege',
+          'It needs more than the unprivileged clone gives, so it was passed over.',
+        );
       }
       if (step.outcome === 'failed') this.allowForSquash(finding);
       if (step.outcome === 'not_reached' && this.isSquash) finding.executed = this.isBuilt(finding);

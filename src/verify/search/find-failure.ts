@@ -10,6 +10,7 @@ import type { Script } from '../run/observe.js';
 import { insideTransaction } from '../run/subject.js';
 import { inScratch } from '../run/transaction.js';
 import { buildModel } from './aim/build-model.js';
+import { queriesBehindDomain } from './aim/ddl-aims.js';
 import { witnessOf } from './draft/script.js';
 import { hunt, type Quarry } from './hunt.js';
 import { Lab } from './lab.js';
@@ -51,7 +52,10 @@ export function findFailingData(
   return testbed.withSchema((clone) =>
     inScratch(clone, options.timeZone, async () => {
       const model = await buildModel(clone, testbed.catalog, {
-        statements: runnable,
+        statements: [
+          ...runnable,
+          ...statements.flatMap((sql) => queriesBehindDomain(sql, testbed.catalog)).map((sql) => ({ sql })),
+        ],
         tables: childrenOfDeleted(statements, testbed.catalog),
         protectedColumns: options.protectedColumns,
       });

@@ -49,7 +49,7 @@ export interface Field {
 
 export interface Key {
   fields: Field[];
-  /** A partial, expression or exclusion index: equal values may or may not collide. */
+  /** A partial, expression or exclusion index, or a single partition's: equal values may or may not collide. */
   isSoft: boolean;
   nullsCollide: boolean;
 }
@@ -58,6 +58,8 @@ export interface Link {
   fields: Field[];
   parent: TableModel;
   parentFields: Field[];
+  /** Some partitions lack it, and their rows need no parent. */
+  isPartial: boolean;
   /** Columns such as `tenant_id` that believable rows share with this parent. */
   tenants: [child: Field, parent: Field][];
 }

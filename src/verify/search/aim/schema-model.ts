@@ -28,10 +28,19 @@ export function joinPools(a: Field, b: Field): void {
   for (const field of gone.fields) field.pool = kept;
 }
 
+function leavesOf(table: Table, catalog: Catalog): Table[] {
+  return partitionsOf(table, catalog).filter(({ kind }) => kind !== 'partitioned');
+}
+
+/** Where partitions differ in their constraints, it matters which one a row falls in. */
+function varyPartition({ table, fields }: TableModel): void {
+  const words = wordsOf([table.partitionKey ?? '']);
+  for (const field of fields) field.used ||= words.includes(field.name);
+}
+
 /** Every CHECK that a new row must meet, the bounds of the partitions included. */
 export function checksOf(table: Table, catalog: Catalog): string[] {
-  const leaves = partitionsOf(table, catalog).filter(({ kind }) => kind !== 'partitioned');
-  const bounds = leaves.map(({ partitionOf }) => partitionOf?.constraint ?? 'true');
+  const bounds = leavesOf(table, catalog).map(({ partitionOf }) => partitionOf?.constraint ?? 'true');
   const isBounded = bounds.length > 0 && !bounds.some((bound) => bound.includes('satisfies_hash_partition'));
   return [...table.checks.map(({ expression }) => expression), ...(isBounded ? [bounds.join(' OR ')] : [])];
 }
@@ -106,7 +115,8 @@ export class SchemaModel {
     return model;
   }
 
-  private keysOf({ table, fields }: TableModel): Key[] {
+  private keysOf(model: TableModel): Key[] {
+    const { table, fields } = model;
     const indexes = [table, ...partitionsOf(table, this.catalog)].flatMap((one) => one.indexes);
     const keys = new Map<string, Key>();
     for (const index of indexes.filter(({ unique, exclusion }) => unique || exclusion)) {
@@ -116,7 +126,11 @@ export class SchemaModel {
         return generated ? columnsIn(generated) : [name];
       });
       const own = fields.filter(({ name }) => names.includes(name));
-      const isSoft = index.predicate !== null || index.exclusion || index.columns.includes(null);
+      const isLocal =
+        !table.indexes.some((one) => one.unique && one.expressions.join() === index.expressions.join()) &&
+        !table.indexes.includes(index);
+      if (isLocal) varyPartition(model);
+      const isSoft = isLocal || index.predicate !== null || index.exclusion || index.columns.includes(null);
       for (const field of own)
         field.required ||= !field.nullable || field.column?.default !== null || index.nullsNotDistinct;
       if (own.length)
@@ -143,7 +157,11 @@ export class SchemaModel {
     const parent = this.add(rootOf(parentTable, this.catalog));
     const parentFields = key.parentColumns.flatMap((name) => parent.fields.filter((field) => field.name === name));
     if (parentFields.length !== fields.length) return;
-    const link: Link = { fields, parent, parentFields, tenants: [] };
+    const has = ({ foreignKeys }: Table): boolean =>
+      foreignKeys.some((one) => one.parent === key.parent && one.columns.join() === key.columns.join());
+    const isPartial = !leavesOf(model.table, this.catalog).every(has);
+    const link: Link = { fields, parent, parentFields, isPartial, tenants: [] };
+    if (isPartial) varyPartition(model);
     model.links.push(link);
     fields.forEach((field, i) => {
       field.required ||= field.column?.default !== null;

@@ -143,6 +143,7 @@ class Completion {
   private attach(row: DraftRow, link: Link, depth: number): void {
     const { draft, random, style } = this.picker;
     if (link.fields.some(({ index }) => row.cells[index] === null) || parentOf(draft, row, link)) return;
+    if (link.isPartial && style.allowsOrphans) return link.fields.forEach((field) => this.fill(row, field));
     const unset = link.fields.filter(({ index }) => row.cells[index] === undefined);
     const optional = unset.findLast(({ nullable }) => nullable);
     if (

@@ -10,19 +10,22 @@ export interface Style {
   plain: number;
   /** Whether a partial or expression index is taken to make its columns unique. */
   keepsSoftKeys: boolean;
+  /** Whether rows go without the parents that only some partitions demand. */
+  allowsOrphans: boolean;
   mixesTenants: boolean;
   allowsCircles: boolean;
   /** The length of every array parameter, as a bulk write by `unnest` needs; 0 for any. */
   arrayLength: number;
 }
 
-export function randomStyle({ circles, params }: Model, random: Random, mixesTenants: boolean): Style {
+export function randomStyle({ circles, params, tables }: Model, random: Random, mixesTenants: boolean): Style {
   const hasParallelArrays = params.filter(({ type }) => type.isArray).length > 1;
   return {
     nulls: random.pick([0, 0.05, 0.15, 0.35]),
     repeats: random.pick([0.1, 0.4, 0.6, 0.9]),
     plain: random.pick([0.1, 0.5, 0.85]),
     keepsSoftKeys: random.chance(0.75),
+    allowsOrphans: tables.some(({ links }) => links.some(({ isPartial }) => isPartial)) && random.chance(0.15),
     allowsCircles: random.chance(circles),
     arrayLength: hasParallelArrays ? random.pick([0, 1, 1, 2, 2]) : 0,
     mixesTenants,

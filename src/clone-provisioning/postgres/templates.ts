@@ -6,6 +6,7 @@ const TOUCH_EVERY_MS = 60_000;
 
 /** Two processes renamed to one name: the second sees one of these. */
 const NAME_TAKEN = ['42P04', '23505'];
+const NO_SUCH_DATABASE = '3D000';
 
 /** The template databases of one scope. Each one's comment is the time of its last use, then its sealed facts. */
 export class Templates {
@@ -30,9 +31,10 @@ export class Templates {
     const [usedAt, sealed = ''] = (row.label ?? '').split(' ');
     const facts = row.halfDropped ? null : unsealFacts(key, sealed);
     if (!facts) await this.admin.query(`DROP DATABASE IF EXISTS ${name}`);
-    // It fails only when another process is doing the same.
-    else if (Date.now() - Number(usedAt) > TOUCH_EVERY_MS) await this.admin.query(label(name, sealed)).catch(() => {});
-    return facts;
+    if (!facts || Date.now() - Number(usedAt) <= TOUCH_EVERY_MS) return facts;
+    // It fails when a sweep has just taken the template, or when another process is marking it too.
+    const failure = await this.admin.query(label(name, sealed)).then(() => '', codeOf);
+    return failure === NO_SUCH_DATABASE ? null : facts;
   }
 
   /** Turns a database into the template, in one transaction. False when another process got there first. */

@@ -3,7 +3,10 @@ import { once } from 'node:events';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { SqlError, type Engine, type EngineOptions } from '../../../src/clone-provisioning/engine.js';
 import { openEngine } from '../../../src/clone-provisioning/open-engine.js';
+import { Admin } from '../../../src/clone-provisioning/postgres/admin.js';
 import { cloneName } from '../../../src/clone-provisioning/postgres/names.js';
+import { parseServerUrl } from '../../../src/clone-provisioning/postgres/server-url.js';
+import { dropUnused, staleTemplates } from '../../../src/clone-provisioning/postgres/sweep.js';
 import { UserError } from '../../../src/schemas/user-error.js';
 import { freePort, startPostgres, type Service } from '../../support/services.js';
 import { until } from '../../support/until.js';
@@ -113,6 +116,28 @@ test('rebuilds a damaged template and sweeps an old one', async () => {
   await withEngine({}, async () => {});
   expect(await namesLike(name)).toEqual([]);
 });
+
+test('a sweep spares an old template that a review takes up after it was listed', () =>
+  withEngine({}, async (engine) => {
+    const before = await namesLike('querydoc_template%');
+    const template = await engine.template('taken up', null, async () => 'notes');
+    const [name] = (await namesLike('querydoc_template%')).filter((each) => !before.includes(each));
+    const [{ label }] = await onServer(
+      server.url,
+      `SELECT shobj_description(oid, 'pg_database') AS label FROM pg_database WHERE datname = '${name}'`,
+    );
+    await onServer(server.url, `COMMENT ON DATABASE ${name} IS '1 ${label.split(' ')[1]}'`);
+    const admin = await Admin.connect(parseServerUrl(server.url, '--clone-url'));
+    try {
+      const [listed] = await staleTemplates(admin);
+      expect(listed.name).toBe(name);
+      await engine.findTemplate('taken up');
+      await expect(dropUnused(admin, listed)).rejects.toThrow();
+    } finally {
+      await admin.close();
+    }
+    expect(await engine.withClone(template, (clone) => value(clone, 'SELECT 1'))).toBe('1');
+  }));
 
 test('stops a clone that outgrows its size limit, and gives it back as its template', () =>
   withVariable('QUERYDOC_MAX_CLONE_MB', '20', () =>

@@ -10,7 +10,9 @@ import { step } from './steps.js';
 import { distanceTo, findSlopes, type Slope } from './summits.js';
 
 const [STARTS, STEPS_AT_ONCE] = [48, 16];
-const [TRIES_PER_SUMMIT, MAX_IDLE_ROUNDS] = [4, 5];
+/** Without it a ratio is chased with ever more rows, coming ever nearer and never getting there. */
+const COST_OF_SIZE = 0.01;
+const [TRIES_PER_SUMMIT, MAX_IDLE_ROUNDS] = [5, 5];
 
 interface Place {
   draft: Draft;
@@ -18,6 +20,18 @@ interface Place {
 }
 
 type Summit = Slope['summits'][number];
+type Scored = Place & ReturnType<typeof distanceTo>;
+
+/** The places from which a summit can be seen, the nearest first. */
+function ranked(summit: Summit, places: Place[]): Scored[] {
+  const scored = places.map((place) => {
+    const { distance, gaps } = distanceTo(summit, place.rows);
+    return { ...place, gaps, distance: distance && distance + COST_OF_SIZE * Math.log1p(place.draft.rows.length) };
+  });
+  return scored
+    .filter(({ distance }) => distance < Infinity)
+    .sort((a, b) => a.distance - b.distance || a.draft.rows.length - b.draft.rows.length);
+}
 
 /**
  * Reaches what chance rarely does, such as an average of exactly 4.5 over 20 rows. The engine measures how far a draft
@@ -36,19 +50,23 @@ export class Climber {
   async *climb({ before, after }: Subject, isStuck: boolean): AsyncGenerator<Draft> {
     const bySlot = ({ sql, slots }: Runnable): string => replaceParams(sql, (n) => `$${(slots[n - 1] ?? 0) + 1}`);
     await this.lab.empty();
-    const slopes = await findSlopes(this.lab.clone, [before, after].map(bySlot), isStuck, (sql) => this.bound(sql, []));
+    const slopes = await findSlopes(this.lab, [before, after].map(bySlot), isStuck, (sql) => this.bound(sql, []));
     const reached: Draft[] = [];
     for (const slope of slopes) {
       if (!this.mayGoOn(this.trials)) return;
       const fresh = Array.from({ length: STARTS }, () => this.explorer.next(false));
       const starts = await this.measure(slope.probe, [...reached, ...fresh]);
-      for (const summit of slope.summits) {
-        const top = await this.toSummit(slope, summit, starts);
-        if (!top) continue;
-        starts.push(top);
-        reached.push(top.draft);
-        yield top.draft;
-      }
+      const open = new Set(slope.summits);
+      // The summits take turns, so that one which can't be reached does not use up the trials.
+      for (let turn = 0; turn < TRIES_PER_SUMMIT; turn++)
+        for (const summit of open) {
+          const top = await this.toSummit(slope, summit, ranked(summit, starts)[turn]);
+          if (!top) continue;
+          open.delete(summit);
+          starts.push(top);
+          reached.push(top.draft);
+          yield top.draft;
+        }
     }
   }
 
@@ -69,24 +87,18 @@ export class Climber {
     return drafts.map((draft, i) => ({ draft, rows: results[i] ?? [] }));
   }
 
-  private async toSummit({ probe, words }: Slope, summit: Summit, starts: Place[]): Promise<Place | undefined> {
-    const ranked = (places: Place[]): (Place & ReturnType<typeof distanceTo>)[] =>
-      places
-        .map((place) => ({ ...place, ...distanceTo(summit, place.rows) }))
-        .filter(({ distance }) => distance < Infinity)
-        .sort((a, b) => a.distance - b.distance || a.draft.rows.length - b.draft.rows.length);
-    for (let here of ranked(starts).slice(0, TRIES_PER_SUMMIT)) {
-      for (let idle = 0; here.distance > 0 && idle < MAX_IDLE_ROUNDS && this.mayGoOn(this.trials);) {
-        const { draft, gaps } = here;
-        const nearby = Array.from({ length: STEPS_AT_ONCE }, (_, i) =>
-          this.explorer.changed(draft, (picker) => step(picker, { gap: gaps[i % gaps.length] ?? 1, words })),
-        );
-        const [best = here] = ranked(await this.measure(probe, nearby));
-        idle = best.distance < here.distance - 1e-3 ? 0 : idle + 1;
-        if (best.distance <= here.distance) here = best;
-      }
-      if (here.distance === 0) return here;
+  private async toSummit({ probe, words }: Slope, summit: Summit, start?: Scored): Promise<Place | undefined> {
+    let here = start;
+    for (let idle = 0; here && here.distance > 0;) {
+      if (idle === MAX_IDLE_ROUNDS || !this.mayGoOn(this.trials)) return undefined;
+      const { draft, gaps, distance } = here;
+      const nearby = Array.from({ length: STEPS_AT_ONCE }, (_, i) =>
+        this.explorer.changed(draft, (picker) => step(picker, { gap: gaps[i % gaps.length] ?? 1, words })),
+      );
+      const [best] = ranked(summit, await this.measure(probe, nearby));
+      idle = best && best.distance < distance - 1e-3 ? 0 : idle + 1;
+      if (best && best.distance <= distance) here = best;
     }
-    return undefined;
+    return here;
   }
 }

@@ -50,6 +50,7 @@ class GaugeReader {
   constructor(
     private readonly sql: string,
     tree: Node,
+    private readonly generated: string[],
   ) {
     this.spans = new SpanFinder(sql);
     this.ctes = findAll(tree, 'CommonTableExpr').map(({ ctename }) => ctename);
@@ -73,6 +74,8 @@ class GaugeReader {
 
   private gapsIn(terms: Node[], others: unknown, readsTables: boolean): Gap[] {
     const gaps: Gap[] = [];
+    const isStored = (side: Node): boolean =>
+      'ColumnRef' in side && !this.generated.includes(lastName(side.ColumnRef.fields));
     walk([terms, others], (node) => {
       for (const { left, operator, right } of comparisonsIn(node)) {
         const sides = [left, right].filter(
@@ -83,8 +86,7 @@ class GaugeReader {
           operator,
           sql: `(${this.text(left)}) - (${this.text(right)})`,
           term: terms.includes(node) ? this.text(node) : null,
-          isPlain:
-            sides.length === 0 || (readsTables && sides.length === 1 && sides.every((side) => 'ColumnRef' in side)),
+          isPlain: sides.length === 0 || (readsTables && sides.length === 1 && sides.every(isStored)),
         });
       }
       return !('SelectStmt' in node);
@@ -127,10 +129,10 @@ class GaugeReader {
 }
 
 /** The gauges of every SELECT in a statement, the innermost first. Some can't run alone, and only the engine can tell. */
-export function readGauges(sql: string): Gauge[] {
+export function readGauges(sql: string, generated: string[]): Gauge[] {
   const tree = tryParse(sql);
   if (!tree) return [];
-  const reader = new GaugeReader(sql, tree);
+  const reader = new GaugeReader(sql, tree, generated);
   const selects = findAll(tree, 'SelectStmt').filter(({ targetList, fromClause }) => targetList && fromClause);
   return selects.toReversed().flatMap((select) => {
     try {

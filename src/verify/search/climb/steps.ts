@@ -37,7 +37,7 @@ function mostRows({ goals }: Model): number {
 
 /** A number of rows to add or take away. A draft at most doubles, so it grows large only while that helps. */
 function count({ random, draft, model }: Picker, gap: number): number {
-  const wanted = random.pick([1, 1, 1, 2, 3, gap, gap + 1, gap / (1 + random.below(5))]);
+  const wanted = random.pick([1, 1, 1, 2, 3, 4 + random.below(8), gap, gap + 1, gap / (1 + random.below(5))]);
   const { length } = draft.rows;
   return Math.max(1, Math.floor(Math.min(Math.round(wanted), length + 12, mostRows(model) - length)));
 }

@@ -3,6 +3,7 @@ import type { Row } from '../../../schemas/rows.js';
 import { contentHash } from '../../../sql/fingerprint.js';
 import { wordsOf } from '../../run/reach.js';
 import { queryEach } from '../aim/evaluate.js';
+import type { Lab } from '../lab.js';
 import { readGauges, type Gap, type Gauge } from './gauges.js';
 
 /** What is wanted of one column of a probe: that its comparison with zero holds. */
@@ -36,6 +37,11 @@ function holds(gap: number, operator: string): boolean {
   return operator.includes(gap < 0 ? '<' : gap > 0 ? '>' : '=');
 }
 
+function isPossible(summit: Want[]): boolean {
+  const fits = (sign: number, at: number): boolean => summit.every((one) => one.at !== at || holds(sign, one.operator));
+  return summit.every(({ at }) => [-1, 0, 1].some((sign) => fits(sign, at)));
+}
+
 /** How far the nearest row is from a summit, 0 on it, and the size of each gap that is left. */
 export function distanceTo(summit: Want[], rows: Row[]): { distance: number; gaps: number[] } {
   let nearest = { distance: Infinity, gaps: [] as number[] };
@@ -67,11 +73,8 @@ async function measured(clone: Clone, gauge: Gauge, bind: (sql: string) => strin
 
 /** `sides` holds the one gauge, or the two statements' gauges over the same rows. */
 function slopeOf(sides: Measured[], isChanged: (gap: Gap) => boolean, wantsRows: boolean): Slope[] {
-  const gaps = [...new Map(sides.flatMap((side) => side.gaps).map((gap) => [gap.key, gap])).values()];
-  const want = (gap: Gap, operator = gap.operator): Want => ({
-    at: gaps.findIndex(({ key }) => key === gap.key),
-    operator,
-  });
+  const columns = [...new Set(sides.flatMap(({ gaps }) => gaps.map(({ sql }) => sql)))];
+  const want = (gap: Gap, operator = gap.operator): Want => ({ at: columns.indexOf(gap.sql), operator });
   const summits = sides.flatMap((side, i) => {
     const needed = side.gaps.filter(({ term }) => term);
     const passing = (but?: Gap): Want[] => needed.filter((gap) => gap !== but).map((gap) => want(gap));
@@ -83,12 +86,9 @@ function slopeOf(sides: Measured[], isChanged: (gap: Gap) => boolean, wantsRows:
       ...edges.map((gap) => [...passing(gap), want(gap, '=')]),
     ];
   });
-  const distinct = [...new Map(summits.map((summit) => [JSON.stringify(summit), summit])).values()];
-  const probe = sides[0]?.gauge.probe(
-    gaps.map(({ sql }) => sql),
-    sides[0].filters,
-  );
-  const words = new Set(wordsOf(gaps.map(({ sql }) => sql)));
+  const distinct = [...new Map(summits.filter(isPossible).map((summit) => [JSON.stringify(summit), summit])).values()];
+  const probe = sides[0]?.gauge.probe(columns, sides[0].filters);
+  const words = new Set(wordsOf(columns));
   return probe && distinct.length > 0 ? [{ probe, words, summits: distinct }] : [];
 }
 
@@ -97,16 +97,20 @@ function slopeOf(sides: Measured[], isChanged: (gap: Gap) => boolean, wantsRows:
  * of a comparison that only one makes. With `isStuck`, also any rows that pass. `bind` fills in the parameters.
  */
 export async function findSlopes(
-  clone: Clone,
+  { clone, model }: Lab,
   statements: string[],
   isStuck: boolean,
   bind: (sql: string) => string,
 ): Promise<Slope[]> {
-  const bySide = statements.map(readGauges);
+  const generated = model.tables.flatMap(({ table }) =>
+    table.columns.flatMap((one) => (one.generated ? one.name : [])),
+  );
+  const bySide = statements.map((sql) => readGauges(sql, generated));
   const keys = bySide.map((gauges) => new Set(gauges.flatMap(({ gaps }) => gaps.map(({ key }) => key))));
   const isChanged = ({ key }: Gap): boolean => keys.some((side) => !side.has(key));
-  const isHard = (gap: Gap): boolean => !gap.isPlain && (isStuck || isChanged(gap));
-  if (!bySide.flat().some(({ gaps }) => gaps.some(isHard))) return [];
+  const isHard = ({ gaps }: Gauge): boolean =>
+    gaps.some(({ isPlain }) => !isPlain) && (isStuck || gaps.some(isChanged));
+  if (!bySide.flat().some(isHard)) return [];
 
   const alike = new Map<string, Measured[]>();
   for (const gauge of bySide.flat()) {

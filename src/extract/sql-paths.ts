@@ -10,14 +10,15 @@ const GENERATED =
   /(\.(sql\.go|pb\.go|min\.js|d\.ts|designer\.cs|g\.cs)|[._](gen|generated)\.\w+)$|(^|\/)_*generated_*\//i;
 const DOWN_FILES =
   /(^|[/.]|(^|\/)v?\d[^/]*[_-])(down|undo|rollback)\.sql$|(^|\/)((revert|down|downgrades?|rollbacks?)\/|U\d[\d._]*__)[^/]+\.sql$/i;
-const NOT_THE_APPLICATION = [TEST_FOLDERS, TEST_FILES, TEST_CLASSES, VENDORED, GENERATED, DOWN_FILES];
+const CI_FOLDERS = /^\.(github|circleci|gitlab|buildkite|devcontainer)\//;
+const NOT_THE_APPLICATION = [CI_FOLDERS, TEST_FOLDERS, TEST_FILES, TEST_CLASSES, VENDORED, GENERATED, DOWN_FILES];
 
 /** Whether this is a kind of file that statements are taken from. */
 export function mayHoldSql(path: string): boolean {
   return extractorFor(path) !== undefined;
 }
 
-/** False for tests, fixtures, down files, and vendored or generated code. */
+/** False for tests, CI set-up, fixtures, down files, and vendored or generated code. */
 export function isApplicationFile(path: string): boolean {
   return !NOT_THE_APPLICATION.some((pattern) => pattern.test(path));
 }

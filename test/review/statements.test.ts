@@ -260,3 +260,24 @@ test("a migration's statement that the clone passes over is named, and never sho
   expect(skipped.map(({ line, reason }) => `${line} ${reason}`)).toEqual(['2 needs_privilege', '3 needs_privilege']);
   expect(conclusion).toBe('neutral');
 });
+
+test('a query may need the DDL of a script that the same change brings, and the report says so', async () => {
+  const script = { 'sql/branch.sql': 'BEGIN; ALTER TABLE orders ADD note text; END;' };
+  const query = { 'q.sql': 'SELECT note FROM orders' };
+  const report = await reviewed({}, { ...script, ...query });
+  expect([codes(report), report.notes]).toEqual([[], [expect.stringContaining('`sql/branch.sql` is no migration')]]);
+  expect(codes(await reviewed(script, query))).toEqual(['error query_fails']);
+});
+
+test('the schema of an extension that the clone lacks is no fault of a migration', async () => {
+  const sql = "CREATE EXTENSION unheard_of;\nSELECT tools.install('a');";
+  const report = await reviewed({}, { 'db/migrations/002.sql': sql });
+  expect([codes(report), report.skipped.map(({ line }) => line)]).toEqual([[], [1, 2]]);
+});
+
+test('parameters that need types in two places get them', async () => {
+  const sql = 'DELETE FROM orders WHERE id = coalesce($1, $2) AND total = coalesce($3, $4)';
+  expect(codes(await added(sql))).toEqual([]);
+  const { findings } = await added(`${sql} RETURNING nope`);
+  expect(findings[0].problems[0].message).toContain('column "nope" does not exist');
+});

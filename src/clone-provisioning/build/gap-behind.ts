@@ -21,7 +21,8 @@ function missingNames({ message, code }: SqlError): string[] {
   const full = named?.[1]?.replaceAll('"', '').replace(/\[\]$/, '').toLowerCase();
   if (!full) return [];
   const bare = full.slice(full.lastIndexOf('.') + 1);
-  return code === '42883' ? [full, bare, `${bare}(…)`] : [full, bare];
+  // A schema is missed when a function in it is called.
+  return code === '42883' || code === '3F000' ? [full, bare, `${bare}(…)`] : [full, bare];
 }
 
 function matches(pattern: string, name: string): boolean {

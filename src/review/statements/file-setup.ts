@@ -1,9 +1,11 @@
+import { definedBy } from '../../clone-provisioning/build/defined-objects.js';
 import { runnerTable } from '../../clone-provisioning/build/runner-tables.js';
 import type { SqlError } from '../../clone-provisioning/engine.js';
-import { snapshotScript } from '../../clone-provisioning/schema-project.js';
+import { snapshotScript, type Script } from '../../clone-provisioning/schema-project.js';
 import type { Testbed } from '../../clone-provisioning/testbed.js';
 import type { FileTree } from '../../extract/change-source.js';
 import { extractFile } from '../../extract/extract-file.js';
+import { isSqlFile } from '../../extract/extractors.js';
 import { readText } from '../../extract/read-text.js';
 import type { Statement } from '../../extract/statement.js';
 import { classify } from '../../sql/classify.js';
@@ -86,6 +88,27 @@ async function setupElsewhere(
   return sql ? [{ file: '(migration tool)', sql }] : [];
 }
 
+/** The DDL of a script that this change brings, and that makes what is missing, though no tool that we know runs it. */
+async function setupInChange(error: SqlError, { file }: Statement, context: StatementContext): Promise<Setup[]> {
+  const name = missingName(error);
+  const isChanged = (path: string): boolean =>
+    path !== file && isSqlFile(path) && context.source.changed.some((one) => one.path === path);
+  const makes = ({ sql }: Statement): boolean => definedBy(sql, tryParse(sql)).objects.includes(name ?? '');
+  const maker = name
+    ? (await context.queries('head', [name])).find((one) => isChanged(one.file) && makes(one))
+    : undefined;
+  if (!maker) return [];
+  context.notes.push(
+    `\`${maker.file}\` is no migration of a known tool. Its DDL was run first for the statements that need it.`,
+  );
+  return setupInFile(context.source.head, { ...maker, line: Infinity }, context);
+}
+
+function scriptOf(setup: Setup[]): Script[] {
+  const sql = setup.map((one) => madeLasting(replaceParams(one.sql, () => 'NULL'))).join('\n;\n');
+  return setup.slice(0, 1).map(({ file }) => snapshotScript(file, sql));
+}
+
 /** Tries a statement on its revision's schema, and then after the DDL that the application runs before it. */
 export async function tryInFile(
   statement: Statement,
@@ -94,18 +117,22 @@ export async function tryInFile(
 ): Promise<{ outcome: Outcome; testbed: Testbed }> {
   let testbed = context[side];
   let outcome = await tryStatement(testbed, statement.sql, context.statistics);
+  const scripts: Script[] = [];
   const tried = new Set<string>();
   for (let round = 0; round <= MAX_TABLES_ELSEWHERE; round++) {
     if (outcome.kind !== 'failed' || !OBJECT_ERRORS.includes(outcome.error.code) || tried.has(outcome.error.message))
       break;
-    if (round > 0) tried.add(outcome.error.message);
-    const setup = await (round === 0
-      ? setupInFile(context.source[side], statement, context)
-      : setupElsewhere(outcome.error, statement, side, context));
-    const file = setup[0]?.file;
-    if (!file) continue;
-    const sql = setup.map((other) => madeLasting(replaceParams(other.sql, () => 'NULL'))).join('\n;\n');
-    testbed = await testbed.migrate([snapshotScript(file, sql)]);
+    const { error } = outcome;
+    const count = scripts.length;
+    if (round === 0) scripts.push(...scriptOf(await setupInFile(context.source[side], statement, context)));
+    else {
+      tried.add(error.message);
+      // The application's own tables may be copies of those that the change alters, so its script goes first.
+      if (side === 'head') scripts.unshift(...scriptOf(await setupInChange(error, statement, context)));
+      if (scripts.length === count) scripts.push(...scriptOf(await setupElsewhere(error, statement, side, context)));
+    }
+    if (scripts.length === count) continue;
+    testbed = await context[side].migrate(scripts);
     outcome = await tryStatement(testbed, statement.sql);
   }
   return { outcome, testbed };

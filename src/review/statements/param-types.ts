@@ -4,6 +4,8 @@ import { applyEdits } from '../../sql/text-edits.js';
 
 /** Errors that a parameter of unknown type can cause. */
 const TYPE_ERRORS = ['42P18', '42P08', '42725', '42883', '42804', '42809', '42846'];
+/** No cast causes these, so one that leads to them has cured what came before. */
+const MISSING_NAME = ['42703', '42P01'];
 const TYPES = [
   'text',
   'int4',
@@ -46,6 +48,12 @@ function suspects(sql: string, error: SqlError): string[] {
   return [...new Set(params.sort((a, b) => distance(a) - distance(b)).map(({ text }) => text))].slice(0, NEAREST);
 }
 
+/** Where an error points, counted so that added casts don't move it: by the parameters before it, and its own word. */
+function placeOf(sql: string, { fields }: SqlError): string {
+  const tokens = tokenize(sql).filter(({ start }) => start < (fields.position ?? 0));
+  return `${tokens.filter(({ kind }) => kind === 'param').length} ${tokens.at(-1)?.text}`;
+}
+
 async function search(
   clone: Clone,
   sql: string,
@@ -54,14 +62,16 @@ async function search(
   tries: { left: number },
 ): Promise<string | null> {
   if (!TYPE_ERRORS.includes(error.code)) return null;
+  const place = placeOf(withCasts(sql, casts), error);
   for (const param of suspects(withCasts(sql, casts), error).filter((one) => !casts.has(one) && sql.includes(one))) {
     for (const type of TYPES) {
       if (tries.left-- <= 0) return null;
       const more = new Map(casts).set(param, type);
       const next = await failure(clone, withCasts(sql, more));
-      if (!next) return withCasts(sql, more);
-      // Only an error that now blames a parameter by name, or an ambiguous call, is worth following further.
-      const found = next.code !== '42883' && next.code !== '42804' && (await search(clone, sql, more, next, tries));
+      if (!next || MISSING_NAME.includes(next.code)) return withCasts(sql, more);
+      // A mismatch in the same place says only that this was the wrong type.
+      const isWrongType = ['42883', '42804'].includes(next.code) && placeOf(withCasts(sql, more), next) === place;
+      const found = !isWrongType && (await search(clone, sql, more, next, tries));
       if (found) return found;
     }
   }
@@ -70,7 +80,7 @@ async function search(
 
 /**
  * Most drivers send each parameter's type, so `$1 IS NULL` is fine for them though the engine can't infer it.
- * Gives the statement with casts that make it valid, or null when the fault is not about its parameters.
+ * Gives the statement with casts that make it valid or show its real fault, or null when the fault is not about its parameters.
  */
 export async function withParamTypes(clone: Clone, sql: string): Promise<string | null> {
   const error = await failure(clone, sql);

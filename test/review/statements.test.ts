@@ -265,7 +265,8 @@ test('a query may need the DDL of a script that the same change brings, and the 
   const script = { 'sql/branch.sql': 'BEGIN; ALTER TABLE orders ADD note text; END;' };
   const query = { 'q.sql': 'SELECT note FROM orders' };
   const report = await reviewed({}, { ...script, ...query });
-  expect([codes(report), report.notes]).toEqual([[], [expect.stringContaining('`sql/branch.sql` is no migration')]]);
+  expect([codes(report), report.conclusion]).toEqual([[], 'neutral']);
+  expect(report.skipped).toMatchObject([{ file: 'sql/branch.sql', reason: 'not_a_migration' }]);
   expect(codes(await reviewed(script, query))).toEqual(['error query_fails']);
 });
 

@@ -98,9 +98,9 @@ async function setupInChange(error: SqlError, { file }: Statement, context: Stat
     ? (await context.queries('head', [name])).find((one) => isChanged(one.file) && makes(one))
     : undefined;
   if (!maker) return [];
-  context.notes.push(
-    `\`${maker.file}\` is no migration of a known tool. Its DDL was run first for the statements that need it.`,
-  );
+  const detail = 'No known tool runs this file. Other statements need its DDL, and were checked as if it had run.';
+  if (!context.skipped.some((one) => one.file === maker.file && one.detail === detail))
+    context.skipped.push({ file: maker.file, line: maker.line, reason: 'not_a_migration', detail });
   return setupInFile(context.source.head, { ...maker, line: Infinity }, context);
 }
 

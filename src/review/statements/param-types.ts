@@ -80,7 +80,7 @@ async function search(
 
 /**
  * Most drivers send each parameter's type, so `$1 IS NULL` is fine for them though the engine can't infer it.
- * Gives the statement with casts that make it valid or show its real fault, or null when the fault is not about its parameters.
+ * Gives the statement with casts that make it valid or show its real fault, or null when no cast helps.
  */
 export async function withParamTypes(clone: Clone, sql: string): Promise<string | null> {
   const error = await failure(clone, sql);

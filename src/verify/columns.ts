@@ -5,7 +5,11 @@ const list = (columns: ResultColumn[]): string => columns.map(({ name }) => name
 /** A name may repeat, so each of `others` stands for one column only. */
 function without(columns: ResultColumn[], others: ResultColumn[]): ResultColumn[] {
   const left = others.map(({ name }) => name);
-  return columns.filter(({ name }) => !left.includes(name) || !left.splice(left.indexOf(name), 1));
+  return columns.filter(({ name }) => {
+    const at = left.indexOf(name);
+    if (at >= 0) left.splice(at, 1);
+    return at < 0;
+  });
 }
 
 /** One sentence on how the names or types of two results differ, or null when they don't. */

@@ -8,9 +8,9 @@ import { isStored } from '../../run/reach.js';
 /** Values at which a narrower type gives out. */
 const LIMITS: Record<string, string> = { int2: '32768', int4: '2147483648' };
 
-function textOf(node: Node | undefined, sql: string): string[] {
+function textOf(node: Node | undefined, sql: string, spans = new SpanFinder(sql)): string[] {
   try {
-    const span = node && new SpanFinder(sql).expression(node);
+    const span = node && spans.expression(node);
     return span ? [sql.slice(span.start, span.end)] : [];
   } catch (error) {
     if (error instanceof SpanNotFound) return [];
@@ -23,12 +23,13 @@ export function queriesBehind(sql: string, tree: Node): string[] {
   const [relation] = findAll(tree, 'RangeVar');
   if (!relation) return [];
   const table = [relation.schemaname, relation.relname].flatMap((name) => (name ? [quoteName(name)] : [])).join('.');
+  const spans = new SpanFinder(sql);
   const expressions = [
     ...findAll(tree, 'Constraint').flatMap(({ raw_expr, where_clause }) => [raw_expr, where_clause]),
     ...findAll(tree, 'ColumnDef').map(({ raw_default }) => raw_default),
     ...findAll(tree, 'IndexStmt').map(({ whereClause }) => whereClause),
     ...findAll(tree, 'IndexElem').map(({ expr }) => expr),
-  ].flatMap((node) => textOf(node, sql));
+  ].flatMap((node) => textOf(node, sql, spans));
   const retyped = findAll(tree, 'AlterTableCmd').flatMap(({ subtype, name = '', def }) => {
     const { names, typmods = [] } = findAll(def, 'ColumnDef')[0]?.typeName ?? {};
     const [size = 0, scale = 0] = typmods.map((modifier) => Number(literalText(modifier)));
@@ -45,9 +46,9 @@ export function queriesBehind(sql: string, tree: Node): string[] {
 /** Queries that put a domain's new constraint to each column of that domain, since the statement names no table. */
 export function queriesBehindDomain(sql: string, catalog: Catalog): string[] {
   const { typeName, def } = as(tryParse(sql), 'AlterDomainStmt') ?? {};
+  if (!typeName) return [];
   const [test = 'value'] = textOf(as(def, 'Constraint')?.raw_expr, sql);
-  const isOfDomain = ({ type }: Column): boolean =>
-    typeName !== undefined && type.split('.').at(-1) === quoteName(lastName(typeName));
+  const isOfDomain = ({ type }: Column): boolean => type.split('.').at(-1) === quoteName(lastName(typeName));
   return catalog.tables
     .filter(isStored)
     .flatMap(({ sqlName, columns }) =>

@@ -35,7 +35,7 @@ function mostRows({ goals }: Model): number {
   return Math.min(MAX_ROWS, MAX_JOINED_ROWS ** (1 / Math.max(1, ...repeats)));
 }
 
-/** A number of rows to add or take away. A draft at most doubles, so it grows large only while that helps. */
+/** A number of rows to add or take away. A step adds little more than the draft has, so it grows large only while that helps. */
 function count({ random, draft, model }: Picker, gap: number): number {
   const wanted = random.pick([1, 1, 1, 2, 3, 4 + random.below(8), gap, gap + 1, gap / (1 + random.below(5))]);
   const { length } = draft.rows;

@@ -1,7 +1,9 @@
+import { dirname, relative, resolve, sep } from 'node:path';
 import js from '@eslint/js';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
+const SOURCE = resolve(import.meta.dirname, 'src');
 // Each folder imports only from those after it.
 const LAYERS = [
   'cli',
@@ -9,32 +11,40 @@ const LAYERS = [
   'workers',
   'server',
   'github',
+  'tools',
+  'report',
   'review',
+  'migrations',
   'optimize',
   'verify',
+  'record',
   'clone-provisioning',
+  'discovery',
   'extract',
   'sql',
   'schemas',
 ];
-const DRIVERS = '^(pg|pg-.*|@electric-sql.*|@duckdb.*)$';
+const DRIVERS = /^(pg|pg-.*|@electric-sql.*|@duckdb.*)$/;
 
-function forbiddenImports(layer) {
-  const above = LAYERS.slice(0, LAYERS.indexOf(layer));
-  const rules = [];
-  if (above.length)
-    rules.push([`^(\\.\\.\\u002F)+(${above.join('|')})\\u002F`, `${layer}/ imports only from the folders below it.`]);
-  if (layer !== 'clone-provisioning') rules.push([DRIVERS, 'Only clone-provisioning/ imports a database driver.']);
-  if (layer === 'app')
-    rules.push([
-      '^(\\.\\.\\u002F)+(?!schemas\\u002F|workers\\u002Fqueue|\\.\\.)',
-      'app/ imports only the queue and schemas.',
-    ]);
-  return rules.map(([pattern, message]) => ({
-    selector: `:matches(ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration)[source.value=/${pattern}/]`,
-    message,
-  }));
+function forbiddenImport(from, specifier) {
+  const [layer] = relative(SOURCE, from).split(sep);
+  if (DRIVERS.test(specifier) && layer !== 'clone-provisioning')
+    return 'Only clone-provisioning/ imports a database driver.';
+  if (!specifier.startsWith('.')) return null;
+  const [target, part] = relative(SOURCE, resolve(dirname(from), specifier)).split(sep);
+  if (layer === 'app' && !['app', 'schemas'].includes(target) && `${target}/${part}` !== 'workers/queue')
+    return 'app/ imports only the queue and schemas.';
+  return LAYERS.indexOf(target) < LAYERS.indexOf(layer) ? `${layer}/ imports only from the folders below it.` : null;
 }
+
+const layers = {
+  create: (context) => ({
+    ':matches(ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration)[source.value]'(node) {
+      const message = forbiddenImport(context.filename, node.source.value);
+      if (message) context.report({ node, message });
+    },
+  }),
+};
 
 export default tseslint.config(
   { ignores: ['dist', '.tools', 'examples/*/base', 'examples/*/head', 'test/**/fixtures'] },
@@ -51,8 +61,5 @@ export default tseslint.config(
     },
   },
   { files: ['test/**', 'bench/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
-  ...LAYERS.map((layer) => ({
-    files: [`src/${layer}/**/*.ts`],
-    rules: { 'no-restricted-syntax': ['error', ...forbiddenImports(layer)] },
-  })),
+  { files: ['src/*/**/*.ts'], plugins: { querydoc: { rules: { layers } } }, rules: { 'querydoc/layers': 'error' } },
 );

@@ -3,11 +3,11 @@
 // usage: npx tsx bench/ask.ts DATA_FOLDER [QUESTIONS.jsonl]
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { withWorkspace } from '../src/cli/workspace.js';
-import { ask } from '../src/optimize/ask/ask.js';
-import { MAX_TABLES, retrieveTables } from '../src/optimize/ask/retrieve-tables.js';
-import { findValueHits } from '../src/optimize/ask/value-hits.js';
-import { modelFromEnv } from '../src/optimize/model/client.js';
+import { withWorkspace } from '../src/cli/run/workspace.js';
+import { ask } from '../src/tools/ask/ask.js';
+import { MAX_TABLES, retrieveTables } from '../src/tools/ask/retrieve-tables.js';
+import { findValueHits } from '../src/tools/ask/value-hits.js';
+import { modelFromEnv } from '../src/optimize/chat/client.js';
 import { parseOne } from '../src/sql/parse.js';
 import { tablesOf } from '../src/sql/tables.js';
 import { compareStatements } from '../src/verify/compare.js';

@@ -9,11 +9,11 @@ import { execFileSync } from 'node:child_process';
 import { appendFileSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { dataFromDisk } from '../src/clone-provisioning/data/data-source.js';
-import { generateRows } from '../src/clone-provisioning/data/generate-rows.js';
+import { dataFromDisk } from '../src/clone-provisioning/data-source.js';
+import { generateRows } from '../src/clone-provisioning/data/generate/generate-rows.js';
 import { loadData } from '../src/clone-provisioning/data/load-data.js';
-import { openEngine } from '../src/clone-provisioning/open-engine.js';
-import { openTestbedFromSql } from '../src/clone-provisioning/open-testbed.js';
+import { openEngine } from '../src/clone-provisioning/engines/open-engine.js';
+import { openTestbedFromSql } from '../src/clone-provisioning/testbeds/open-testbed.js';
 
 const [folder, rowsText = '1000000'] = process.argv.slice(2);
 if (!folder) throw new Error('Usage: npx tsx bench/data.ts DATA_FOLDER [ROWS]');

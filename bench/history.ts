@@ -2,8 +2,8 @@
 // usage: npx tsx bench/history.ts CHECKOUT [COMMITS] [BUDGET_SECONDS]
 import { execFileSync } from 'node:child_process';
 import type { Engine } from '../src/clone-provisioning/engine.js';
-import { openEngine } from '../src/clone-provisioning/open-engine.js';
-import { openLocalGit } from '../src/extract/local-git.js';
+import { openEngine } from '../src/clone-provisioning/engines/open-engine.js';
+import { openLocalGit } from '../src/extract/git/local-git.js';
 import { review } from '../src/review/review.js';
 import { messageOf } from '../src/schemas/user-error.js';
 

@@ -6,7 +6,7 @@ import { availableParallelism, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { connectRedis, Queues } from '../src/workers/queue.js';
+import { connectRedis, Queues } from '../src/workers/queue/queue.js';
 import { deliver, pullEvent } from '../test/support/github-stand-in/webhooks.js';
 import { SHOP, SIMPLER_JOIN } from '../test/support/shop.js';
 import { until } from '../test/support/until.js';

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import type { Engine } from '../src/clone-provisioning/engine.js';
-import { openEngine } from '../src/clone-provisioning/open-engine.js';
+import { openEngine } from '../src/clone-provisioning/engines/open-engine.js';
 import { memorySource, memoryTree } from '../src/extract/memory-source.js';
 import { review } from '../src/review/review.js';
 

@@ -11,18 +11,18 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { z } from 'zod';
-import { dataFromDisk } from '../src/clone-provisioning/data/data-source.js';
-import { openEngine } from '../src/clone-provisioning/open-engine.js';
-import { openTestbedFromSql } from '../src/clone-provisioning/open-testbed.js';
+import { dataFromDisk } from '../src/clone-provisioning/data-source.js';
+import { openEngine } from '../src/clone-provisioning/engines/open-engine.js';
+import { openTestbedFromSql } from '../src/clone-provisioning/testbeds/open-testbed.js';
 import { rolledBack } from '../src/clone-provisioning/rolled-back.js';
 import type { Testbed } from '../src/clone-provisioning/testbed.js';
-import { judgeCandidate } from '../src/optimize/judge.js';
-import { modelFromEnv, type Model } from '../src/optimize/model/client.js';
+import { judgeCandidate } from '../src/optimize/gate/judge.js';
+import { modelFromEnv, type Model } from '../src/optimize/chat/client.js';
 import { describeSchema } from '../src/optimize/model/prompts.js';
 import { optimize } from '../src/optimize/optimize.js';
 import { splitStatements } from '../src/sql/split.js';
-import { measurePair } from '../src/verify/measure.js';
-import { sampleParams } from '../src/verify/sample-params.js';
+import { measurePair } from '../src/verify/timing/measure.js';
+import { sampleParams } from '../src/verify/statement/sample-params.js';
 
 const { positionals, values: flags } = parseArgs({
   allowPositionals: true,

@@ -7,9 +7,9 @@
  */
 import { spawn } from 'node:child_process';
 import { parseArgs } from 'node:util';
-import { openEngine } from '../src/clone-provisioning/open-engine.js';
-import { median } from '../src/verify/timing-verdict.js';
-import { timePair } from '../src/verify/timing.js';
+import { openEngine } from '../src/clone-provisioning/engines/open-engine.js';
+import { median } from '../src/verify/timing/timing-verdict.js';
+import { timePair } from '../src/verify/timing/timing.js';
 
 const runs = Number(
   parseArgs({ allowPositionals: true, options: { runs: { type: 'string', default: '100' } } }).values.runs,

@@ -8,9 +8,9 @@ import { appendFileSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { PGlite } from '@electric-sql/pglite';
-import { dataFromDisk } from '../src/clone-provisioning/data/data-source.js';
-import { openEngine } from '../src/clone-provisioning/open-engine.js';
-import { openTestbedFromSql } from '../src/clone-provisioning/open-testbed.js';
+import { dataFromDisk } from '../src/clone-provisioning/data-source.js';
+import { openEngine } from '../src/clone-provisioning/engines/open-engine.js';
+import { openTestbedFromSql } from '../src/clone-provisioning/testbeds/open-testbed.js';
 import { compareStatements } from '../src/verify/compare.js';
 import { startPostgres } from '../test/support/services.js';
 

@@ -1,4 +1,4 @@
-import type { Flags } from './cli/command.js';
+import type { Flags } from './cli/options/command.js';
 import type { EngineName, Mode, TransactionMode } from './schemas/config.js';
 import type { Optimization } from './schemas/optimization.js';
 import type { Report } from './schemas/report.js';
@@ -40,15 +40,15 @@ function flagsOf(settings: Settings): Flags {
 export async function review(
   options: Settings & { cwd?: string; base?: string; head?: string; title?: string } = {},
 ): Promise<Report> {
-  const { reviewRange } = await import('./cli/review-flags.js');
+  const { reviewRange } = await import('./cli/run/review-flags.js');
   return reviewRange(options.cwd ?? process.cwd(), flagsOf(options));
 }
 
 /** Compares two statements, given as text, as `querydoc verify` does. */
 export async function verify(options: Settings & { before: string; after: string }): Promise<Verification> {
   const [{ onlyStatement }, { verifyInWorkspace }] = await Promise.all([
-    import('./extract/only-statement.js'),
-    import('./cli/verify-in-workspace.js'),
+    import('./extract/files/only-statement.js'),
+    import('./cli/run/verify-in-workspace.js'),
   ]);
   const pair = {
     before: await onlyStatement(options.before, 'before'),
@@ -59,10 +59,10 @@ export async function verify(options: Settings & { before: string; after: string
 
 /** Looks for a verified faster rewrite of a SELECT, given as text, as `querydoc optimize` does. */
 export async function optimize(options: Settings & { sql: string; candidate?: string }): Promise<Optimization> {
-  const { onlyStatement } = await import('./extract/only-statement.js');
-  const { requireSchema, withWorkspace } = await import('./cli/workspace.js');
+  const { onlyStatement } = await import('./extract/files/only-statement.js');
+  const { requireSchema, withWorkspace } = await import('./cli/run/workspace.js');
   const { optimize: run } = await import('./optimize/optimize.js');
-  const { optionsFromConfig } = await import('./optimize/config-options.js');
+  const { optionsFromConfig } = await import('./optimize/gate/config-options.js');
   const side = await onlyStatement(options.sql, 'sql');
   const candidate = options.candidate && (await onlyStatement(options.candidate, 'candidate')).sql;
   return withWorkspace(flagsOf(options), ({ testbed, config }) => {

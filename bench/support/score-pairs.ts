@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util';
-import { openEngine } from '../../src/clone-provisioning/open-engine.js';
-import { openTestbedFromSql } from '../../src/clone-provisioning/open-testbed.js';
+import { openEngine } from '../../src/clone-provisioning/engines/open-engine.js';
+import { openTestbedFromSql } from '../../src/clone-provisioning/testbeds/open-testbed.js';
 import type { Rows } from '../../src/schemas/rows.js';
 import { compareStatements } from '../../src/verify/compare.js';
 import { startConfirmer, type PairCase } from './confirm-witness.js';

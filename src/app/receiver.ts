@@ -5,7 +5,7 @@ import { Counter, Histogram, Registry } from 'prom-client';
 import { jobSchema, type QuickJob } from '../schemas/job.js';
 import type { AppSettings } from '../schemas/service-settings.js';
 import { messageOf } from '../schemas/user-error.js';
-import { connectRedis, Queues } from '../workers/queue.js';
+import { connectRedis, Queues } from '../workers/queue/queue.js';
 import { listenForEvents } from './events.js';
 import { readBody } from './read-body.js';
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { messageOf, UserError } from '../schemas/user-error.js';
-import { printable, startTalking } from './output.js';
+import { startTalking } from './terminal/output.js';
+import { printable } from '../report/terminal/printable.js';
 import { runProgram } from './program.js';
 
 function withoutPasswords(text: string): string {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Command as Commander, CommanderError, InvalidArgumentError, Option } from 'commander';
-import type { Command, Flags } from './command.js';
+import type { Command, Flags } from './options/command.js';
 
 const COMMANDS = [
   'review',

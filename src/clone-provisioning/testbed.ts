@@ -1,6 +1,6 @@
 import type { Catalog } from '../sql/catalog.js';
 import type { Clone, Engine } from './engine.js';
-import type { SchemaGap, Script } from './schema-project.js';
+import type { SchemaGap, Script } from '../discovery/project/schema-project.js';
 
 /** Which rows a piece of work needs. It shapes generated rows only; the user's data is loaded whole. */
 export interface RowsRequest {

@@ -7,7 +7,7 @@ import type { Span } from '../sql/text-edits.js';
 import { findAll } from '../sql/walk.js';
 import type { AnyDialect } from './dialects.js';
 import { directiveReader } from './directives.js';
-import type { SourceFile } from './extractors.js';
+import type { SourceFile } from './extractor.js';
 import { MAX_NESTING } from './limits.js';
 import type { Extraction, Statement } from './statement.js';
 import { asWritten, textOf, type Part } from './text/parts.js';

@@ -1,3 +1,4 @@
+import type { Extraction } from './statement.js';
 import { UserError } from '../schemas/user-error.js';
 
 const MB = 1024 * 1024;
@@ -21,4 +22,8 @@ export function fileTooLarge(path: string, bytes: number): FileTooLarge {
     `${path} is ${megabytes(bytes)}, and the limit for one file is ${megabytes(MAX_FILE_BYTES)}.`,
     'Use a smaller file, or leave it out with `exclude` in .querydoc.yml.',
   );
+}
+
+export function tooLarge(path: string, detail: string): Extraction {
+  return { statements: [], skipped: [{ file: path, line: 1, reason: 'too_large', detail }] };
 }

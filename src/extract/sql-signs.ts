@@ -1,4 +1,4 @@
-import { isSqlFile } from './extractors.js';
+import { isSqlFile } from './file-kinds.js';
 
 /** Where a string can begin: after a quote, a comment, a semicolon or a line break. */
 const OPENING = String.raw`(?:["'\x60;]|\\n|\*\/|^|%[qQ]\W)[ \t(|]{0,200}`;

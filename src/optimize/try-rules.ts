@@ -1,8 +1,8 @@
-import { chainsFrom, extended, type Chain } from './chains.js';
-import { refusalOnSight } from './judge.js';
-import type { ProposedRewrite } from './proposals.js';
-import type { Run } from './run.js';
-import { roughTime, screen, type Screened } from './screen.js';
+import { chainsFrom, extended, type Chain } from './gate/chains.js';
+import { refusalOnSight } from './gate/judge.js';
+import type { ProposedRewrite } from './gate/proposals.js';
+import type { Run } from './gate/run.js';
+import { roughTime, screen, type Screened } from './gate/screen.js';
 
 const MAX_JUDGED = 3;
 const MAX_UNSAFE_SHOWN = 2;

@@ -1,6 +1,6 @@
-import { mayDefineSchema } from '../clone-provisioning/discovery/schema-paths.js';
+import { mayDefineSchema } from '../discovery/scripts/schema-paths.js';
 import type { ChangeSource } from '../extract/change-source.js';
-import { findStatementChanges } from '../extract/statement-changes.js';
+import { findStatementChanges } from '../extract/changes/statement-changes.js';
 import type { Config } from '../schemas/config.js';
 import { findDbtProjects } from './dbt/dbt-projects.js';
 import { pathFilter } from './read-config.js';

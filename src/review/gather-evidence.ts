@@ -1,5 +1,5 @@
 import type { Engine, EngineOptions } from '../clone-provisioning/engine.js';
-import { openEngine } from '../clone-provisioning/open-engine.js';
+import { openEngine } from '../clone-provisioning/engines/open-engine.js';
 import type { EngineName } from '../schemas/config.js';
 import { Budget } from './budget.js';
 import { describeUnexecuted } from './statements/unexecuted.js';

@@ -1,5 +1,4 @@
-import type { Finding, Problem } from '../schemas/finding.js';
-import { DEFAULT_SEVERITY, type ProblemCode } from '../schemas/problem-codes.js';
+import type { Finding } from '../schemas/finding.js';
 import type { Catalog } from '../sql/catalog.js';
 import { classify } from '../sql/classify.js';
 import { contentHash } from '../sql/fingerprint.js';
@@ -46,8 +45,4 @@ export function newFinding(statement: Located, change: Finding['change'], catalo
     migration: null,
     rewrite: null,
   };
-}
-
-export function problem(code: ProblemCode, message: string, extra: Partial<Problem> = {}): Problem {
-  return { code, severity: DEFAULT_SEVERITY[code], message, ...extra };
 }

@@ -1,7 +1,7 @@
-import { dataFromTree, type DataSource } from '../clone-provisioning/data/data-source.js';
+import { dataFromTree, type DataSource } from '../clone-provisioning/data-source.js';
 import type { Engine } from '../clone-provisioning/engine.js';
-import { openTestbed } from '../clone-provisioning/open-testbed.js';
-import { emptyProject } from '../clone-provisioning/schema-project.js';
+import { openTestbed } from '../clone-provisioning/testbeds/open-testbed.js';
+import { emptyProject } from '../discovery/project/schema-project.js';
 import type { Testbed } from '../clone-provisioning/testbed.js';
 import type { FileTree } from '../extract/change-source.js';
 import { readText } from '../extract/read-text.js';

@@ -1,4 +1,4 @@
-import type { DataSource } from '../clone-provisioning/data/data-source.js';
+import type { DataSource } from '../clone-provisioning/data-source.js';
 import type { Engine, EngineOptions } from '../clone-provisioning/engine.js';
 import type { FileTree } from '../extract/change-source.js';
 import type { Config } from '../schemas/config.js';

@@ -1,16 +1,16 @@
-import { discoverProjects } from '../clone-provisioning/discovery/discover.js';
-import { projectFor } from '../clone-provisioning/discovery/project-for.js';
-import { hasOwnRunner, whenPossible } from '../clone-provisioning/discovery/transaction-rules.js';
-import type { SchemaProject } from '../clone-provisioning/schema-project.js';
+import { discoverProjects } from '../discovery/discover.js';
+import { projectFor } from '../discovery/project-for.js';
+import { hasOwnRunner, whenPossible } from '../discovery/scripts/transaction-rules.js';
+import type { SchemaProject } from '../discovery/project/schema-project.js';
 import type { FileTree } from '../extract/change-source.js';
-import { findStatementChanges, findStatements } from '../extract/statement-changes.js';
+import { findStatementChanges, findStatements } from '../extract/changes/statement-changes.js';
 import type { Dialect, Statement, StatementChange } from '../extract/statement.js';
 import type { Config } from '../schemas/config.js';
 import type { Skipped } from '../schemas/report.js';
 import { UserError } from '../schemas/user-error.js';
 import { classify } from '../sql/classify.js';
 import { tryParse } from '../sql/parse.js';
-import { planMigrations } from './migrations/plan-migrations.js';
+import { planMigrations } from '../migrations/plan/plan-migrations.js';
 import { dialectOf } from './read-config.js';
 import type { DatabaseWork, ReviewContext, Work } from './work.js';
 

@@ -1,10 +1,10 @@
-import type { SchemaProject } from '../clone-provisioning/schema-project.js';
+import type { SchemaProject } from '../discovery/project/schema-project.js';
 import type { ChangeSource } from '../extract/change-source.js';
 import type { Statement, StatementChange } from '../extract/statement.js';
 import type { Config } from '../schemas/config.js';
 import type { Finding } from '../schemas/finding.js';
 import type { Report, Skipped } from '../schemas/report.js';
-import type { MigrationPlan } from './migrations/plan-migrations.js';
+import type { MigrationPlan } from '../migrations/plan/plan-migrations.js';
 import type { ReviewOptions } from './review-options.js';
 
 /** A statement that is there at the head. */

@@ -7,18 +7,18 @@ import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { secureHeaders } from 'hono/secure-headers';
 import { messageOf, UserError } from '../schemas/user-error.js';
-import { describeFailure } from './describe-failure.js';
+import { describeFailure } from './requests/describe-failure.js';
 import { Environment } from './environment/environment.js';
 import { environmentRoutes } from './environment/routes.js';
 import { acceptSockets } from './environment/socket.js';
-import { MAX_BODY_BYTES, whyForeign } from './local-only.js';
+import { MAX_BODY_BYTES, whyForeign } from './requests/local-only.js';
 import { openApiDocument } from './openapi.js';
-import { RequestError } from './request-error.js';
-import { runRoutes } from './run-routes.js';
-import { assetPath } from './samples.js';
-import { slowQueries } from './slow-queries.js';
-import { Turns } from './turns.js';
-import type { Workbench } from './workbench.js';
+import { RequestError } from './requests/request-error.js';
+import { runRoutes } from './workbench/run-routes.js';
+import { assetPath } from './workbench/samples.js';
+import { slowQueries } from './workbench/slow-queries.js';
+import { Turns } from './requests/turns.js';
+import type { Workbench } from './workbench/workbench.js';
 
 const PAGE_TYPES: Record<string, string> = {
   html: 'text/html',

@@ -2,19 +2,20 @@ import { SqlError, type Clone } from '../clone-provisioning/engine.js';
 import { counted } from '../schemas/counted.js';
 import type { Cell, Rows } from '../schemas/rows.js';
 import type { Catalog } from '../sql/catalog.js';
-import { compareColumns } from './columns.js';
+import { compareColumns } from './statement/columns.js';
 import { isSteady, judge, type Judgement } from './diff/judge.js';
 import { judgeLargeResults, ROW_CAP } from './diff/large-results.js';
 import { narrowTables } from './diff/large-tables.js';
 import { learnNoise } from './diff/noise.js';
-import type { CompareOptions, Pair } from './pair.js';
+import type { CompareOptions, Pair } from './run/pair.js';
 import { bothAlwaysEmpty } from './run/always-empty.js';
 import { setSequences } from './run/effects.js';
 import { observe, type Observation, type ObserveOptions, type SideRuns } from './run/observe.js';
 import { prepareSubject, type Subject } from './run/subject.js';
 import { attempt, checkpoint, inScratch, runAll } from './run/transaction.js';
-import { sampleParams } from './sample-params.js';
-import { different, same, stoppedBy, unverifiable } from './verdict.js';
+import { sampleParams } from './statement/sample-params.js';
+import { same, stoppedBy, unverifiable } from './run/verdict.js';
+import { different } from './diff/different.js';
 
 const PARAM_SAMPLES = 3;
 

@@ -5,12 +5,13 @@ import type { Rows } from '../schemas/rows.js';
 import { tryParse } from '../sql/parse.js';
 import { tablesOf } from '../sql/tables.js';
 import { ALWAYS_EMPTY, compareOnClone, reshaped } from './compare-on.js';
-import type { CompareOptions, Pair } from './pair.js';
+import type { CompareOptions, Pair } from './run/pair.js';
 import { bothAlwaysEmpty } from './run/always-empty.js';
 import { prepareSubject, type Subject } from './run/subject.js';
 import { confirmOnFreshClone } from './search/confirm.js';
 import { findDifference, type SearchResult } from './search/find-difference.js';
-import { different, same, stoppedBy, unverifiable } from './verdict.js';
+import { same, stoppedBy, unverifiable } from './run/verdict.js';
+import { different } from './diff/different.js';
 
 function compareOnRows(testbed: Testbed, pair: Pair, options: CompareOptions): Promise<Rows> {
   const aimAt = [pair.before.sql, pair.after.sql];

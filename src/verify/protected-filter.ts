@@ -8,11 +8,11 @@ import { canonicalTree } from '../sql/fingerprint.js';
 import { joinColumns, resolve, type Origin } from '../sql/scope.js';
 import { throughViews, tablesOf } from '../sql/tables.js';
 import { as, findAll, walk } from '../sql/walk.js';
-import type { CompareOptions, Pair } from './pair.js';
+import type { CompareOptions, Pair } from './run/pair.js';
 import { prepareSubject } from './run/subject.js';
 import { isProtected } from './search/aim/schema-model.js';
 import { findLeak, type LeakSearch } from './search/find-leak.js';
-import { different } from './verdict.js';
+import { different } from './diff/different.js';
 
 export interface ProtectedLeak {
   /** As `table.column`. */

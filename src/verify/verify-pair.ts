@@ -1,8 +1,8 @@
 import type { Testbed } from '../clone-provisioning/testbed.js';
 import type { Rows, Timing } from '../schemas/rows.js';
 import { compareStatements } from './compare.js';
-import { measurePair } from './measure.js';
-import type { CompareOptions, Pair } from './pair.js';
+import { measurePair } from './timing/measure.js';
+import type { CompareOptions, Pair } from './run/pair.js';
 
 export interface Verification {
   schema_version: 1;

@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import { isRefusal, RateLimited } from '../github/api/request-errors.js';
 import { jobSchema, type QueuedJob } from '../schemas/job.js';
 import { messageOf } from '../schemas/user-error.js';
-import type { JobContext, Services } from './job-context.js';
+import type { JobContext, Services } from './jobs/job-context.js';
 import { abandon } from './jobs/abandon.js';
 import { obeyCommand } from './jobs/obey-command.js';
 import { openCheck } from './jobs/open-check.js';
@@ -11,7 +11,7 @@ import { rerun } from './jobs/rerun.js';
 import { runReview } from './jobs/run-review.js';
 import { verifyCandidate } from './jobs/verify-candidate.js';
 import type { WorkerMetrics } from './metrics.js';
-import { TryLater } from './subject-lock.js';
+import { TryLater } from './jobs/subject-lock.js';
 
 /** A killed worker's job is retried after about `lockMs` and a half. */
 export const DEFAULT_PACE = { lockMs: 12_000, backoffMs: 2000 };

@@ -1,5 +1,5 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { Queues } from './queue.js';
+import type { Queues } from './queue/queue.js';
 
 export interface WorkerMetrics {
   registry: Registry;

@@ -7,7 +7,7 @@ import { openReceiver, WEBHOOK_PATH } from '../../src/app/receiver.js';
 import { appSettingsSchema, readSettings, workerSettingsSchema } from '../../src/schemas/service-settings.js';
 import { createLog } from '../../src/workers/log.js';
 import { readPrivateKey } from '../../src/workers/private-key.js';
-import { connectRedis, Queues } from '../../src/workers/queue.js';
+import { connectRedis, Queues } from '../../src/workers/queue/queue.js';
 import { serveStatus } from '../../src/workers/status-server.js';
 import { Repo } from '../support/github-stand-in/model.js';
 import {

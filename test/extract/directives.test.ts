@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { directivesAt } from '../../src/extract/directives.js';
-import { extractFile } from '../../src/extract/extract-file.js';
+import { extractFile } from '../../src/extract/files/extract-file.js';
 
 const directivesOf = async (path: string, lines: string[]) =>
   (await extractFile(path, lines.join('\n'))).statements.map(({ directives }) => directives);

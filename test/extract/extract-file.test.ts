@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { extractFile } from '../../src/extract/extract-file.js';
-import { sqlLiterals } from '../../src/extract/source/sql-literals.js';
+import { extractFile } from '../../src/extract/files/extract-file.js';
+import { sqlLiterals } from '../../src/extract/files/sql-literals.js';
 import { showsSignsOfSql } from '../../src/extract/sql-signs.js';
 import type { Extraction } from '../../src/extract/statement.js';
 import { oneLine, readCases } from './cases.js';

@@ -15,9 +15,9 @@ import { dirname, join } from 'node:path';
 import { afterAll, afterEach, expect, test } from '@jest/globals';
 import type { ChangeSource } from '../../src/extract/change-source.js';
 import { diskTree } from '../../src/extract/disk-tree.js';
-import { openLocalGit, type LocalGitOptions } from '../../src/extract/local-git.js';
+import { openLocalGit, type LocalGitOptions } from '../../src/extract/git/local-git.js';
 import { readText } from '../../src/extract/read-text.js';
-import { findStatementChanges } from '../../src/extract/statement-changes.js';
+import { findStatementChanges } from '../../src/extract/changes/statement-changes.js';
 
 const scratch = mkdtempSync(join(tmpdir(), 'querydoc-git-'));
 const opened: ChangeSource[] = [];

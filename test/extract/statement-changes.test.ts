@@ -1,10 +1,10 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { extractFile } from '../../src/extract/extract-file.js';
+import { extractFile } from '../../src/extract/files/extract-file.js';
 import { memorySource, memoryTree } from '../../src/extract/memory-source.js';
-import { describeForeign } from '../../src/extract/other-dialects.js';
+import { describeForeign } from '../../src/extract/changes/other-dialects.js';
 import { showsSignsOfSql } from '../../src/extract/sql-signs.js';
-import { findStatementChanges, findStatements } from '../../src/extract/statement-changes.js';
+import { findStatementChanges, findStatements } from '../../src/extract/changes/statement-changes.js';
 import { readCases } from './cases.js';
 
 const everything = { reviews: () => true };

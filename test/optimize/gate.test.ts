@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { optimize } from '../../src/optimize/optimize.js';
-import type { OptimizeOptions } from '../../src/optimize/options.js';
+import type { OptimizeOptions } from '../../src/optimize/gate/options.js';
 import { optimizationSchema } from '../../src/schemas/optimization.js';
 import { useShop } from './shop.js';
 

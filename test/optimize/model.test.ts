@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from '@jest/globals';
-import { modelFromEnv } from '../../src/optimize/model/client.js';
+import { modelFromEnv } from '../../src/optimize/chat/client.js';
 import { optimize } from '../../src/optimize/optimize.js';
-import type { OptimizeOptions } from '../../src/optimize/options.js';
+import type { OptimizeOptions } from '../../src/optimize/gate/options.js';
 import { startModelStandIn, type ModelReply } from '../support/model-stand-in.js';
 import { useShop } from './shop.js';
 

@@ -3,8 +3,8 @@ import { copyFileSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { optimize } from '../../src/optimize/optimize.js';
-import type { OptimizeOptions } from '../../src/optimize/options.js';
-import { Playbook } from '../../src/optimize/playbook.js';
+import type { OptimizeOptions } from '../../src/optimize/gate/options.js';
+import { Playbook } from '../../src/optimize/gate/playbook.js';
 import { fixturePath, useShop } from './shop.js';
 
 const shop = useShop();

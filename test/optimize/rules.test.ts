@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
-import { listProposals } from '../../src/optimize/proposals.js';
+import { listProposals } from '../../src/optimize/gate/proposals.js';
 import { RULES } from '../../src/optimize/rules/registry.js';
 import { tokenize } from '../../src/sql/parse.js';
 import { compareStatements } from '../../src/verify/compare.js';

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll } from '@jest/globals';
-import { dataFromDisk } from '../../src/clone-provisioning/data/data-source.js';
+import { dataFromDisk } from '../../src/clone-provisioning/data-source.js';
 import type { EngineOptions } from '../../src/clone-provisioning/engine.js';
-import { openTestbedFromSql } from '../../src/clone-provisioning/open-testbed.js';
+import { openTestbedFromSql } from '../../src/clone-provisioning/testbeds/open-testbed.js';
 import type { Testbed } from '../../src/clone-provisioning/testbed.js';
 import { openTestEngine } from '../support/engines.js';
 

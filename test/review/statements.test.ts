@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { memorySource } from '../../src/extract/memory-source.js';
-import { renderProblemComment } from '../../src/review/render/problem-comment.js';
+import { renderProblemComment } from '../../src/report/problem-comment.js';
 import { review } from '../../src/review/review.js';
 import { codes, SHOP, shopReviewer } from '../support/reviewing.js';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
-import { renderProblemComment } from '../../src/review/render/problem-comment.js';
-import { renderSummary } from '../../src/review/render/summary.js';
+import { renderProblemComment } from '../../src/report/problem-comment.js';
+import { renderSummary } from '../../src/report/summary.js';
 import { codes, SHOP, shopReviewer } from '../support/reviewing.js';
 
 const reviewed = shopReviewer();

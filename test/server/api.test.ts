@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { expect, test } from '@jest/globals';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { RunStore } from '../../src/server/run-store.js';
+import { RunStore } from '../../src/server/workbench/run-store.js';
 import { startServer } from '../../src/server/start-server.js';
 import { folderWith } from '../support/program.js';
 import { post, sampleServer } from '../support/workbench.js';

@@ -5,7 +5,7 @@ import { stepResultSchema } from '../../src/schemas/environment.js';
 import { EnvironmentClient } from '../../src/server/environment/client.js';
 import { Environment } from '../../src/server/environment/environment.js';
 import { hintsFor, withHints } from '../../src/server/environment/hints.js';
-import { Turns } from '../../src/server/turns.js';
+import { Turns } from '../../src/server/requests/turns.js';
 import { parseOne } from '../../src/sql/parse.js';
 import { sampleServer } from '../support/workbench.js';
 

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import pg from 'pg';
-import { openTestbedFromSql } from '../../src/clone-provisioning/open-testbed.js';
-import { readCatalog } from '../../src/clone-provisioning/read-catalog.js';
-import { dumpSchema } from '../../src/clone-provisioning/source-testbed/dump-schema.js';
-import { SourceSessions } from '../../src/clone-provisioning/source-testbed/source-sessions.js';
+import { openTestbedFromSql } from '../../src/clone-provisioning/testbeds/open-testbed.js';
+import { readCatalog } from '../../src/clone-provisioning/build/read-catalog.js';
+import { dumpSchema } from '../../src/clone-provisioning/testbeds/dump-schema.js';
+import { SourceSessions } from '../../src/clone-provisioning/testbeds/source-sessions.js';
 import { openTestEngine, testPostgresUrl } from '../support/engines.js';
 import { startProgram } from '../support/program.js';
 import { startPostgres } from '../support/services.js';

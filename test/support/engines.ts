@@ -1,5 +1,5 @@
 import type { Engine, EngineOptions } from '../../src/clone-provisioning/engine.js';
-import { openEngine } from '../../src/clone-provisioning/open-engine.js';
+import { openEngine } from '../../src/clone-provisioning/engines/open-engine.js';
 
 /** The server that Jest's global set-up started, or the one named in the environment. */
 export function testPostgresUrl(): string {

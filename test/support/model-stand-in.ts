@@ -1,7 +1,7 @@
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
-import { modelFromEnv } from '../../src/optimize/model/client.js';
+import { modelFromEnv } from '../../src/optimize/chat/client.js';
 
 export type ModelReply =
   { json: unknown } | { text: string } | { refusal: string } | { status: number } | { hang: true };

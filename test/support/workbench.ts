@@ -1,8 +1,8 @@
 import { afterAll, beforeAll } from '@jest/globals';
-import { dataFromDisk } from '../../src/clone-provisioning/data/data-source.js';
-import { openTestbedFromSql } from '../../src/clone-provisioning/open-testbed.js';
-import { readUserFile } from '../../src/cli/read-file.js';
-import { SAMPLE_DATABASE, sampleQueries } from '../../src/server/samples.js';
+import { dataFromDisk } from '../../src/clone-provisioning/data-source.js';
+import { openTestbedFromSql } from '../../src/clone-provisioning/testbeds/open-testbed.js';
+import { readUserFile } from '../../src/cli/options/read-file.js';
+import { SAMPLE_DATABASE, sampleQueries } from '../../src/server/workbench/samples.js';
 import { startServer } from '../../src/server/start-server.js';
 import { openTestEngine } from './engines.js';
 import { folderWith } from './program.js';

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { openTestbedFromSql } from '../../src/clone-provisioning/open-testbed.js';
+import { openTestbedFromSql } from '../../src/clone-provisioning/testbeds/open-testbed.js';
 import { compareOnClone } from '../../src/verify/compare-on.js';
 import { compareStatements } from '../../src/verify/compare.js';
 import { openTestEngine } from '../support/engines.js';

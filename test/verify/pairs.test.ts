@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { openTestbedFromSql } from '../../src/clone-provisioning/open-testbed.js';
+import { openTestbedFromSql } from '../../src/clone-provisioning/testbeds/open-testbed.js';
 import { compareStatements } from '../../src/verify/compare.js';
 import { openTestEngine } from '../support/engines.js';
 import { readPairFixtures } from './pair-fixtures.js';

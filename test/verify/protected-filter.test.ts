@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { openTestbedFromSql } from '../../src/clone-provisioning/open-testbed.js';
+import { openTestbedFromSql } from '../../src/clone-provisioning/testbeds/open-testbed.js';
 import { findProtectedLeak } from '../../src/verify/protected-filter.js';
 import { openTestEngine } from '../support/engines.js';
 

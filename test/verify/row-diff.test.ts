@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { compareColumns } from '../../src/verify/columns.js';
+import { compareColumns } from '../../src/verify/statement/columns.js';
 import { cellRules } from '../../src/verify/diff/cells.js';
 import { diffRows, sizeOf } from '../../src/verify/diff/multiset.js';
 import { orderConflict, tieGroups } from '../../src/verify/diff/order.js';

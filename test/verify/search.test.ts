@@ -1,14 +1,14 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { openTestbedFromSql } from '../../src/clone-provisioning/open-testbed.js';
+import { openTestbedFromSql } from '../../src/clone-provisioning/testbeds/open-testbed.js';
 import { rolledBack } from '../../src/clone-provisioning/rolled-back.js';
 import { compareStatements } from '../../src/verify/compare.js';
 import { inScratch } from '../../src/verify/run/transaction.js';
 import { buildModel } from '../../src/verify/search/aim/build-model.js';
-import { Explorer } from '../../src/verify/search/explorer.js';
+import { Explorer } from '../../src/verify/search/trials/explorer.js';
 import { findData } from '../../src/verify/search/find-data.js';
 import { findFailingData } from '../../src/verify/search/find-failure.js';
-import { Lab } from '../../src/verify/search/lab.js';
+import { Lab } from '../../src/verify/search/trials/trial-runner.js';
 import { openTestEngine } from '../support/engines.js';
 
 const SCHEMA = `

@@ -2,11 +2,17 @@ import { mkdirSync, utimesSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { homePath } from '../../src/schemas/home.js';
-import { measurePair } from '../../src/verify/measure.js';
-import { sampleParams } from '../../src/verify/sample-params.js';
-import { withTimingLock } from '../../src/verify/timing-lock.js';
-import { isFarFromTwofold, combineTimings, isSettled, timingOf, type Sample } from '../../src/verify/timing-verdict.js';
-import { timePair } from '../../src/verify/timing.js';
+import { measurePair } from '../../src/verify/timing/measure.js';
+import { sampleParams } from '../../src/verify/statement/sample-params.js';
+import { withTimingLock } from '../../src/verify/timing/timing-lock.js';
+import {
+  isFarFromTwofold,
+  combineTimings,
+  isSettled,
+  timingOf,
+  type Sample,
+} from '../../src/verify/timing/timing-verdict.js';
+import { timePair } from '../../src/verify/timing/timing.js';
 import { useShop } from '../optimize/shop.js';
 
 const steady = (before: number, after: number, count = 9): Sample[] =>

@@ -3,7 +3,7 @@ import { expect } from '@jest/globals';
 import { openReceiver, WEBHOOK_PATH } from '../../src/app/receiver.js';
 import { appSettingsSchema, readSettings, workerSettingsSchema } from '../../src/schemas/service-settings.js';
 import { createLog } from '../../src/workers/log.js';
-import { connectRedis, Queues } from '../../src/workers/queue.js';
+import { connectRedis, Queues } from '../../src/workers/queue/queue.js';
 import { serveStatus } from '../../src/workers/status-server.js';
 import { type RunningWorker, startWorker, type WorkerOptions } from '../../src/workers/worker.js';
 import { testPostgresUrl } from '../support/engines.js';

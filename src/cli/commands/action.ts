@@ -1,4 +1,4 @@
-import type { Command } from '../command.js';
+import type { Command } from '../options/command.js';
 
 export const command: Command = {
   usage: 'action',
@@ -10,8 +10,9 @@ export const command: Command = {
   ],
   async run(_args, flags) {
     const { runAction } = await import('../../github/action/run-action.js');
-    const { rangeOptions } = await import('../review-flags.js');
-    const { printable, print } = await import('../output.js');
+    const { rangeOptions } = await import('../run/review-flags.js');
+    const { print } = await import('../terminal/output.js');
+    const { printable } = await import('../../report/terminal/printable.js');
     return runAction({
       env: process.env,
       cwd: process.cwd(),

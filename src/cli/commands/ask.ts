@@ -1,8 +1,9 @@
 import { writeFile } from 'node:fs/promises';
 import type { Answer } from '../../schemas/answer.js';
 import { UserError } from '../../schemas/user-error.js';
-import type { Command, Flags } from '../command.js';
-import { print, printable, printJson, progress } from '../output.js';
+import type { Command, Flags } from '../options/command.js';
+import { print, printJson, progress } from '../terminal/output.js';
+import { printable } from '../../report/terminal/printable.js';
 
 async function show(answer: Answer, format: Flags['format']): Promise<void> {
   if (format === 'json') return printJson(answer);
@@ -11,8 +12,8 @@ async function show(answer: Answer, format: Flags['format']): Promise<void> {
   const { counted } = await import('../../schemas/counted.js');
   const footer = `${counted(rows.length, 'row')}${truncated ? '; there are more, and --max-rows raises the limit' : ''}.`;
   const caveat = origin === 'generated' ? ' The data is generated: give --data or --source-url for a real answer.' : '';
-  const { codeBlock, table } = await import('../../review/render/markdown-text.js');
-  const { formatTable } = await import('../terminal/rows.js');
+  const { codeBlock, table } = await import('../../report/markdown-text.js');
+  const { formatTable } = await import('../../report/terminal/rows.js');
   const parts =
     format === 'markdown'
       ? [codeBlock(sql, 'sql'), table(columns, rows)]
@@ -29,12 +30,12 @@ export const command: Command = {
     { flag: '--trace <file>', description: 'write each step as JSON lines' },
   ],
   async run(words, flags) {
-    const { ask, requireModel } = await import('../../optimize/ask/ask.js');
+    const { ask, requireModel } = await import('../../tools/ask/ask.js');
     const { askRequestSchema } = await import('../../schemas/answer.js');
     const request = askRequestSchema.safeParse({ question: words.join(' ') });
     if (!request.success) throw new UserError('The question must have 1 to 4,000 characters.');
     const model = requireModel();
-    const { withSourceOrWorkspace } = await import('../workspace.js');
+    const { withSourceOrWorkspace } = await import('../run/workspace.js');
     return withSourceOrWorkspace(flags, async ({ testbed, config }) => {
       if (testbed.catalog.tables.length === 0)
         throw new UserError('There are no tables to ask about.', 'Give --schema or --source-url.');

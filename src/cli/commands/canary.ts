@@ -1,4 +1,4 @@
-import type { Command } from '../command.js';
+import type { Command } from '../options/command.js';
 
 export const command: Command = {
   usage: 'canary <cases>',
@@ -46,6 +46,6 @@ export const command: Command = {
     },
   ],
   async run([path = ''], flags) {
-    return (await import('../run-canary.js')).runCanary(path, flags);
+    return (await import('../run/run-canary.js')).runCanary(path, flags);
   },
 };

@@ -1,4 +1,4 @@
-import type { Command } from '../command.js';
+import type { Command } from '../options/command.js';
 
 export const command: Command = {
   usage: 'check <files...>',
@@ -7,10 +7,10 @@ export const command: Command = {
   async run(paths, flags) {
     const { memorySource } = await import('../../extract/memory-source.js');
     const { review } = await import('../../review/review.js');
-    const { printReport } = await import('../print-report.js');
-    const { readUserFile } = await import('../read-file.js');
-    const { commonOptions } = await import('../review-flags.js');
-    const { loadConfig, pathWithin, repositoryRoot, schemaOnDisk } = await import('../settings.js');
+    const { printReport } = await import('../run/print-report.js');
+    const { readUserFile } = await import('../options/read-file.js');
+    const { commonOptions } = await import('../run/review-flags.js');
+    const { loadConfig, pathWithin, repositoryRoot, schemaOnDisk } = await import('../options/settings.js');
 
     const config = await loadConfig(flags);
     const root = repositoryRoot();

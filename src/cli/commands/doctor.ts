@@ -1,5 +1,5 @@
 import { UserError } from '../../schemas/user-error.js';
-import type { Command } from '../command.js';
+import type { Command } from '../options/command.js';
 
 export const command: Command = {
   usage: 'doctor',
@@ -10,7 +10,7 @@ export const command: Command = {
     const [{ diagnose }, { formatDiagnosis }, { print, printJson }] = await Promise.all([
       import('../setup/diagnose.js'),
       import('../setup/format-diagnosis.js'),
-      import('../output.js'),
+      import('../terminal/output.js'),
     ]);
     const diagnosis = await diagnose(flags);
     if (flags.format === 'json') printJson(diagnosis);

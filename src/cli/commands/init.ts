@@ -1,4 +1,4 @@
-import type { Command } from '../command.js';
+import type { Command } from '../options/command.js';
 
 export const command: Command = {
   usage: 'init',
@@ -9,9 +9,10 @@ export const command: Command = {
     { flag: '--action <owner/repo@ref>', description: 'where the workflow gets the querydoc Action' },
   ],
   async run(_args, flags) {
-    const [{ initialise }, { print, printable, printJson }] = await Promise.all([
+    const [{ initialise }, { print, printJson }, { printable }] = await Promise.all([
       import('../setup/initialise.js'),
-      import('../output.js'),
+      import('../terminal/output.js'),
+      import('../../report/terminal/printable.js'),
     ]);
     const { written, kept, notes } = await initialise(flags);
     const lines = [

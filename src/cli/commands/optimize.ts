@@ -1,7 +1,7 @@
 import type { TraceEvent } from '../../schemas/optimization.js';
 import { UserError } from '../../schemas/user-error.js';
-import type { Command } from '../command.js';
-import { print, printJson, progress } from '../output.js';
+import type { Command } from '../options/command.js';
+import { print, printJson, progress } from '../terminal/output.js';
 
 export const command: Command = {
   usage: 'optimize <query>',
@@ -22,17 +22,17 @@ export const command: Command = {
   async run([queryPath = ''], flags) {
     if (flags.format === 'sarif')
       throw new UserError('optimize has no SARIF form.', 'Use --format text, markdown or json.');
-    const { readStatementFile } = await import('../read-file.js');
-    const { inAuthorsPlaceholders, readCandidate } = await import('../optimize-input.js');
-    const { checkRecordPaths, writeRecords } = await import('../optimize-records.js');
+    const { readStatementFile } = await import('../options/read-file.js');
+    const { inAuthorsPlaceholders, readCandidate } = await import('../run/optimize-input.js');
+    const { checkRecordPaths, writeRecords } = await import('../run/optimize-records.js');
     const side = await readStatementFile(queryPath);
     const candidate = typeof flags.candidate === 'string' ? await readCandidate(flags.candidate, side) : undefined;
     checkRecordPaths(queryPath, flags);
 
-    const { requireSchema, withWorkspace } = await import('../workspace.js');
+    const { requireSchema, withWorkspace } = await import('../run/workspace.js');
     const { optimize } = await import('../../optimize/optimize.js');
-    const { optionsFromConfig } = await import('../../optimize/config-options.js');
-    const { dossierOf } = await import('../../review/render/dossier-markdown.js');
+    const { optionsFromConfig } = await import('../../optimize/gate/config-options.js');
+    const { dossierOf } = await import('../../report/dossier-markdown.js');
     return withWorkspace(flags, async ({ testbed, config }) => {
       requireSchema(testbed, [side.sql]);
       const trace: TraceEvent[] = [];

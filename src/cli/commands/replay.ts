@@ -1,9 +1,10 @@
 import type { Testbed } from '../../clone-provisioning/testbed.js';
 import type { Replay } from '../../schemas/replay.js';
 import { UserError } from '../../schemas/user-error.js';
-import type { CompareOptions } from '../../verify/pair.js';
-import type { Command, Flags } from '../command.js';
-import { print, printable, printJson, progress } from '../output.js';
+import type { CompareOptions } from '../../verify/run/pair.js';
+import type { Command, Flags } from '../options/command.js';
+import { print, printJson, progress } from '../terminal/output.js';
+import { printable } from '../../report/terminal/printable.js';
 
 const DEFAULT_BUDGET_SECONDS = 60;
 
@@ -38,8 +39,8 @@ const totals = ({ pass, fail, error }: Replay): string =>
   `${fail.length} differ, ${pass.length} show no difference, ${error.length} could not be told.`;
 
 async function asText(result: Replay): Promise<string> {
-  const { formatRows, indent } = await import('../terminal/rows.js');
-  const { colours } = await import('../terminal/colours.js');
+  const { formatRows, indent } = await import('../../report/terminal/rows.js');
+  const { colours } = await import('../../report/terminal/colours.js');
   return [
     ...result.pass.map(
       ({ id, rows }) => `${colours.green('pass')}  ${printable(id)}  ${colours.dim(printable(rows.detail ?? ''))}`,
@@ -51,8 +52,8 @@ async function asText(result: Replay): Promise<string> {
 }
 
 async function asMarkdown(result: Replay, maskUserRows: boolean): Promise<string> {
-  const { renderRows } = await import('../../review/render/rows-markdown.js');
-  const { codeBlock, codeSpan, details, prose } = await import('../../review/render/markdown-text.js');
+  const { renderRows } = await import('../../report/rows-markdown.js');
+  const { codeBlock, codeSpan, details, prose } = await import('../../report/markdown-text.js');
   const list = (title: string, items: string[]): string[] => (items.length ? [`### ${title}`, items.join('\n')] : []);
   return [
     `**${totals(result)}**`,
@@ -95,15 +96,15 @@ export const command: Command = {
     if (flags.format === 'sarif')
       throw new UserError('replay has no SARIF form.', 'Use --format text, markdown or json.');
     const options = compareOptions(flags);
-    const { readUserFile } = await import('../read-file.js');
-    const { readCases } = await import('../../verify/read-cases.js');
+    const { readUserFile } = await import('../options/read-file.js');
+    const { readCases } = await import('../../tools/replay/read-cases.js');
     const cases = readCases(await readUserFile(path));
     if (cases.length === 0)
       throw new UserError(`${path} holds no cases.`, 'Write one to a line: {"baseline_sql": "…", "draft_sql": "…"}');
-    const { requireSchema, withWorkspace } = await import('../workspace.js');
-    const { dataFromDisk } = await import('../../clone-provisioning/data/data-source.js');
-    const { openTestbedFromSql } = await import('../../clone-provisioning/open-testbed.js');
-    const { replay } = await import('../../verify/replay.js');
+    const { requireSchema, withWorkspace } = await import('../run/workspace.js');
+    const { dataFromDisk } = await import('../../clone-provisioning/data-source.js');
+    const { openTestbedFromSql } = await import('../../clone-provisioning/testbeds/open-testbed.js');
+    const { replay } = await import('../../tools/replay/replay.js');
     return withWorkspace(flags, async ({ testbed, config, engine }) => {
       const pairs = cases.flatMap((one) => ('pair' in one ? [one] : []));
       if (!pairs.some(({ schema }) => schema))

@@ -1,4 +1,4 @@
-import type { Command } from '../command.js';
+import type { Command } from '../options/command.js';
 
 export const command: Command = {
   usage: 'review',
@@ -11,8 +11,8 @@ export const command: Command = {
   ],
   async run(_args, flags) {
     const [{ reviewRange }, { printReport }] = await Promise.all([
-      import('../review-flags.js'),
-      import('../print-report.js'),
+      import('../run/review-flags.js'),
+      import('../run/print-report.js'),
     ]);
     return printReport(await reviewRange(process.cwd(), flags), flags.format);
   },

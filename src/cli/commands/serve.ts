@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { homePath } from '../../schemas/home.js';
 import { UserError } from '../../schemas/user-error.js';
-import type { Command } from '../command.js';
-import { print, progress, remark } from '../output.js';
+import type { Command } from '../options/command.js';
+import { print, progress, remark } from '../terminal/output.js';
 
 export const command: Command = {
   usage: 'serve',
@@ -18,9 +18,9 @@ export const command: Command = {
     const port = Number(process.env.PORT || 8000);
     if (!Number.isInteger(port) || port < 0 || port > 65535)
       throw new UserError('PORT is not a port number.', 'Set it to a number from 0 to 65535.');
-    const { SAMPLE_DATABASE, sampleQueries } = await import('../../server/samples.js');
+    const { SAMPLE_DATABASE, sampleQueries } = await import('../../server/workbench/samples.js');
     const { startServer } = await import('../../server/start-server.js');
-    const { withSourceOrWorkspace } = await import('../workspace.js');
+    const { withSourceOrWorkspace } = await import('../run/workspace.js');
     const isSample = [flags.schema, flags.data, flags.config].every((given) => given === undefined) && !flags.sourceUrl;
 
     return withSourceOrWorkspace(

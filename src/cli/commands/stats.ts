@@ -1,5 +1,5 @@
 import { messageOf, UserError } from '../../schemas/user-error.js';
-import type { Command } from '../command.js';
+import type { Command } from '../options/command.js';
 
 async function save(path: string, text: string): Promise<void> {
   const { writeFile } = await import('node:fs/promises');
@@ -21,10 +21,10 @@ export const command: Command = {
   async run(_args, { sourceUrl, timeout, out, withValues, format }) {
     if (!sourceUrl)
       throw new UserError('There is no database to read.', 'Name one with --source-url or QUERYDOC_SOURCE_URL.');
-    const { openSource } = await import('../../clone-provisioning/source/open-source.js');
+    const { openSource } = await import('../../clone-provisioning/engines/source/open-source.js');
     const { exportStatistics } = await import('../../clone-provisioning/statistics/export-statistics.js');
     const { counted } = await import('../../schemas/counted.js');
-    const { printJson } = await import('../output.js');
+    const { printJson } = await import('../terminal/output.js');
 
     const source = await openSource(sourceUrl, { timeoutMs: timeout ? timeout * 1000 : undefined });
     const statistics = await exportStatistics(source, { withValues: withValues === true }).finally(() =>

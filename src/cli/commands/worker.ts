@@ -1,4 +1,4 @@
-import type { Command } from '../command.js';
+import type { Command } from '../options/command.js';
 
 export const command: Command = {
   usage: 'worker',
@@ -12,8 +12,8 @@ export const command: Command = {
     const { serveStatus } = await import('../../workers/status-server.js');
     const { stopSignal } = await import('../../workers/stop-signal.js');
     const { startWorker } = await import('../../workers/worker.js');
-    const { commonOptions } = await import('../review-flags.js');
-    const { namedConfig, schemaOnDisk } = await import('../settings.js');
+    const { commonOptions } = await import('../run/review-flags.js');
+    const { namedConfig, schemaOnDisk } = await import('../options/settings.js');
 
     const review = {
       ...(await commonOptions(flags, flags)),

@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import type { SchemaProject } from '../../clone-provisioning/schema-project.js';
+import type { SchemaProject } from '../../discovery/project/schema-project.js';
 import type { Config } from '../../schemas/config.js';
 
 const TENANT_COLUMN = /\b(tenant|org|organi[sz]ation|workspace|account)_id\b/gi;

@@ -1,10 +1,10 @@
-import { discoverProjects } from '../../clone-provisioning/discovery/discover.js';
+import { discoverProjects } from '../../discovery/discover.js';
 import type { Engine } from '../../clone-provisioning/engine.js';
-import { openEngine } from '../../clone-provisioning/open-engine.js';
-import { openTestbed } from '../../clone-provisioning/open-testbed.js';
-import type { SchemaGap, SchemaProject } from '../../clone-provisioning/schema-project.js';
+import { openEngine } from '../../clone-provisioning/engines/open-engine.js';
+import { openTestbed } from '../../clone-provisioning/testbeds/open-testbed.js';
+import type { SchemaGap, SchemaProject } from '../../discovery/project/schema-project.js';
 import type { ChangeSource, FileTree } from '../../extract/change-source.js';
-import { findStatements } from '../../extract/statement-changes.js';
+import { findStatements } from '../../extract/changes/statement-changes.js';
 import { findDbtProjects } from '../../review/dbt/dbt-projects.js';
 import { pathFilter } from '../../review/read-config.js';
 import type { ReviewOptions } from '../../review/review-options.js';
@@ -14,10 +14,10 @@ import type { Config } from '../../schemas/config.js';
 import { counted } from '../../schemas/counted.js';
 import type { Skipped } from '../../schemas/report.js';
 import { UserError } from '../../schemas/user-error.js';
-import type { Flags } from '../command.js';
-import { progress } from '../output.js';
-import { commonOptions } from '../review-flags.js';
-import { engineOptions, loadConfig, pathWithin, schemaOnDisk } from '../settings.js';
+import type { Flags } from '../options/command.js';
+import { progress } from '../terminal/output.js';
+import { commonOptions } from '../run/review-flags.js';
+import { engineOptions, loadConfig, pathWithin, schemaOnDisk } from '../options/settings.js';
 import { workingFiles } from './working-files.js';
 
 export interface DatabaseDiagnosis {

@@ -1,6 +1,6 @@
 import { counted } from '../../schemas/counted.js';
-import { printable } from '../output.js';
-import { colours } from '../terminal/colours.js';
+import { printable } from '../../report/terminal/printable.js';
+import { colours } from '../../report/terminal/colours.js';
 import type { DatabaseDiagnosis, Diagnosis } from './diagnose.js';
 
 const PAINT = { error: colours.red, warning: colours.yellow, note: colours.dim };

@@ -1,14 +1,14 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { discoverProjects } from '../../clone-provisioning/discovery/discover.js';
-import type { SchemaProject } from '../../clone-provisioning/schema-project.js';
+import { discoverProjects } from '../../discovery/discover.js';
+import type { SchemaProject } from '../../discovery/project/schema-project.js';
 import type { FileTree } from '../../extract/change-source.js';
 import { CONFIG_FILES } from '../../review/read-config.js';
 import type { Config } from '../../schemas/config.js';
 import { messageOf, UserError } from '../../schemas/user-error.js';
-import type { Flags } from '../command.js';
-import { pathWithin } from '../settings.js';
+import type { Flags } from '../options/command.js';
+import { pathWithin } from '../options/settings.js';
 import { configText } from './config-text.js';
 import { workflowText } from './workflow-text.js';
 import { workingFiles } from './working-files.js';

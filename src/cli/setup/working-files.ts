@@ -1,7 +1,7 @@
 import type { FileTree } from '../../extract/change-source.js';
 import { diskTree } from '../../extract/disk-tree.js';
 import { untrackedFiles, workingTree } from '../../extract/git/git-trees.js';
-import { repositoryRoot } from '../settings.js';
+import { repositoryRoot } from '../options/settings.js';
 
 /** The repository's files without those that git ignores. Outside a repository, the current folder's. */
 export async function workingFiles(): Promise<{ root: string; tree: FileTree }> {

@@ -1,6 +1,6 @@
 import type { CanaryReport } from '../../schemas/canary.js';
-import { colours } from './colours.js';
-import { formatProse, formatTable } from './rows.js';
+import { colours } from '../../report/terminal/colours.js';
+import { formatProse, formatTable } from '../../report/terminal/rows.js';
 
 export function canaryTable({ drafts }: CanaryReport): [headings: string[], rows: string[][]] {
   const rows = drafts.map(({ id, status, comparisons, divergences, errors, inconclusive, clean, window }) =>

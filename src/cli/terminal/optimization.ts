@@ -1,8 +1,8 @@
 import { describeIndex, diagnosisLines } from '../../optimize/records/dossier.js';
 import type { Attempt, Optimization } from '../../schemas/optimization.js';
-import { printable } from '../output.js';
-import { colours } from './colours.js';
-import { formatProse, formatRows, formatTiming, indent } from './rows.js';
+import { printable } from '../../report/terminal/printable.js';
+import { colours } from '../../report/terminal/colours.js';
+import { formatProse, formatRows, formatTiming, indent } from '../../report/terminal/rows.js';
 
 function formatAttempt({ source, verdict, reason, sql, steps = [], rows, remembered }: Attempt): string {
   const tint = verdict === 'ACCEPT' ? colours.green : verdict === 'ROW_DIFF' ? colours.red : colours.yellow;

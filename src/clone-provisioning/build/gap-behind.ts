@@ -1,7 +1,7 @@
 import type { SqlError } from '../engine.js';
-import type { SchemaGap } from '../schema-project.js';
-import { typeOfColumn, UNIQUE_KEY, wordsOf } from './defined-objects.js';
-import { RUNNER_TABLES } from './runner-tables.js';
+import type { SchemaGap } from '../../discovery/project/schema-project.js';
+import { typeOfColumn, UNIQUE_KEY, wordsOf } from '../../discovery/project/defined-objects.js';
+import { RUNNER_TABLES } from '../../discovery/project/runner-tables.js';
 
 /** The spellings under which a gap may know what an error says is missing. */
 function missingNames({ message, code }: SqlError): string[] {

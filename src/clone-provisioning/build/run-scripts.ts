@@ -2,9 +2,9 @@ import { lineFinder } from '../../sql/lines.js';
 import { splitStatements, type ParsedPiece } from '../../sql/split.js';
 import { as } from '../../sql/walk.js';
 import { SqlError, type Clone, type Result } from '../engine.js';
-import type { SchemaGap, Script } from '../schema-project.js';
+import type { SchemaGap, Script } from '../../discovery/project/schema-project.js';
 import { adaptStatement, type Adapted } from './adapt-statement.js';
-import { definedBy, removedBy } from './defined-objects.js';
+import { definedBy, removedBy } from '../../discovery/project/defined-objects.js';
 import { namesOfExtension, provideExtension, readStandIns } from './extensions.js';
 import { outsideTransaction, type Prepared } from './outside-transaction.js';
 

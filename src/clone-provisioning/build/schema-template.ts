@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Catalog } from '../../sql/catalog.js';
 import type { Clone, Engine, Template } from '../engine.js';
-import type { SchemaGap, Script } from '../schema-project.js';
+import type { SchemaGap, Script } from '../../discovery/project/schema-project.js';
 import type { BuildLog } from './run-scripts.js';
 
 export type SchemaTemplate = Template<BuildLog & { catalog: Catalog }>;
@@ -36,7 +36,7 @@ export async function templateAfter<Notes extends BuildLog>(
   if (stored) return stored;
   const [{ runScripts, ScriptStopped }, { wordsOf }] = await Promise.all([
     import('./run-scripts.js'),
-    import('./defined-objects.js'),
+    import('../../discovery/project/defined-objects.js'),
   ]);
   const stopped: SchemaGap[] = [];
   for (let left = scripts; ;) {
@@ -78,7 +78,7 @@ export async function schemaTemplate(
   }
   if (from && done === scripts.length) return from;
   return templateAfter(engine, keys.at(-1) ?? start, from, scripts.slice(done), async (clone, log) => {
-    const { readCatalog } = await import('../read-catalog.js');
+    const { readCatalog } = await import('./read-catalog.js');
     return { ...log, catalog: await readCatalog(clone) };
   });
 }

@@ -1,12 +1,12 @@
 import type { Clone } from '../engine.js';
-import { readTypeName } from '../duckdb/type-names.js';
+import { readTypeName } from '../engines/duckdb/type-names.js';
 import { NO_VALUE } from './csv/cell-reader.js';
 import { plainDate } from './csv/date-spelling.js';
 import { guessLayout } from './csv/layout.js';
 import { plainNumber } from './csv/number-spelling.js';
 import { readRecords } from './csv/records.js';
-import type { DataFile, DataSource } from './data-source.js';
-import { quoted } from './match-names.js';
+import type { DataFile, DataSource } from '../data-source.js';
+import { quoted } from './loading/match-names.js';
 
 export interface InferredColumn {
   name: string;
@@ -53,7 +53,7 @@ function postgresType(duckType: string): string {
 /** The columns of a CSV or Parquet file, with the types that its values show. */
 export async function inferColumns(file: DataFile, dialect: Clone['dialect']): Promise<InferredColumn[]> {
   if (file.format === 'csv') return csvColumns(file);
-  const { withParquet } = await import('./parquet-file.js');
+  const { withParquet } = await import('./parquet/parquet-file.js');
   const columns = await withParquet(file, async (parquet) => parquet.columns);
   return dialect === 'duckdb' ? columns : columns.map(({ name, type }) => ({ name, type: postgresType(type) }));
 }
@@ -70,7 +70,7 @@ export async function inferSchema(source: DataSource, dialect: Clone['dialect'])
   let ddl = '';
   for (const file of source.files) {
     if (file.format === 'sql') {
-      ddl += await (await import('./script-schema.js')).schemaInScript(file);
+      ddl += await (await import('./script/script-schema.js')).schemaInScript(file);
       continue;
     }
     const columns = await inferColumns(file, dialect);

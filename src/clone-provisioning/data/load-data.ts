@@ -3,13 +3,13 @@ import { UserError } from '../../schemas/user-error.js';
 import type { Catalog } from '../../sql/catalog.js';
 import { SqlError, type Clone } from '../engine.js';
 import { loadCsv } from './csv/load-csv.js';
-import type { DataFile, DataSource } from './data-source.js';
-import { finishRows, moveSequences } from './finish-rows.js';
-import { loadScript } from './load-script.js';
-import { LoadSession } from './load-session.js';
-import { tableOfFile } from './match-names.js';
-import { readGuards } from './table-guards.js';
-import { parentsFirst } from './table-order.js';
+import type { DataFile, DataSource } from '../data-source.js';
+import { finishRows, moveSequences } from './loading/finish-rows.js';
+import { loadScript } from './script/load-script.js';
+import { LoadSession } from './loading/load-session.js';
+import { tableOfFile } from './loading/match-names.js';
+import { readGuards } from './loading/table-guards.js';
+import { parentsFirst } from './loading/table-order.js';
 
 async function withinLimits(file: DataFile, loading: Promise<void>): Promise<void> {
   try {
@@ -29,7 +29,7 @@ async function loadFiles(clone: Clone, catalog: Catalog, source: DataSource): Pr
   await session.lift('row security');
   for (const table of tables)
     for (const file of tableFiles.filter((one) => targets.get(one) === table)) {
-      const load = file.format === 'csv' ? loadCsv : (await import('./load-parquet.js')).loadParquet;
+      const load = file.format === 'csv' ? loadCsv : (await import('./parquet/load-parquet.js')).loadParquet;
       await withinLimits(file, load(session, file, table));
     }
   for (const file of source.files.filter(({ format }) => format === 'sql')) {

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { ChangedFile, FileTree } from '../change-source.js';
 import { readText } from '../read-text.js';
-import { mayHoldSql } from '../sql-paths.js';
+import { mayHoldSql } from '../files/sql-paths.js';
 import { gitFields, type GitSettings } from './run-git.js';
 
 const DIFF = ['diff', '--name-status', '-z', '-M', '--no-ext-diff', '--no-textconv', '--ignore-submodules=all'];

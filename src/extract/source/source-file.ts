@@ -2,8 +2,8 @@ import type { Parser } from 'web-tree-sitter';
 import { contentHash } from '../../sql/fingerprint.js';
 import type { Span } from '../../sql/text-edits.js';
 import { StatementBuilder } from '../build-statement.js';
-import { tooLarge } from '../extract-file.js';
-import type { Extractor, SourceFile } from '../extractors.js';
+import { tooLarge } from '../limits.js';
+import type { Extractor, SourceFile } from '../extractor.js';
 import type { Extraction } from '../statement.js';
 
 import { sliceParts, textOf, type Part } from '../text/parts.js';

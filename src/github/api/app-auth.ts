@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { createAppAuth } from '@octokit/auth-app';
 import { Octokit } from '@octokit/rest';
-import type { Identity } from '../publish/markers.js';
+import type { Identity } from './identity.js';
 import { createClient } from './client.js';
 import { nullIfRefused } from './request-errors.js';
 

@@ -1,4 +1,4 @@
-import { codeSpan } from '../../review/render/markdown-text.js';
+import { codeSpan } from '../../report/markdown-text.js';
 import type { CommandComment } from '../../schemas/job.js';
 import { type Conversation, ofKind, type OwnComment, readOwnComments } from '../publish/conversation.js';
 import type { Acceptable } from '../publish/markers.js';

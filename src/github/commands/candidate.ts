@@ -1,8 +1,8 @@
 import type { ChangeSource } from '../../extract/change-source.js';
-import { findStatementChanges } from '../../extract/statement-changes.js';
-import { codeBlock, codeSpan, details, prose } from '../../review/render/markdown-text.js';
-import { renderRows } from '../../review/render/rows-markdown.js';
-import { describeTiming, sentence } from '../../review/wording.js';
+import { findStatementChanges } from '../../extract/changes/statement-changes.js';
+import { codeBlock, codeSpan, details, prose } from '../../report/markdown-text.js';
+import { renderRows } from '../../report/rows-markdown.js';
+import { describeTiming, sentence } from '../../schemas/wording.js';
 import type { Attempt } from '../../schemas/optimization.js';
 import type { CommandComment } from '../../schemas/job.js';
 import type { Report } from '../../schemas/report.js';

@@ -1,8 +1,8 @@
-import { prose } from '../../review/render/markdown-text.js';
-import { headline } from '../../review/render/overview.js';
-import { problemsByWeight } from '../../review/render/shown-problems.js';
-import { renderSummary } from '../../review/render/summary.js';
-import { splitVerdict } from '../../review/wording.js';
+import { prose } from '../../report/markdown-text.js';
+import { headline } from '../../report/overview.js';
+import { problemsByWeight } from '../../report/shown-problems.js';
+import { renderSummary } from '../../report/summary.js';
+import { splitVerdict } from '../../schemas/wording.js';
 import type { Report } from '../../schemas/report.js';
 import { MAX_BODY_BYTES } from './conversation.js';
 

@@ -1,7 +1,8 @@
 import type { Acceptance } from '../../review/review-options.js';
 import type { Repository } from '../api/client.js';
 import { nullIfMissing } from '../api/request-errors.js';
-import { type Identity, type Marker, readMarker, writeMarker } from './markers.js';
+import { type Marker, readMarker, writeMarker } from './markers.js';
+import type { Identity } from '../api/identity.js';
 
 /** GitHub refuses 65,536 characters, and counts bytes in places. */
 export const MAX_BODY_BYTES = 65_000;

@@ -1,7 +1,7 @@
-import { problemFingerprint } from '../../review/fingerprint.js';
-import { details } from '../../review/render/markdown-text.js';
-import { renderProblemComment } from '../../review/render/problem-comment.js';
-import { problemsByWeight } from '../../review/render/shown-problems.js';
+import { problemFingerprint } from '../../report/fingerprint.js';
+import { details } from '../../report/markdown-text.js';
+import { renderProblemComment } from '../../report/problem-comment.js';
+import { problemsByWeight } from '../../report/shown-problems.js';
 import type { Finding, Problem } from '../../schemas/finding.js';
 import type { Report } from '../../schemas/report.js';
 import type { PullFile } from '../source/pull-files.js';

@@ -1,4 +1,4 @@
-import { renderSummary } from '../../review/render/summary.js';
+import { renderSummary } from '../../report/summary.js';
 import type { Problem } from '../../schemas/finding.js';
 import { isAcceptable } from '../../schemas/problem-codes.js';
 import type { Report } from '../../schemas/report.js';

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { mayDefineSchema } from '../../clone-provisioning/discovery/schema-paths.js';
+import { mayDefineSchema } from '../../discovery/scripts/schema-paths.js';
 import type { FileTree } from '../../extract/change-source.js';
-import { mayHoldSql } from '../../extract/sql-paths.js';
+import { mayHoldSql } from '../../extract/files/sql-paths.js';
 import { UserError } from '../../schemas/user-error.js';
 import type { Repository } from '../api/client.js';
 import { isRefusal, nullIfMissing, RateLimited } from '../api/request-errors.js';

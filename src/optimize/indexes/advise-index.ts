@@ -3,12 +3,12 @@ import { rolledBack } from '../../clone-provisioning/rolled-back.js';
 import type { IndexAdvice } from '../../schemas/optimization.js';
 import { parseOne } from '../../sql/parse.js';
 import { quoteLiteral, quoteName } from '../../sql/quote.js';
-import { timeOverValues } from '../../verify/measure.js';
-import { explain, type Plan } from '../../verify/plan.js';
-import { medianTimes } from '../../verify/timing-verdict.js';
-import { writtenName } from '../premises.js';
+import { timeOverValues } from '../../verify/timing/measure.js';
+import { explain, type Plan } from '../../verify/statement/plan.js';
+import { medianTimes } from '../../verify/timing/timing-verdict.js';
+import { writtenName } from '../gate/premises.js';
 import { Query } from '../query/query.js';
-import type { Bench, Run } from '../run.js';
+import type { Bench, Run } from '../gate/run.js';
 import { fullScansOf, indexCandidates, type IndexCandidate } from './index-candidates.js';
 
 const MAX_TRIED = 3;

@@ -5,7 +5,7 @@ import { conditionsOf } from '../../sql/predicates.js';
 import type { Node } from '../../sql/parse.js';
 import type { Source } from '../../sql/scope.js';
 import { as, findAll, lastName, literalText } from '../../sql/walk.js';
-import { planNodes, type Plan, type PlanNode } from '../../verify/plan.js';
+import { planNodes, type Plan, type PlanNode } from '../../verify/statement/plan.js';
 import type { Query } from '../query/query.js';
 import { comparisons } from '../query/shape.js';
 

@@ -1,10 +1,10 @@
 import type { Attempt } from '../../schemas/optimization.js';
 import { contentHash } from '../../sql/fingerprint.js';
 import { scanStatements } from '../../sql/split.js';
-import { explain, type Plan } from '../../verify/plan.js';
-import type { Run } from '../run.js';
-import { roughTime } from '../screen.js';
-import { ModelError, modelFromEnv, type Model } from './client.js';
+import { explain, type Plan } from '../../verify/statement/plan.js';
+import type { Run } from '../gate/run.js';
+import { roughTime } from '../gate/screen.js';
+import { ModelError, modelFromEnv, type Model } from '../chat/client.js';
 import type { ModelDiagnosis } from './prompts.js';
 
 const MAX_ATTEMPTS = 3;

@@ -1,6 +1,6 @@
 import type { Node } from '../../sql/parse.js';
 import type { Source } from '../../sql/scope.js';
-import type { Premise } from '../rules/rule.js';
+import type { Premise } from './rule.js';
 import { equatedColumns, isColumnNotNull, keysOf, premiseOf } from './facts.js';
 import { joinsOf } from './joins.js';
 import type { ColumnAt, Query, Select } from './query.js';

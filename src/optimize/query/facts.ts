@@ -3,7 +3,7 @@ import { canonicalTree } from '../../sql/fingerprint.js';
 import { tryParseExpression, type Node } from '../../sql/parse.js';
 import type { Source } from '../../sql/scope.js';
 import { as, conjuncts, lastName, literalText } from '../../sql/walk.js';
-import type { Premise } from '../rules/rule.js';
+import type { Premise } from './rule.js';
 import { filtersOf, pairFrom, type Term } from './joins.js';
 import type { ColumnAt, Query, Select } from './query.js';
 import * as shape from './shape.js';

@@ -1,5 +1,5 @@
 import type { TextEdit } from '../../sql/text-edits.js';
-import type { Proposal } from '../rules/rule.js';
+import type { Proposal } from './rule.js';
 import type { DerivedTable } from './derived-table.js';
 import type { Correlated } from './subqueries.js';
 

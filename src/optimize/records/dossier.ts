@@ -1,6 +1,6 @@
 import type { Attempt, Optimization } from '../../schemas/optimization.js';
 import type { Rows, Timing } from '../../schemas/rows.js';
-import { describeFact } from '../premises.js';
+import { describeFact } from '../gate/premises.js';
 
 /** The safe Markdown writers of review/render, which lies above this folder. */
 export interface Markdown {

@@ -18,7 +18,7 @@ import {
   type Correlated,
 } from '../query/subqueries.js';
 import { readsOf } from '../query/usage.js';
-import type { Proposal, RewriteRule } from './rule.js';
+import type { Proposal, RewriteRule } from '../query/rule.js';
 
 function isNullOverNoRows(query: Query, value: Node | undefined): boolean {
   if (value && isAggregate(query, value)) return lastName(as(value, 'FuncCall')?.funcname) !== 'count';

@@ -8,7 +8,7 @@ import { BINDS } from '../query/precedence.js';
 import type { Query, Select } from '../query/query.js';
 import { aggregatesOf, comparisons, isAggregate, ownNodes, targetsOf } from '../query/shape.js';
 import { isTotal, scalarSubqueries, subjectOf } from '../query/subqueries.js';
-import type { Proposal, RewriteRule } from './rule.js';
+import type { Proposal, RewriteRule } from '../query/rule.js';
 
 /** Whether each test of a count asks for some row (true) or for none. */
 const TESTS: Record<string, boolean> = {

@@ -6,7 +6,7 @@ import { joinsOf, type Joins, type Term } from '../query/joins.js';
 import type { Query, Select } from '../query/query.js';
 import { ignoresDuplicates } from '../query/shape.js';
 import { readsOf } from '../query/usage.js';
-import type { Proposal, RewriteRule } from './rule.js';
+import type { Proposal, RewriteRule } from '../query/rule.js';
 
 /** Sorts sources into those that some condition ties together. */
 function clusters(sources: Source[], terms: Term[]): Source[][] {

@@ -5,7 +5,7 @@ import { BINDS } from '../query/precedence.js';
 import type { Query, Select } from '../query/query.js';
 import { comparisons, isLimited, isRowByRow } from '../query/shape.js';
 import { correlationOf, subjectOf } from '../query/subqueries.js';
-import type { Proposal, RewriteRule } from './rule.js';
+import type { Proposal, RewriteRule } from '../query/rule.js';
 
 /** Types that have `min` and `max`, and no collation that could differ between the two sides. */
 const ORDERED = /^(int[248]|numeric|float[48]|date|timestamp(tz)?)$/;

@@ -12,7 +12,7 @@ import { comparisons, equalities, MIRRORED, ownNodes } from '../query/shape.js';
 import { DATE_INVERSES, extracted, period } from '../ranges/dates.js';
 import { typeOfColumn, type Inverse, type Preimage } from '../ranges/inverse.js';
 import { NUMBER_INVERSES } from '../ranges/numbers.js';
-import type { Proposal, RewriteRule } from './rule.js';
+import type { Proposal, RewriteRule } from '../query/rule.js';
 
 /** A test of a bare column, and how tightly its text binds. */
 interface Bare {

@@ -7,7 +7,7 @@ import { BINDS } from '../query/precedence.js';
 import type { Query } from '../query/query.js';
 import { isRowByRow, isStar, targetsOf } from '../query/shape.js';
 import { subjectOf } from '../query/subqueries.js';
-import type { Proposal, RewriteRule } from './rule.js';
+import type { Proposal, RewriteRule } from '../query/rule.js';
 
 function semiJoin(query: Query, membership: Membership): Proposal {
   return {

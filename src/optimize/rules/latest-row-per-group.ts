@@ -12,7 +12,7 @@ import { BINDS } from '../query/precedence.js';
 import { freshName, type Query, type Select } from '../query/query.js';
 import * as shape from '../query/shape.js';
 import { correlationOf, isKeyed, keyedSubqueries, subjectOf, type Correlated } from '../query/subqueries.js';
-import type { Proposal, RewriteRule } from './rule.js';
+import type { Proposal, RewriteRule } from '../query/rule.js';
 
 function takesFirstRow({ stmt }: Select): boolean {
   const isOne = literalText(stmt.limitCount) === '1' && stmt.limitOption !== 'LIMIT_OPTION_WITH_TIES';

@@ -2,7 +2,7 @@ import { as, findAll } from '../../sql/walk.js';
 import { editWhere, termText } from '../query/clause-edits.js';
 import { joinsOf, type Link, type Term } from '../query/joins.js';
 import type { Query, Select } from '../query/query.js';
-import type { Proposal, RewriteRule } from './rule.js';
+import type { Proposal, RewriteRule } from '../query/rule.js';
 
 function lift(query: Query, select: Select, { source, kind, join, terms }: Link): Proposal[] {
   const asksAboutOwnRow = ({ node }: Term): boolean =>

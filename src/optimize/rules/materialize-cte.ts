@@ -1,7 +1,7 @@
 import { as } from '../../sql/walk.js';
 import { ctesOf, setMaterialization } from '../query/ctes.js';
 import { readersOf } from '../query/usage.js';
-import type { RewriteRule } from './rule.js';
+import type { RewriteRule } from '../query/rule.js';
 
 /**
  * Works a CTE out once, where inlining it makes the engine do so again and again.

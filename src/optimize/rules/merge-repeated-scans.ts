@@ -10,7 +10,7 @@ import { freshName, type Query, type Select } from '../query/query.js';
 import * as shape from '../query/shape.js';
 import { correlationOf, isTotal, scalarSubqueries, subjectOf, type Correlated } from '../query/subqueries.js';
 import { quoteName } from '../../sql/quote.js';
-import type { Proposal, RewriteRule } from './rule.js';
+import type { Proposal, RewriteRule } from '../query/rule.js';
 
 /** The two forms of one pass: over every row, and over the rows that some scan wants, which an index may find. */
 function forms(

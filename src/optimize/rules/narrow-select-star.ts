@@ -6,7 +6,7 @@ import { mergesColumns } from '../query/joins.js';
 import type { Query, Select } from '../query/query.js';
 import { hasBareStar, isPlainDistinct, isStar, targetsOf } from '../query/shape.js';
 import { readersOf } from '../query/usage.js';
-import type { Proposal, RewriteRule } from './rule.js';
+import type { Proposal, RewriteRule } from '../query/rule.js';
 
 /** The columns of a subquery or CTE that anything reads. Null when that could be all of them. */
 function columnsRead(query: Query, inner: Select): string[] | null {

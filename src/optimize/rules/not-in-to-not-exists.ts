@@ -6,7 +6,7 @@ import { BINDS } from '../query/precedence.js';
 import type { Query, Select } from '../query/query.js';
 import { groupKeys, isStar, targetsOf } from '../query/shape.js';
 import { as } from '../../sql/walk.js';
-import type { Premise, Proposal, RewriteRule } from './rule.js';
+import type { Premise, Proposal, RewriteRule } from '../query/rule.js';
 
 interface Operand {
   neverNull: boolean;

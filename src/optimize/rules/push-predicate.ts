@@ -9,7 +9,7 @@ import { BINDS } from '../query/precedence.js';
 import type { ColumnAt, Query, Select } from '../query/query.js';
 import * as shape from '../query/shape.js';
 import { readersOf } from '../query/usage.js';
-import type { Proposal, RewriteRule } from './rule.js';
+import type { Proposal, RewriteRule } from '../query/rule.js';
 
 /** A condition that the outer query applies to a column of the subquery, as it would be written inside. */
 interface Pushed {

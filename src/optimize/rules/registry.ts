@@ -15,7 +15,7 @@ import { pushPredicate } from './push-predicate.js';
 import { removeNeedlessDistinct } from './remove-needless-distinct.js';
 import { removeNeedlessSort } from './remove-needless-sort.js';
 import { removeRedundantJoin } from './remove-redundant-join.js';
-import type { RewriteRule } from './rule.js';
+import type { RewriteRule } from '../query/rule.js';
 import { runningTotal } from './running-total.js';
 import { scalarSubqueryToJoin } from './scalar-subquery-to-join.js';
 import { splitOr } from './split-or.js';

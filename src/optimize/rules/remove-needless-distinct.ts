@@ -8,7 +8,7 @@ import { keysOf, premiseOf, storedTable } from '../query/facts.js';
 import { filtersOf } from '../query/joins.js';
 import type { Query, Select } from '../query/query.js';
 import * as shape from '../query/shape.js';
-import type { Premise, Proposal, RewriteRule } from './rule.js';
+import type { Premise, Proposal, RewriteRule } from '../query/rule.js';
 
 const valuesOf = (select: Select): Node[] => shape.targetsOf(select).map(({ val }) => val);
 

@@ -4,7 +4,7 @@ import { clauseOf, removal } from '../query/clause-edits.js';
 import type { Query, Select } from '../query/query.js';
 import * as shape from '../query/shape.js';
 import { readersOf } from '../query/usage.js';
-import type { RewriteRule } from './rule.js';
+import type { RewriteRule } from '../query/rule.js';
 
 const ORDER_FREE = /^(count|sum|avg|min|max|every|bool_\w+|bit_\w+|stddev\w*|var\w+|corr|covar_\w+|regr_\w+)$/;
 

@@ -8,7 +8,7 @@ import { filtersOf, joinsOf, pairFrom, type Joins, type Link, type Term } from '
 import type { ColumnAt, Query, Select } from '../query/query.js';
 import { ignoresDuplicates, isRowByRow, rowItems, targetsOf } from '../query/shape.js';
 import { readsOf } from '../query/usage.js';
-import type { Premise, Proposal, RewriteRule } from './rule.js';
+import type { Premise, Proposal, RewriteRule } from '../query/rule.js';
 
 const MAX_KEY_HOPS = 3;
 

@@ -12,7 +12,7 @@ import type { Query, Select } from '../query/query.js';
 import { runningWindowOf, type RunningWindow } from '../query/running-window.js';
 import * as shape from '../query/shape.js';
 import { correlationOf, isTotal, scalarSubqueries, subjectOf, type Subquery } from '../query/subqueries.js';
-import type { Proposal, RewriteRule } from './rule.js';
+import type { Proposal, RewriteRule } from '../query/rule.js';
 
 const DESCRIPTION = 'Work out the running total with a window, in one pass';
 const anySource = (): string => '';

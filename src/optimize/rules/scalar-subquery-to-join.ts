@@ -9,7 +9,7 @@ import type { Query } from '../query/query.js';
 import { keyedSubqueries, subjectOf, type Correlated } from '../query/subqueries.js';
 import { literalText } from '../../sql/walk.js';
 import type { Source } from '../../sql/scope.js';
-import type { Premise, Proposal, RewriteRule } from './rule.js';
+import type { Premise, Proposal, RewriteRule } from '../query/rule.js';
 
 /** The keys that let a subquery find one row at most, each table's fixed by those before it. Null when there are none. */
 function singleRowKeys(query: Query, { inner }: Correlated): Premise[] | null {

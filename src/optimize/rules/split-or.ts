@@ -9,7 +9,7 @@ import { BINDS, precedenceOf } from '../query/precedence.js';
 import { freshName, type Query, type Select } from '../query/query.js';
 import * as shape from '../query/shape.js';
 import { readsOf } from '../query/usage.js';
-import type { Proposal, RewriteRule } from './rule.js';
+import type { Proposal, RewriteRule } from '../query/rule.js';
 
 const MAX_ARMS = 4;
 

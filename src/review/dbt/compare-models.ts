@@ -1,11 +1,11 @@
-import { quoted } from '../../clone-provisioning/data/match-names.js';
+import { quoted } from '../../clone-provisioning/data/loading/match-names.js';
 import type { Clone } from '../../clone-provisioning/engine.js';
 import type { Rows } from '../../schemas/rows.js';
 import type { Catalog } from '../../sql/catalog.js';
-import { compareColumns } from '../../verify/columns.js';
+import { compareColumns } from '../../verify/statement/columns.js';
 import { compareOnClone } from '../../verify/compare-on.js';
-import { callsInText, volatileAmong } from '../../verify/determinism.js';
-import { unverifiable } from '../../verify/verdict.js';
+import { callsInText, volatileAmong } from '../../verify/statement/determinism.js';
+import { unverifiable } from '../../verify/run/verdict.js';
 import type { Built } from './warehouse.js';
 
 export interface Comparison {

@@ -1,9 +1,9 @@
 import type { Clone } from '../../clone-provisioning/engine.js';
 import type { Catalog } from '../../sql/catalog.js';
-import { explain, planFamily } from '../../verify/plan.js';
-import { unverifiable } from '../../verify/verdict.js';
-import { problem } from '../new-finding.js';
-import { sentence } from '../wording.js';
+import { explain, planFamily } from '../../verify/statement/plan.js';
+import { unverifiable } from '../../verify/run/verdict.js';
+import { problem } from '../../schemas/new-problem.js';
+import { sentence } from '../../schemas/wording.js';
 import type { Evidence } from '../work.js';
 import { compareModels, type Comparison } from './compare-models.js';
 import { differenceProblems, modelFinding, shownSql, type Effect } from './model-finding.js';

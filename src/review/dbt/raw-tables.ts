@@ -1,9 +1,9 @@
-import { dataFromTreeFiles, type DataFile, type DataSource } from '../../clone-provisioning/data/data-source.js';
-import { generateRows } from '../../clone-provisioning/data/generate-rows.js';
+import { dataFromTreeFiles, type DataFile, type DataSource } from '../../clone-provisioning/data-source.js';
+import { generateRows } from '../../clone-provisioning/data/generate/generate-rows.js';
 import { createTableSql, inferColumns, type InferredColumn } from '../../clone-provisioning/data/infer-schema.js';
 import { loadData } from '../../clone-provisioning/data/load-data.js';
-import { named } from '../../clone-provisioning/data/match-names.js';
-import { readDuckTables } from '../../clone-provisioning/duckdb/read-catalog.js';
+import { named } from '../../clone-provisioning/data/loading/match-names.js';
+import { readDuckTables } from '../../clone-provisioning/engines/duckdb/read-catalog.js';
 import type { Clone } from '../../clone-provisioning/engine.js';
 import { UserError } from '../../schemas/user-error.js';
 import { seedFor } from './model-graph.js';

@@ -1,6 +1,6 @@
-import type { DataSource } from '../../clone-provisioning/data/data-source.js';
+import type { DataSource } from '../../clone-provisioning/data-source.js';
 import { SqlError, type Engine } from '../../clone-provisioning/engine.js';
-import { readCatalog } from '../../clone-provisioning/read-catalog.js';
+import { readCatalog } from '../../clone-provisioning/build/read-catalog.js';
 import type { ChangeSource } from '../../extract/change-source.js';
 import type { Skipped } from '../../schemas/report.js';
 import type { Evidence } from '../work.js';

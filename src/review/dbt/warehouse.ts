@@ -1,4 +1,4 @@
-import { quoted } from '../../clone-provisioning/data/match-names.js';
+import { quoted } from '../../clone-provisioning/data/loading/match-names.js';
 import { SqlError } from '../../clone-provisioning/engine.js';
 import { UserError } from '../../schemas/user-error.js';
 import { shortHash } from '../../sql/fingerprint.js';

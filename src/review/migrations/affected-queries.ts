@@ -1,5 +1,5 @@
 import { gapBehind } from '../../clone-provisioning/build/gap-behind.js';
-import { wordsOf } from '../../clone-provisioning/build/defined-objects.js';
+import { wordsOf } from '../../discovery/project/defined-objects.js';
 import { SqlError } from '../../clone-provisioning/engine.js';
 import type { Statement } from '../../extract/statement.js';
 import { counted } from '../../schemas/counted.js';
@@ -8,20 +8,21 @@ import type { Skipped } from '../../schemas/report.js';
 import { isPlannable } from '../../sql/classify.js';
 import { tryParse } from '../../sql/parse.js';
 import { throughViews } from '../../sql/tables.js';
-import { compareColumns } from '../../verify/columns.js';
-import { measurePair } from '../../verify/measure.js';
-import { planFamily } from '../../verify/plan.js';
-import { isSmall } from '../hazards/blocking.js';
-import type { HazardContext } from '../hazards/hazard.js';
-import { newFinding, problem } from '../new-finding.js';
+import { compareColumns } from '../../verify/statement/columns.js';
+import { measurePair } from '../../verify/timing/measure.js';
+import { planFamily } from '../../verify/statement/plan.js';
+import { isSmall } from '../../migrations/hazards/blocking.js';
+import type { HazardContext } from '../../migrations/hazards/hazard.js';
+import { newFinding } from '../new-finding.js';
+import { problem } from '../../schemas/new-problem.js';
 import { lacksParamTypes } from '../statements/param-types.js';
-import { describeTiming, sentence } from '../wording.js';
-import { goneNames } from './gone-names.js';
+import { describeTiming, sentence } from '../../schemas/wording.js';
+import { goneNames } from '../../migrations/plan/gone-names.js';
 import { findBrokenCommands, findHiddenBreakage } from './hidden-breakage.js';
 import type { MigrationInput } from './migration-input.js';
 import { shapesOn, type Outcome } from './query-shape.js';
 import { compareAcrossMigration, type Untouched } from './changed-meaning.js';
-import type { SchemaChanges } from './schema-changes.js';
+import type { SchemaChanges } from '../../migrations/plan/schema-changes.js';
 
 const SLOWER = 0.5;
 

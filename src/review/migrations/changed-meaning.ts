@@ -5,7 +5,7 @@ import type { Catalog } from '../../sql/catalog.js';
 import { tryParse } from '../../sql/parse.js';
 import { joinColumns, resolve, type Resolution } from '../../sql/scope.js';
 import { compareStatements } from '../../verify/compare.js';
-import { callsIn, throughBodies } from '../../verify/determinism.js';
+import { callsIn, throughBodies } from '../../verify/statement/determinism.js';
 import { tablesReached } from '../../verify/run/reach.js';
 import { shareOf } from '../budget.js';
 import { differenceProblem } from '../statements/difference-message.js';

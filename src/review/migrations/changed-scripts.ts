@@ -1,24 +1,18 @@
 import { gapBehind, isCloneLimit } from '../../clone-provisioning/build/gap-behind.js';
-import { wordsOf } from '../../clone-provisioning/build/defined-objects.js';
+import { wordsOf } from '../../discovery/project/defined-objects.js';
 import { SqlError } from '../../clone-provisioning/engine.js';
-import { statementsOf, type ScriptStatement } from '../../clone-provisioning/observe/script-statements.js';
-import type { SchemaGap, Script } from '../../clone-provisioning/schema-project.js';
+import { onlyIn, statementsOf, type ScriptStatement } from '../../migrations/observe/script-statements.js';
+import type { SchemaGap, Script } from '../../discovery/project/schema-project.js';
 import { counted } from '../../schemas/counted.js';
 import type { Finding } from '../../schemas/finding.js';
 import type { Skipped } from '../../schemas/report.js';
 import { tableByKey } from '../../sql/catalog.js';
-import { contentHash } from '../../sql/fingerprint.js';
-import { KEEP_A_COPY } from '../hazards/data-loss.js';
-import { nameList } from '../hazards/name-list.js';
-import { problem } from '../new-finding.js';
-import { sentence } from '../wording.js';
+import { KEEP_A_COPY } from '../../migrations/hazards/data-loss.js';
+import { nameList } from '../../schemas/name-list.js';
+import { problem } from '../../schemas/new-problem.js';
+import { sentence } from '../../schemas/wording.js';
 import type { MigrationInput } from './migration-input.js';
 import type { ScriptFindings } from './step-finding.js';
-
-export function onlyIn(script: Script | null, other: Script | null): ScriptStatement[] {
-  const hashes = new Set(other ? statementsOf(other).map(({ sql }) => contentHash(sql)) : []);
-  return script ? statementsOf(script).filter(({ sql }) => !hashes.has(contentHash(sql))) : [];
-}
 
 /** Stands for a script as a whole, when no statement of it is at fault. */
 export function wholeScript(script: Script): ScriptStatement {

@@ -1,8 +1,8 @@
-import type { ObservedStep } from '../../clone-provisioning/observe/observer.js';
+import type { ObservedStep } from '../../migrations/observe/observer.js';
 import { counted } from '../../schemas/counted.js';
 import type { Finding, Problem } from '../../schemas/finding.js';
 import { findAll, typeOf } from '../../sql/walk.js';
-import { nameList } from '../hazards/name-list.js';
+import { nameList } from '../../schemas/name-list.js';
 
 /** Up to this many statements of one kind each keep their own warning. */
 const MAX_REPEATS = 3;

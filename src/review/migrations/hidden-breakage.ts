@@ -5,7 +5,7 @@ import type { Catalog } from '../../sql/catalog.js';
 import { writesIn } from '../../sql/classify.js';
 import { tryParse } from '../../sql/parse.js';
 import { typeOf } from '../../sql/walk.js';
-import { callsIn } from '../../verify/determinism.js';
+import { callsIn } from '../../verify/statement/determinism.js';
 import { bodiesOf, tablesReached } from '../../verify/run/reach.js';
 import { failsOnOwnValues, mayFailOnOwnValues } from '../statements/own-values.js';
 import { runOnce } from '../statements/run-once.js';

@@ -1,10 +1,10 @@
-import type { SchemaProject } from '../../clone-provisioning/schema-project.js';
+import type { SchemaProject } from '../../discovery/project/schema-project.js';
 import type { Testbed } from '../../clone-provisioning/testbed.js';
 import type { Statement, StatementChange } from '../../extract/statement.js';
 import type { Finding } from '../../schemas/finding.js';
 import type { Skipped } from '../../schemas/report.js';
 import type { Statistics } from '../../schemas/statistics.js';
-import type { MigrationPlan } from './plan-migrations.js';
+import type { MigrationPlan } from '../../migrations/plan/plan-migrations.js';
 
 export interface MigrationInput {
   plan: MigrationPlan;

@@ -4,8 +4,8 @@ import type { Testbed } from '../../clone-provisioning/testbed.js';
 import { findTable, type Catalog, type Column } from '../../sql/catalog.js';
 import { tryParse } from '../../sql/parse.js';
 import { as, findAll } from '../../sql/walk.js';
-import { explain, planNodes, type Plan } from '../../verify/plan.js';
-import { sampleParams } from '../../verify/sample-params.js';
+import { explain, planNodes, type Plan } from '../../verify/statement/plan.js';
+import { sampleParams } from '../../verify/statement/sample-params.js';
 import { withParamTypes } from '../statements/param-types.js';
 
 /** How a statement fares on one schema. */

@@ -1,12 +1,12 @@
-import type { HazardContext } from '../hazards/hazard.js';
+import type { HazardContext } from '../../migrations/hazards/hazard.js';
 import { AffectedQueries } from './affected-queries.js';
 import { addChangedStatements, reviewBuild, reviewHistory, reviewOrder, reviewSnapshots } from './changed-scripts.js';
 import type { MigrationInput, MigrationReview } from './migration-input.js';
 import { PendingReview } from './review-pending.js';
-import { compareCatalogs } from './schema-changes.js';
-import { snapshotCarry } from './snapshot-carry.js';
+import { compareCatalogs } from '../../migrations/plan/schema-changes.js';
+import { snapshotCarry } from '../../migrations/plan/snapshot-carry.js';
 import { ScriptFindings } from './step-finding.js';
-import { tableSizes } from './table-sizes.js';
+import { tableSizes } from '../../migrations/deploy/table-sizes.js';
 
 type Versions = Pick<HazardContext, 'engineMajor' | 'production'>;
 

@@ -1,23 +1,23 @@
 import { actsOnServer } from '../../clone-provisioning/build/server-statements.js';
-import type { ObservedStep } from '../../clone-provisioning/observe/observer.js';
-import { statementsOf, type ScriptStatement } from '../../clone-provisioning/observe/script-statements.js';
+import type { ObservedStep } from '../../migrations/observe/observer.js';
+import { statementsOf, type ScriptStatement } from '../../migrations/observe/script-statements.js';
 import { counted } from '../../schemas/counted.js';
 import type { Finding, Problem } from '../../schemas/finding.js';
 import type { Skipped } from '../../schemas/report.js';
-import { engineWords } from '../hazards/engine-words.js';
-import type { HazardContext } from '../hazards/hazard.js';
-import { HAZARDS } from '../hazards/registry.js';
-import { featureBetween } from '../hazards/version-features.js';
-import { carryOf, type Carried } from './carry.js';
-import { downProblem } from './check-downs.js';
-import { meetsRows, searchFailingData } from './failing-data.js';
+import { engineWords } from '../../migrations/hazards/engine-words.js';
+import type { HazardContext } from '../../migrations/hazards/hazard.js';
+import { HAZARDS } from '../../migrations/hazards/registry.js';
+import { featureBetween } from '../../migrations/hazards/version-features.js';
+import { carryOf, type Carried } from '../../migrations/deploy/carry.js';
+import { downProblem } from '../../migrations/deploy/check-downs.js';
+import { meetsRows, searchFailingData } from '../../migrations/deploy/failing-data.js';
 import { foldRepeats } from './fold-repeats.js';
 import type { MigrationInput } from './migration-input.js';
-import { observeMigrations, type Deploy, type Observation } from './observe-migrations.js';
-import { findSafeWays } from './safe-way/find-safe-ways.js';
-import { migrationTool } from './safe-way/tool-forms.js';
+import { observeMigrations, type Deploy, type Observation } from '../../migrations/deploy/observe-migrations.js';
+import { findSafeWays } from '../../migrations/safe-way/find-safe-ways.js';
+import { migrationTool } from '../../migrations/safe-way/tool-forms.js';
 import { recordStep, type ScriptFindings } from './step-finding.js';
-import { tableSizes } from './table-sizes.js';
+import { tableSizes } from '../../migrations/deploy/table-sizes.js';
 
 /** The review of the migrations that the next deploy runs. */
 export class PendingReview {

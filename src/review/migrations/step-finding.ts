@@ -1,12 +1,12 @@
-import type { Effect } from '../../clone-provisioning/observe/effect.js';
-import { lockName } from '../../clone-provisioning/observe/locks.js';
-import type { ObservedStep } from '../../clone-provisioning/observe/observer.js';
-import type { ScriptStatement } from '../../clone-provisioning/observe/script-statements.js';
+import type { Effect } from '../../migrations/observe/effect.js';
+import { lockName } from '../../migrations/observe/locks.js';
+import type { ObservedStep } from '../../migrations/observe/observer.js';
+import type { ScriptStatement } from '../../migrations/observe/script-statements.js';
 import type { Finding } from '../../schemas/finding.js';
 import type { Catalog } from '../../sql/catalog.js';
 import { contentHash } from '../../sql/fingerprint.js';
-import { describeWork } from '../hazards/blocking-migration.js';
-import { wordList } from '../hazards/name-list.js';
+import { describeWork } from '../../migrations/hazards/blocking-migration.js';
+import { wordList } from '../../schemas/name-list.js';
 import { newFinding } from '../new-finding.js';
 
 /** Makes findings whose ids follow a statement's content, so that they stay the same when lines move. */

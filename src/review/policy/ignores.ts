@@ -18,7 +18,7 @@ async function oldIgnores(
   const path = source.changed.find((file) => file.path === finding.file)?.previousPath ?? finding.file;
   const text = (await readText(source.base, path)) ?? '';
   const [{ extractFile }, { contentHash }] = await Promise.all([
-    import('../../extract/extract-file.js'),
+    import('../../extract/files/extract-file.js'),
     import('../../sql/fingerprint.js'),
   ]);
   const { statements } = await extractFile(path, text);

@@ -1,8 +1,8 @@
 import type { Problem } from '../../schemas/finding.js';
 import type { Row, Rows } from '../../schemas/rows.js';
-import { nameList } from '../hazards/name-list.js';
-import { problem } from '../new-finding.js';
-import { sentence } from '../wording.js';
+import { nameList } from '../../schemas/name-list.js';
+import { problem } from '../../schemas/new-problem.js';
+import { sentence } from '../../schemas/wording.js';
 
 function readMessage({ kind, only_before: lost, only_after: gained, error_after }: Rows): string {
   if (kind === 'order') return 'This change returns the rows in another order.';

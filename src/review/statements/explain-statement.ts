@@ -3,10 +3,10 @@ import type { Finding } from '../../schemas/finding.js';
 import { classify } from '../../sql/classify.js';
 import { tryParse, type Node } from '../../sql/parse.js';
 import { typeOf } from '../../sql/walk.js';
-import { planFamily } from '../../verify/plan.js';
+import { planFamily } from '../../verify/statement/plan.js';
 import { lockNote } from '../lock-note.js';
 import { newFinding } from '../new-finding.js';
-import { sentence } from '../wording.js';
+import { sentence } from '../../schemas/wording.js';
 import type { LiveChange } from '../work.js';
 import { tryInFile } from './file-setup.js';
 import { reportFailure, unverifiedWrite } from './report-failure.js';
@@ -53,7 +53,7 @@ async function retryOnBase(
 
 /** PostgreSQL's parser does not know all of DuckDB's syntax. */
 async function describeInDuckSyntax(finding: Finding, sql: string, testbed: Testbed): Promise<void> {
-  const { describeDuckStatement } = await import('../../clone-provisioning/duckdb/describe-statement.js');
+  const { describeDuckStatement } = await import('../../clone-provisioning/engines/duckdb/describe-statement.js');
   const described = await testbed.withSchema((clone) => describeDuckStatement(clone, sql));
   finding.class = described.class;
   finding.tables = described.tables;

@@ -1,11 +1,11 @@
-import { definedBy } from '../../clone-provisioning/build/defined-objects.js';
-import { runnerTable } from '../../clone-provisioning/build/runner-tables.js';
+import { definedBy } from '../../discovery/project/defined-objects.js';
+import { runnerTable } from '../../discovery/project/runner-tables.js';
 import type { SqlError } from '../../clone-provisioning/engine.js';
-import { snapshotScript, type Script } from '../../clone-provisioning/schema-project.js';
+import { snapshotScript, type Script } from '../../discovery/project/schema-project.js';
 import type { Testbed } from '../../clone-provisioning/testbed.js';
 import type { FileTree } from '../../extract/change-source.js';
-import { extractFile } from '../../extract/extract-file.js';
-import { isSqlFile } from '../../extract/extractors.js';
+import { extractFile } from '../../extract/files/extract-file.js';
+import { isSqlFile } from '../../extract/file-kinds.js';
 import { readText } from '../../extract/read-text.js';
 import type { Statement } from '../../extract/statement.js';
 import { classify } from '../../sql/classify.js';

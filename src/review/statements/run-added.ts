@@ -1,8 +1,8 @@
 import type { SqlError } from '../../clone-provisioning/engine.js';
 import type { RowsOrigin } from '../../clone-provisioning/testbed.js';
 import type { Problem } from '../../schemas/finding.js';
-import { problem } from '../new-finding.js';
-import { dataName, sentence } from '../wording.js';
+import { problem } from '../../schemas/new-problem.js';
+import { dataName, sentence } from '../../schemas/wording.js';
 import { failsOnOwnValues } from './own-values.js';
 import { mayWrite, reportFailure, unverifiedWrite } from './report-failure.js';
 import { runOnce } from './run-once.js';

@@ -2,7 +2,7 @@ import { SqlError, type Clone } from '../../clone-provisioning/engine.js';
 import { rolledBack } from '../../clone-provisioning/rolled-back.js';
 import type { Cell } from '../../schemas/rows.js';
 import type { Catalog } from '../../sql/catalog.js';
-import { MADE_UP_TEXT, sampleParams } from '../../verify/sample-params.js';
+import { MADE_UP_TEXT, sampleParams } from '../../verify/statement/sample-params.js';
 
 function errorOf(work: Promise<unknown>): Promise<SqlError | null> {
   return work.then(

@@ -2,7 +2,7 @@ import type { ResultColumn } from '../../clone-provisioning/engine.js';
 import type { Testbed } from '../../clone-provisioning/testbed.js';
 import type { Finding } from '../../schemas/finding.js';
 import type { Skipped } from '../../schemas/report.js';
-import type { Pair, Side } from '../../verify/pair.js';
+import type { Pair, Side } from '../../verify/run/pair.js';
 import type { MigrationReview } from '../migrations/migration-input.js';
 import type { Databases } from '../open-databases.js';
 import type { DatabaseWork, LiveChange, ReviewContext } from '../work.js';

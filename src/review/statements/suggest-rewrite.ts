@@ -1,10 +1,10 @@
-import { optionsFromConfig } from '../../optimize/config-options.js';
-import { rewriteBan } from '../../optimize/guard.js';
+import { optionsFromConfig } from '../../optimize/gate/config-options.js';
+import { rewriteBan } from '../../optimize/gate/guard.js';
 import { SqlError } from '../../clone-provisioning/engine.js';
 import { counted } from '../../schemas/counted.js';
 import { tryParse } from '../../sql/parse.js';
-import { problem } from '../new-finding.js';
-import { describeTiming } from '../wording.js';
+import { problem } from '../../schemas/new-problem.js';
+import { describeTiming } from '../../schemas/wording.js';
 import type { StatementContext, Subject } from './subject.js';
 
 function megabytes(bytes: number): string {

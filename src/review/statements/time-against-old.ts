@@ -1,6 +1,6 @@
-import { measurePair } from '../../verify/measure.js';
-import { problem } from '../new-finding.js';
-import { describeTiming } from '../wording.js';
+import { measurePair } from '../../verify/timing/measure.js';
+import { problem } from '../../schemas/new-problem.js';
+import { describeTiming } from '../../schemas/wording.js';
 import { skip, type StatementContext, type Subject } from './subject.js';
 
 /** Times a modified statement against its old form, whether or not their rows differ. */

@@ -1,13 +1,13 @@
 import { SqlError, type Clone, type ResultColumn } from '../../clone-provisioning/engine.js';
 import { rolledBack } from '../../clone-provisioning/rolled-back.js';
-import { runScriptStatement } from '../../clone-provisioning/run-statement.js';
+import { runScriptStatement } from '../../clone-provisioning/build/run-statement.js';
 import type { Testbed } from '../../clone-provisioning/testbed.js';
 import type { Statistics } from '../../schemas/statistics.js';
 import { isPlannable, paramCount } from '../../sql/classify.js';
 import { tryParse, type Node } from '../../sql/parse.js';
 import { tablesOf, throughViews } from '../../sql/tables.js';
 import { as } from '../../sql/walk.js';
-import { explain, type Plan } from '../../verify/plan.js';
+import { explain, type Plan } from '../../verify/statement/plan.js';
 import { withParamTypes } from './param-types.js';
 
 export type Outcome =

@@ -5,7 +5,7 @@ import { canonicalTree } from '../../sql/fingerprint.js';
 import type { Node } from '../../sql/parse.js';
 import { relationKey, resolve } from '../../sql/scope.js';
 import { as, findAll, lastName, literalText } from '../../sql/walk.js';
-import { problem } from '../new-finding.js';
+import { problem } from '../../schemas/new-problem.js';
 
 /** `true`, `1 = 1`, `id = id`, or an OR that holds one of them. */
 function alwaysHolds(condition: Node): boolean {

@@ -1,4 +1,4 @@
-import { describeForeign } from '../../extract/other-dialects.js';
+import { describeForeign } from '../../extract/changes/other-dialects.js';
 import type { StatementChange } from '../../extract/statement.js';
 import { newFinding } from '../new-finding.js';
 import { isExecutable } from '../sort-by-database.js';

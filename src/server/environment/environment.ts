@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { Action, EpisodeState, ResetRequest, StepResult } from '../../schemas/environment.js';
-import { readQuery } from '../read-query.js';
-import { RequestError } from '../request-error.js';
-import type { Turns } from '../turns.js';
-import type { Workbench } from '../workbench.js';
+import { readQuery } from '../requests/read-query.js';
+import { RequestError } from '../requests/request-error.js';
+import type { Turns } from '../requests/turns.js';
+import type { Workbench } from '../workbench/workbench.js';
 import { Episode } from './episode.js';
 
 const DEFAULTS = { maxSteps: 10, maxEpisodes: 100, idleSeconds: 900 };

@@ -1,4 +1,4 @@
-import { planNodes, type Plan, type PlanNode } from '../../verify/plan.js';
+import { planNodes, type Plan, type PlanNode } from '../../verify/statement/plan.js';
 
 interface Facts {
   plan: Plan;

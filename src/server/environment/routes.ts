@@ -7,7 +7,7 @@ import {
   resetRequestSchema,
   stepRequestSchema,
 } from '../../schemas/environment.js';
-import { parseJson, validated } from '../request-error.js';
+import { parseJson, validated } from '../requests/request-error.js';
 import type { Environment } from './environment.js';
 
 const METADATA = { name: 'querydoc', description: 'Make a SQL query faster, one verified rewrite at a time.' };

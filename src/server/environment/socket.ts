@@ -2,9 +2,9 @@ import type { Server } from 'node:http';
 import { WebSocketServer, type WebSocket } from 'ws';
 import { z } from 'zod';
 import { actionSchema, resetRequestSchema } from '../../schemas/environment.js';
-import { describeFailure } from '../describe-failure.js';
-import { MAX_BODY_BYTES, whyForeign } from '../local-only.js';
-import { parseJson, RequestError, validated } from '../request-error.js';
+import { describeFailure } from '../requests/describe-failure.js';
+import { MAX_BODY_BYTES, whyForeign } from '../requests/local-only.js';
+import { parseJson, RequestError, validated } from '../requests/request-error.js';
 import type { Environment } from './environment.js';
 
 const messageSchema = z.object({ type: z.string(), data: z.unknown().optional() });

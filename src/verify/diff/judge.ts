@@ -1,8 +1,8 @@
 import { SqlError, type Result } from '../../clone-provisioning/engine.js';
 import { counted } from '../../schemas/counted.js';
 import type { Row, Rows } from '../../schemas/rows.js';
-import { compareColumns } from '../columns.js';
-import type { Observation, Outcome, SideRuns } from '../run/observe.js';
+import { compareColumns } from '../statement/columns.js';
+import type { Observation, Run, SideRuns } from '../run/observe.js';
 import { isRunaway } from '../run/recursion-guard.js';
 import type { Subject } from '../run/subject.js';
 import { cellRules, type CellRule } from './cells.js';
@@ -58,7 +58,7 @@ function errorDifference(subject: Subject, before: Result | SqlError, after: Res
 }
 
 /** How two runs differ, leaving order aside. */
-function contentDifference(subject: Subject, before: Outcome, after: Outcome): Difference | null {
+function contentDifference(subject: Subject, before: Run, after: Run): Difference | null {
   const [old, now] = [before.result, after.result];
   if (old instanceof SqlError || now instanceof SqlError)
     return old instanceof SqlError && now instanceof SqlError ? null : errorDifference(subject, old, now);
@@ -95,9 +95,9 @@ function roughNumber(text: string): string {
   return /^-?\d+(\.\d+)?$/.test(text) ? Number(text).toPrecision(5) : text;
 }
 
-const others = ({ tieBreaks, repeats }: SideRuns): Outcome[] => [...tieBreaks, ...repeats];
-const countOf = ({ result }: Outcome): number | null => (result instanceof SqlError ? -1 : result.count);
-const rowsOf = ({ result }: Outcome): Row[] => (result instanceof SqlError ? [] : result.rows);
+const others = ({ tieBreaks, repeats }: SideRuns): Run[] => [...tieBreaks, ...repeats];
+const countOf = ({ result }: Run): number | null => (result instanceof SqlError ? -1 : result.count);
+const rowsOf = ({ result }: Run): Row[] => (result instanceof SqlError ? [] : result.rows);
 
 export function isSteady(subject: Subject, runs: SideRuns): boolean {
   return others(runs).every((other) => !contentDifference(subject, runs.written, other));
@@ -105,7 +105,7 @@ export function isSteady(subject: Subject, runs: SideRuns): boolean {
 
 /** Both sides break their ties alike when they are told to, so they leave the same choice open. */
 function agreeOnTies(subject: Subject, { before, after }: Observation): boolean {
-  const agree = (outcome: Outcome, i: number): boolean =>
+  const agree = (outcome: Run, i: number): boolean =>
     !(outcome.result instanceof SqlError) && !contentDifference(subject, outcome, after.tieBreaks[i] ?? after.written);
   return before.tieBreaks.length > 0 && after.tieBreaks.length > 0 && before.tieBreaks.every(agree);
 }
@@ -113,8 +113,8 @@ function agreeOnTies(subject: Subject, { before, after }: Observation): boolean 
 function judgeOrder(subject: Subject, { before, after }: Observation, old: Result, now: Result): Judgement | null {
   if (!subject.before.ordered || old.rows.length < 2) return null;
   const rules = rulesFor(subject, old, now, -1);
-  const keys = (outcome: Outcome): string[] => rowsOf(outcome).map((row) => rowKey(row, rules));
-  const asReturned = (outcome: Outcome): TieGroups => keys(outcome).map((key) => [key]);
+  const keys = (outcome: Run): string[] => rowsOf(outcome).map((row) => rowKey(row, rules));
+  const asReturned = (outcome: Run): TieGroups => keys(outcome).map((key) => [key]);
   const promised = ({ written, tieBreaks: [up, down] }: SideRuns): TieGroups =>
     up && down ? tieGroups(keys(up), keys(down)) : asReturned(written);
   if (keys(before.written).toSorted().join() !== keys(after.written).toSorted().join()) return null;

@@ -1,5 +1,5 @@
 import type { RangeVar } from 'libpg-query';
-import { rootOf } from '../../clone-provisioning/data/table-order.js';
+import { rootOf } from '../../clone-provisioning/data/loading/table-order.js';
 import type { Clone } from '../../clone-provisioning/engine.js';
 import type { Catalog, Table } from '../../sql/catalog.js';
 import { writesIn } from '../../sql/classify.js';
@@ -8,7 +8,7 @@ import { quoteLiteral } from '../../sql/quote.js';
 import { relationKey } from '../../sql/scope.js';
 import { throughViews } from '../../sql/tables.js';
 import { as, findAll } from '../../sql/walk.js';
-import { callsIn, callsInText, volatileAmong } from '../determinism.js';
+import { callsIn, callsInText, volatileAmong } from '../statement/determinism.js';
 import { bodiesOf, isStored, tablesNamedIn, wordsOf } from './reach.js';
 
 export interface Sequence {

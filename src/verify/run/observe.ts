@@ -5,16 +5,16 @@ import { quoteLiteral } from '../../sql/quote.js';
 import { paramsOf, type Runnable, type Subject } from './subject.js';
 
 /** What one run of a statement gave, and what the watched tables held after it. */
-export interface Outcome {
+export interface Run {
   result: Result | SqlError;
   tables: (Result | null)[];
 }
 
 export interface SideRuns {
-  written: Outcome;
-  tieBreaks: Outcome[];
+  written: Run;
+  tieBreaks: Run[];
   /** Further runs as written, which must agree with the first. */
-  repeats: Outcome[];
+  repeats: Run[];
 }
 
 export interface Observation {
@@ -51,12 +51,7 @@ export function allOf<T>(scripts: Script<T>[]): Script<T[]> {
 }
 
 /** Gives the error of a step that is not the statement's own, such as a migration that fails on these rows. */
-function runOnce(
-  subject: Subject,
-  statement: Step,
-  isAfter: boolean,
-  options: ObserveOptions,
-): Script<Outcome | SqlError> {
+function runOnce(subject: Subject, statement: Step, isAfter: boolean, options: ObserveOptions): Script<Run | SqlError> {
   const { migration, effects } = subject;
   const { undo, prepared, readTable = (table): string => `SELECT * FROM ${table.sqlName}` } = options;
   if (prepared && !effects) {
@@ -99,7 +94,7 @@ function sideScript(
     steps,
     read(results) {
       const outcomes = read(results);
-      const [first, ...rest] = outcomes as [Outcome, ...Outcome[]];
+      const [first, ...rest] = outcomes as [Run, ...Run[]];
       const runs = {
         written: first,
         tieBreaks: rest.slice(0, tieBreaks.length),

@@ -2,7 +2,7 @@ import { type Catalog, type Table } from '../../sql/catalog.js';
 import { plainLexemes } from '../../sql/fingerprint.js';
 import type { Node } from '../../sql/parse.js';
 import { tablesOf, throughViews } from '../../sql/tables.js';
-import { callsIn, throughBodies } from '../determinism.js';
+import { callsIn, throughBodies } from '../statement/determinism.js';
 
 /** The bodies of these functions, and of those that they call. */
 export function bodiesOf(calls: string[], catalog: Catalog): string[] {

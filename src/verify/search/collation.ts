@@ -1,4 +1,4 @@
-import type { Draft, Model } from './model.js';
+import type { Draft, Model } from './model/model.js';
 import { valueFamily } from './values/value.js';
 
 const ORDERING = /[<>]|\b(between|order|min|max|greatest|least)\b/i;

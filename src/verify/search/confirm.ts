@@ -1,13 +1,13 @@
 import { SqlError } from '../../clone-provisioning/engine.js';
 import type { Testbed } from '../../clone-provisioning/testbed.js';
 import { judge, type Difference } from '../diff/judge.js';
-import type { CompareOptions } from '../pair.js';
+import type { CompareOptions } from '../run/pair.js';
 import { setSequences } from '../run/effects.js';
 import { observe } from '../run/observe.js';
 import type { Subject } from '../run/subject.js';
 import { checkpoint, inScratch } from '../run/transaction.js';
 import type { SearchResult } from './find-difference.js';
-import { forSearch } from './pair-lab.js';
+import { forSearch } from './pair-trials.js';
 
 /** Loads the witness's own text into a new clone, and runs the two statements there as their author wrote them. */
 export function confirmOnFreshClone(

@@ -3,17 +3,17 @@ import type { Cell, Witness } from '../../schemas/rows.js';
 import type { Catalog } from '../../sql/catalog.js';
 import { judge, type Difference, type Judgement } from '../diff/judge.js';
 import { learnNoise } from '../diff/noise.js';
-import type { CompareOptions } from '../pair.js';
+import type { CompareOptions } from '../run/pair.js';
 import { setSequences } from '../run/effects.js';
 import { observe, type Observation, type ObserveOptions, type Script } from '../run/observe.js';
 import type { Subject } from '../run/subject.js';
 import { Climber } from './climb/climber.js';
 import { dependsOnCollation } from './collation.js';
-import type { Explorer } from './explorer.js';
-import { hunt, type Quarry, type Sighting } from './hunt.js';
-import type { Lab } from './lab.js';
-import type { Draft } from './model.js';
-import { pairWitness, valuesOf, withLab } from './pair-lab.js';
+import type { Explorer } from './trials/explorer.js';
+import { runSearch, type Goal, type TrialResult } from './trials/run-search.js';
+import type { TrialRunner } from './trials/trial-runner.js';
+import type { Draft } from './model/model.js';
+import { pairWitness, valuesOf, withTrials } from './pair-trials.js';
 
 const DEFAULT_TRIALS = 1500;
 const FEW_REACHED = 30;
@@ -55,13 +55,13 @@ function featureOf({ before, after }: Observation, empty: string | undefined): s
   return shapes.join() === empty ? null : shapes.join();
 }
 
-class DifferenceQuarry implements Quarry<Difference> {
+class DifferenceGoal implements Goal<Difference> {
   readonly tally: Tally = { loaded: 0, reached: 0, isLoosened: false, lastError: null };
   private emptyFeature: string | undefined;
   private wasOldOpen = false;
 
   constructor(
-    private readonly lab: Lab,
+    private readonly runner: TrialRunner,
     private readonly subject: Subject,
     private readonly prepared: boolean,
   ) {}
@@ -69,7 +69,7 @@ class DifferenceQuarry implements Quarry<Difference> {
   private script(draft: Draft, options: Partial<ObserveOptions>, extra: string[] = []): Script<Observation | SqlError> {
     const { effects, migration } = this.subject;
     const undo = [
-      ...this.lab.undo(draft, effects !== null || migration.length > 0),
+      ...this.runner.undo(draft, effects !== null || migration.length > 0),
       ...setSequences(effects?.sequences ?? []),
       ...extra,
     ];
@@ -85,8 +85,8 @@ class DifferenceQuarry implements Quarry<Difference> {
     this.tally.isLoosened = !this.wasOldOpen;
   }
 
-  async scan(drafts: Draft[]): Promise<Sighting[]> {
-    const seen = await this.lab.run(drafts, (draft) => this.script(draft, { prepared: this.prepared }));
+  async scan(drafts: Draft[]): Promise<TrialResult[]> {
+    const seen = await this.runner.run(drafts, (draft) => this.script(draft, { prepared: this.prepared }));
     return seen.map((observation, i) => {
       if (observation instanceof SqlError) this.tally.lastError = observation;
       if (!observation || observation instanceof SqlError) return { feature: null, isSuspect: false };
@@ -101,13 +101,13 @@ class DifferenceQuarry implements Quarry<Difference> {
 
   /** Settles the ties both ways, and loads the rows backwards for another plan: a real difference outlasts both. */
   async confirm(draft: Draft, isFinal: boolean): Promise<Difference | null> {
-    const { subject, lab } = this;
+    const { subject, runner } = this;
     const hasHidden = subject.before.hasHiddenChoice || subject.after.hasHiddenChoice;
     const backwards = hasHidden || (isFinal && !subject.effects) ? [{ ...draft, rows: draft.rows.toReversed() }] : [];
-    const [first, second] = await lab.run([draft, ...backwards], (one, at) =>
+    const [first, second] = await runner.run([draft, ...backwards], (one, at) =>
       at === 0
         ? this.script(one, { tieBreaks: true, repeat: subject.effects !== null })
-        : this.script(one, {}, lab.clone.dialect === 'postgres' ? OTHER_PLAN : []),
+        : this.script(one, {}, runner.clone.dialect === 'postgres' ? OTHER_PLAN : []),
     );
     if (!first || first instanceof SqlError) return null;
     for (const side of ['before', 'after'] as const) {
@@ -120,13 +120,13 @@ class DifferenceQuarry implements Quarry<Difference> {
   }
 
   async *climb(explorer: Explorer, mayGoOn: (spent: number) => boolean): AsyncGenerator<Draft> {
-    if (this.lab.clone.dialect !== 'postgres') return;
-    yield* new Climber(this.lab, explorer, mayGoOn).climb(this.subject, this.tally.reached < FEW_REACHED);
+    if (this.runner.clone.dialect !== 'postgres') return;
+    yield* new Climber(this.runner, explorer, mayGoOn).climb(this.subject, this.tally.reached < FEW_REACHED);
   }
 
   rank({ kind, weak }: Difference, draft: Draft): number {
     const { before, after } = this.subject;
-    const isFragile = weak === true || dependsOnCollation(this.lab.model, draft, [before.sql, after.sql]);
+    const isFragile = weak === true || dependsOnCollation(this.runner.model, draft, [before.sql, after.sql]);
     return ['rows', 'order', 'error'].indexOf(kind) * 2 + Number(isFragile);
   }
 }
@@ -147,16 +147,21 @@ export function findDifference(
   pair: Subject,
   options: CompareOptions & { seed: number },
 ): Promise<SearchResult> {
-  return withLab(clone, catalog, pair, options, async (lab, subject) => {
-    const quarry = new DifferenceQuarry(lab, subject, await prepare(clone, subject));
+  return withTrials(clone, catalog, pair, options, async (runner, subject) => {
+    const goal = new DifferenceGoal(runner, subject, await prepare(clone, subject));
     const { seed, deadline, trials: budget = DEFAULT_TRIALS } = options;
     const fixedParams = subject.fixedParams ?? undefined;
-    const { found, trials, cutShort } = await hunt(lab.model, quarry, { seed, deadline, trials: budget, fixedParams });
+    const { found, trials, cutShort } = await runSearch(runner.model, goal, {
+      seed,
+      deadline,
+      trials: budget,
+      fixedParams,
+    });
     const shown = found && {
-      witness: pairWitness(subject, lab.model, found.draft),
+      witness: pairWitness(subject, runner.model, found.draft),
       difference: found.hit,
       values: valuesOf(found.draft),
     };
-    return { ...quarry.tally, found: shown, trials, cutShort };
+    return { ...goal.tally, found: shown, trials, cutShort };
   });
 }

@@ -5,15 +5,15 @@ import type { Catalog, Table } from '../../sql/catalog.js';
 import { tryParse } from '../../sql/parse.js';
 import { relationKey } from '../../sql/scope.js';
 import { findAll } from '../../sql/walk.js';
-import type { CompareOptions } from '../pair.js';
+import type { CompareOptions } from '../run/pair.js';
 import type { Script } from '../run/observe.js';
 import { insideTransaction } from '../run/subject.js';
 import { inScratch } from '../run/transaction.js';
 import { buildModel } from './aim/build-model.js';
 import { queriesBehindDomain } from './aim/ddl-aims.js';
 import { witnessOf } from './draft/script.js';
-import { hunt, type Quarry } from './hunt.js';
-import { Lab } from './lab.js';
+import { runSearch, type Goal } from './trials/run-search.js';
+import { TrialRunner } from './trials/trial-runner.js';
 
 const DEFAULT_TRIALS = 150;
 /** Errors of running inside our transaction, which say nothing of the rows. */
@@ -59,20 +59,20 @@ export function findFailingData(
         tables: childrenOfDeleted(statements, testbed.catalog),
         protectedColumns: options.protectedColumns,
       });
-      const lab = await Lab.open(clone, model, [], true);
-      const quarry: Quarry<Failure> = {
+      const runner = await TrialRunner.open(clone, model, [], true);
+      const goal: Goal<Failure> = {
         scan: async (drafts) =>
-          (await lab.run(drafts, () => script)).map((seen) => ({
+          (await runner.run(drafts, () => script)).map((seen) => ({
             feature: null,
             isSuspect: seen !== null && seen !== 'passed',
           })),
         async confirm(draft) {
-          const [seen = null] = await lab.run([draft], () => script);
+          const [seen = null] = await runner.run([draft], () => script);
           return seen === 'passed' ? null : seen;
         },
       };
       const { trials = DEFAULT_TRIALS, deadline } = options;
-      const { found } = await hunt(model, quarry, { seed: testbed.seed, trials, deadline });
+      const { found } = await runSearch(model, goal, { seed: testbed.seed, trials, deadline });
       return found && { witness: witnessOf(model, found.draft), ...found.hit };
     }),
   );

@@ -3,16 +3,16 @@ import type { Witness } from '../../schemas/rows.js';
 import type { Catalog } from '../../sql/catalog.js';
 import { judge, type Difference } from '../diff/judge.js';
 import { diffRows, sizeOf } from '../diff/multiset.js';
-import type { CompareOptions } from '../pair.js';
+import type { CompareOptions } from '../run/pair.js';
 import { setSequences } from '../run/effects.js';
 import { observe, type Observation, type Script, type SideRuns } from '../run/observe.js';
 import type { Subject } from '../run/subject.js';
 import { isProtected } from './aim/schema-model.js';
 import { copyDraft, removeRows } from './draft/rows.js';
-import { hunt, type HuntOptions, type Quarry, type Sighting } from './hunt.js';
-import type { Lab } from './lab.js';
-import type { Draft, DraftRow, Field, Value } from './model.js';
-import { pairWitness, valuesOf, withLab } from './pair-lab.js';
+import { runSearch, type SearchOptions, type Goal, type TrialResult } from './trials/run-search.js';
+import type { TrialRunner } from './trials/trial-runner.js';
+import type { Draft, DraftRow, Field, Value } from './model/model.js';
+import { pairWitness, valuesOf, withTrials } from './pair-trials.js';
 import { arrayElements } from './values/value.js';
 
 interface Leak {
@@ -37,18 +37,18 @@ interface Tenant {
 }
 
 /** What each side did on one draft, in a form that can be compared between drafts. */
-interface Sight {
+interface Summary {
   before: string;
   after: string;
   observation: Observation;
 }
 
-class LeakQuarry implements Quarry<Leak> {
+class LeakGoal implements Goal<Leak> {
   isTelling = false;
   private turn = 0;
 
   constructor(
-    private readonly lab: Lab,
+    private readonly runner: TrialRunner,
     private readonly subject: Subject,
     private readonly entries: string[],
   ) {}
@@ -92,10 +92,10 @@ class LeakQuarry implements Quarry<Leak> {
     return copy;
   }
 
-  private script(draft: Draft): Script<Sight | null> {
+  private script(draft: Draft): Script<Summary | null> {
     const { effects } = this.subject;
     const reads = (effects?.tables ?? []).map(({ sqlName }) => ({ sql: `SELECT * FROM ${sqlName}` }));
-    const undo = [...this.lab.undo(draft, effects !== null), ...setSequences(effects?.sequences ?? [])];
+    const undo = [...this.runner.undo(draft, effects !== null), ...setSequences(effects?.sequences ?? [])];
     const runs = observe(this.subject, valuesOf(draft), { undo });
     return {
       steps: [...reads, ...runs.steps],
@@ -118,18 +118,18 @@ class LeakQuarry implements Quarry<Leak> {
     };
   }
 
-  private look(drafts: Draft[]): Promise<(Sight | null)[]> {
-    return this.lab.run(drafts, (draft) => this.script(draft));
+  private look(drafts: Draft[]): Promise<(Summary | null)[]> {
+    return this.runner.run(drafts, (draft) => this.script(draft));
   }
 
   /** The tenant's rows count for the new statement, and not for the old. */
-  private getsThrough(whole: Sight | null | undefined, rest: Sight | null | undefined): boolean {
+  private getsThrough(whole: Summary | null | undefined, rest: Summary | null | undefined): boolean {
     if (!whole || !rest || whole.after === rest.after) return false;
     this.isTelling = true;
     return whole.before === rest.before;
   }
 
-  async scan(drafts: Draft[]): Promise<Sighting[]> {
+  async scan(drafts: Draft[]): Promise<TrialResult[]> {
     const seen = await this.look(
       drafts.flatMap((draft) => {
         const tenants = this.tenantsOf(draft);
@@ -146,9 +146,9 @@ class LeakQuarry implements Quarry<Leak> {
   }
 
   /** Whether it is this column that the old statement keeps the rows out by, and not some other filter. */
-  private async isForeign(draft: Draft, tenant: Tenant, whole: Sight): Promise<boolean> {
+  private async isForeign(draft: Draft, tenant: Tenant, whole: Summary): Promise<boolean> {
     const { pool, name } = tenant.field;
-    const params = this.lab.model.params.flatMap((field) =>
+    const params = this.runner.model.params.flatMap((field) =>
       field.pool === pool ? (draft.params[field.index] ?? []) : [],
     );
     const others = this.tenantsOf(draft).filter(({ field, value }) => field.name === name && value !== tenant.value);
@@ -192,15 +192,15 @@ export function findLeak(
   clone: Clone,
   catalog: Catalog,
   pair: Subject,
-  options: CompareOptions & HuntOptions,
+  options: CompareOptions & SearchOptions,
 ): Promise<LeakSearch> {
-  return withLab(clone, catalog, pair, options, async (lab, subject) => {
-    const quarry = new LeakQuarry(lab, subject, options.protectedColumns ?? []);
-    const { found, trials, cutShort } = await hunt(lab.model, quarry, {
+  return withTrials(clone, catalog, pair, options, async (runner, subject) => {
+    const goal = new LeakGoal(runner, subject, options.protectedColumns ?? []);
+    const { found, trials, cutShort } = await runSearch(runner.model, goal, {
       ...options,
       fixedParams: subject.fixedParams ?? undefined,
     });
-    const leak = found && { ...found.hit, witness: pairWitness(subject, lab.model, found.draft) };
-    return { found: leak, trials, isTelling: quarry.isTelling && !cutShort };
+    const leak = found && { ...found.hit, witness: pairWitness(subject, runner.model, found.draft) };
+    return { found: leak, trials, isTelling: goal.isTelling && !cutShort };
   });
 }

@@ -3,9 +3,9 @@ import { reply } from '../../github/commands/respond.js';
 import { failedOutcome } from '../../github/publish/check-outcome.js';
 import { completeRun } from '../../github/publish/check-run.js';
 import { postFailure } from '../../github/publish/post-comments.js';
-import { prose } from '../../review/render/markdown-text.js';
+import { prose } from '../../report/markdown-text.js';
 import type { AbandonJob } from '../../schemas/job.js';
-import { conversationOf, type JobContext, repositoryOf } from '../job-context.js';
+import { conversationOf, type JobContext, repositoryOf } from './job-context.js';
 import { newestRunKey } from './open-check.js';
 
 /** Ends what a job that failed for good left open. The error stays in the log, since it may name our hosts. */

@@ -2,7 +2,7 @@ import { accept } from '../../github/commands/accept.js';
 import { parseCommand } from '../../github/commands/parse-command.js';
 import { commandId, HELP, mayCommand, react, reply } from '../../github/commands/respond.js';
 import { type CommandJob, originOf } from '../../schemas/job.js';
-import { conversationOf, type JobContext, repositoryOf } from '../job-context.js';
+import { conversationOf, type JobContext, repositoryOf } from './job-context.js';
 
 /** Every step may be repeated without showing twice. */
 export async function obeyCommand(context: JobContext<CommandJob>): Promise<string> {

@@ -3,8 +3,8 @@ import { retrying } from '../../github/api/retrying.js';
 import { type CheckRun, createRun, listRunsOf, readRunLabel, writeRunLabel } from '../../github/publish/check-run.js';
 import { inputsOf, readRevision, type Revision } from '../../github/source/revision.js';
 import { type ChangeJob, originOf } from '../../schemas/job.js';
-import { type JobContext, repositoryOf } from '../job-context.js';
-import { subjectKey } from '../queue.js';
+import { type JobContext, repositoryOf } from './job-context.js';
+import { subjectKey } from '../queue/queue.js';
 
 const NEWEST_RUN_SECONDS = 30 * 24 * 60 * 60;
 

@@ -1,6 +1,6 @@
 import { listRuns, readRunLabel } from '../../github/publish/check-run.js';
 import { originOf, type RerunJob, type Subject } from '../../schemas/job.js';
-import { type JobContext, repositoryOf } from '../job-context.js';
+import { type JobContext, repositoryOf } from './job-context.js';
 
 /** Re-run was pressed. A fork's payload names no pull request, but our runs on its commit do. */
 export async function rerun(context: JobContext<RerunJob>): Promise<string> {

@@ -11,9 +11,9 @@ import { postableMessage } from '../../schemas/data-error.js';
 import { originOf, type ReviewJob } from '../../schemas/job.js';
 import type { Report } from '../../schemas/report.js';
 import { UserError } from '../../schemas/user-error.js';
-import { conversationOf, type JobContext, repositoryOf } from '../job-context.js';
-import { subjectKey } from '../queue.js';
-import { withLock } from '../subject-lock.js';
+import { conversationOf, type JobContext, repositoryOf } from './job-context.js';
+import { subjectKey } from '../queue/queue.js';
+import { withLock } from './subject-lock.js';
 import { newestRunKey } from './open-check.js';
 
 const WATCH_MS = 500;

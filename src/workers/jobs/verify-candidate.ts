@@ -4,13 +4,13 @@ import { reply, replyTo } from '../../github/commands/respond.js';
 import { readOwnComments } from '../../github/publish/conversation.js';
 import { openRemoteSource } from '../../github/source/remote-source.js';
 import { readRevision } from '../../github/source/revision.js';
-import { prose } from '../../review/render/markdown-text.js';
+import { prose } from '../../report/markdown-text.js';
 import { postableMessage } from '../../schemas/data-error.js';
 import type { CandidateJob } from '../../schemas/job.js';
 import { UserError } from '../../schemas/user-error.js';
-import { conversationOf, type JobContext, repositoryOf } from '../job-context.js';
-import { subjectKey } from '../queue.js';
-import { withLock } from '../subject-lock.js';
+import { conversationOf, type JobContext, repositoryOf } from './job-context.js';
+import { subjectKey } from '../queue/queue.js';
+import { withLock } from './subject-lock.js';
 
 /** Replies with the verdict on the SQL in a `/querydoc verify` comment. The check run is left alone. */
 export async function verifyCandidate(context: JobContext<CandidateJob>): Promise<string> {

@@ -3,8 +3,8 @@ import { afterAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { adaptStatement } from '../../../src/clone-provisioning/build/adapt-statement.js';
 import { gapBehind } from '../../../src/clone-provisioning/build/gap-behind.js';
-import { openTestbedFromSql } from '../../../src/clone-provisioning/open-testbed.js';
-import { runScriptStatement } from '../../../src/clone-provisioning/run-statement.js';
+import { openTestbedFromSql } from '../../../src/clone-provisioning/testbeds/open-testbed.js';
+import { runScriptStatement } from '../../../src/clone-provisioning/build/run-statement.js';
 import { tryParse } from '../../../src/sql/parse.js';
 import { openTestEngine } from '../../support/engines.js';
 

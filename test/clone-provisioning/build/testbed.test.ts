@@ -1,8 +1,8 @@
 import { afterAll, expect, test } from '@jest/globals';
-import { dataFromTree } from '../../../src/clone-provisioning/data/data-source.js';
+import { dataFromTree } from '../../../src/clone-provisioning/data-source.js';
 import type { Clone, Engine } from '../../../src/clone-provisioning/engine.js';
-import { openTestbed, openTestbedFromSql } from '../../../src/clone-provisioning/open-testbed.js';
-import { snapshotScript } from '../../../src/clone-provisioning/schema-project.js';
+import { openTestbed, openTestbedFromSql } from '../../../src/clone-provisioning/testbeds/open-testbed.js';
+import { snapshotScript } from '../../../src/discovery/project/schema-project.js';
 import { memoryTree } from '../../../src/extract/memory-source.js';
 import { openTestEngine } from '../../support/engines.js';
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { generateRows } from '../../../src/clone-provisioning/data/generate-rows.js';
+import { generateRows } from '../../../src/clone-provisioning/data/generate/generate-rows.js';
 import { openTestEngine } from '../../support/engines.js';
 import { withSchema } from './with-schema.js';
 

@@ -5,7 +5,7 @@ import { DuckDBInstance } from '@duckdb/node-api';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { cutRecords } from '../../../src/clone-provisioning/data/csv/records.js';
-import { dataFromTree } from '../../../src/clone-provisioning/data/data-source.js';
+import { dataFromTree } from '../../../src/clone-provisioning/data-source.js';
 import { inferSchema } from '../../../src/clone-provisioning/data/infer-schema.js';
 import { loadData } from '../../../src/clone-provisioning/data/load-data.js';
 import { memoryTree } from '../../../src/extract/memory-source.js';

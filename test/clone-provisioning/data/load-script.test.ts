@@ -1,10 +1,10 @@
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { dataFromDisk, dataFromTree } from '../../../src/clone-provisioning/data/data-source.js';
+import { dataFromDisk, dataFromTree } from '../../../src/clone-provisioning/data-source.js';
 import { inferSchema } from '../../../src/clone-provisioning/data/infer-schema.js';
 import { loadData } from '../../../src/clone-provisioning/data/load-data.js';
-import { readScript } from '../../../src/clone-provisioning/data/script-parts.js';
+import { readScript } from '../../../src/clone-provisioning/data/script/script-parts.js';
 import { memoryTree } from '../../../src/extract/memory-source.js';
 import { openTestEngine } from '../../support/engines.js';
 import { withSchema } from './with-schema.js';

@@ -1,5 +1,5 @@
-import { readGuards } from '../../../src/clone-provisioning/data/table-guards.js';
-import { readCatalog } from '../../../src/clone-provisioning/read-catalog.js';
+import { readGuards } from '../../../src/clone-provisioning/data/loading/table-guards.js';
+import { readCatalog } from '../../../src/clone-provisioning/build/read-catalog.js';
 
 /** Runs `use` on a fresh clone that has this schema. */
 export function withSchema(engine, ddl, use) {

@@ -1,8 +1,8 @@
 import { existsSync, mkdtempSync, readdirSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { describeDuckStatement } from '../../../src/clone-provisioning/duckdb/describe-statement.js';
-import { readCatalog } from '../../../src/clone-provisioning/read-catalog.js';
+import { describeDuckStatement } from '../../../src/clone-provisioning/engines/duckdb/describe-statement.js';
+import { readCatalog } from '../../../src/clone-provisioning/build/read-catalog.js';
 import { homePath } from '../../../src/schemas/home.js';
 import { openTestEngine } from '../../support/engines.js';
 

@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { DiskCache } from '../../../src/clone-provisioning/disk-cache.js';
-import { readImage, readLabel, writeImage } from '../../../src/clone-provisioning/pglite/image.js';
-import { frame, FrameReader } from '../../../src/clone-provisioning/wire/frames.js';
+import { DiskCache } from '../../../src/clone-provisioning/engines/resources/disk-cache.js';
+import { readImage, readLabel, writeImage } from '../../../src/clone-provisioning/engines/pglite/image.js';
+import { frame, FrameReader } from '../../../src/clone-provisioning/engines/wire/frames.js';
 import { withVariable } from './answers.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'querydoc-cache-test-'));

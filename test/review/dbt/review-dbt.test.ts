@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { dataFromTree } from '../../../src/clone-provisioning/data/data-source.js';
+import { dataFromTree } from '../../../src/clone-provisioning/data-source.js';
 import { memorySource, memoryTree } from '../../../src/extract/memory-source.js';
 import { findDbtProjects } from '../../../src/review/dbt/dbt-projects.js';
 import { readProject } from '../../../src/review/dbt/read-project.js';

@@ -1,7 +1,7 @@
 import type { Cell } from '../../../schemas/rows.js';
 import { UserError } from '../../../schemas/user-error.js';
 import type { Column } from '../../../sql/catalog.js';
-import { shown } from '../data-errors.js';
+import { shown } from '../loading/data-errors.js';
 import { orderShownBy, plainDate, plainTime, type DateOrder } from './date-spelling.js';
 import { bareNumber, EITHER_WAY, markShownBy, plainNumber, type DecimalMark } from './number-spelling.js';
 import type { CsvRecord } from './records.js';

@@ -1,10 +1,10 @@
 import { UserError } from '../../../schemas/user-error.js';
 import type { Column, Table } from '../../../sql/catalog.js';
-import { shown } from '../data-errors.js';
-import type { DataFile } from '../data-source.js';
-import { storedColumns } from '../load-session.js';
-import { listed, named } from '../match-names.js';
-import { countLines, readLines } from '../text-stream.js';
+import { shown } from '../loading/data-errors.js';
+import type { DataFile } from '../../data-source.js';
+import { storedColumns } from '../loading/load-session.js';
+import { listed, named } from '../loading/match-names.js';
+import { countLines, readLines } from '../loading/text-stream.js';
 import { cutRecords, isBlank, type CsvRecord } from './records.js';
 
 export interface Layout {

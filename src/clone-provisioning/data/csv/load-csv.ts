@@ -1,10 +1,10 @@
 import type { Cell } from '../../../schemas/rows.js';
 import { UserError } from '../../../schemas/user-error.js';
 import type { Column, Table } from '../../../sql/catalog.js';
-import { encodeCell } from '../copy-text.js';
-import type { DataFile } from '../data-source.js';
-import { storedColumns, type LoadSession } from '../load-session.js';
-import { RowWriter } from '../row-writer.js';
+import { encodeCell } from '../../../sql/copy-text.js';
+import type { DataFile } from '../../data-source.js';
+import { storedColumns, type LoadSession } from '../loading/load-session.js';
+import { RowWriter } from '../loading/row-writer.js';
 import { unreadable, cellReader, findSpelling, kindOf, type CellReader, type Spelling } from './cell-reader.js';
 import { columnsOf, findLayout, type Layout } from './layout.js';
 import { readRecords, type CsvRecord } from './records.js';

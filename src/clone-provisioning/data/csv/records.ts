@@ -1,6 +1,6 @@
 import { UserError } from '../../../schemas/user-error.js';
-import type { DataFile } from '../data-source.js';
-import { countLines, MAX_RECORD_LENGTH, readLines } from '../text-stream.js';
+import type { DataFile } from '../../data-source.js';
+import { countLines, MAX_RECORD_LENGTH, readLines } from '../loading/text-stream.js';
 
 export interface CsvRecord {
   line: number;

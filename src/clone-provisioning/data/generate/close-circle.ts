@@ -1,7 +1,7 @@
 import { tableByKey, type ForeignKey, type Table } from '../../../sql/catalog.js';
 import { quoteName } from '../../../sql/quote.js';
-import { refusalOf, runTogether } from '../attempt.js';
-import { foreignKeysOf, isRequired } from '../table-order.js';
+import { refusalOf, runTogether } from '../loading/attempt.js';
+import { foreignKeysOf, isRequired } from '../loading/table-order.js';
 import { chance, dice, diceColumns } from './dice.js';
 import { ParentLinks, tenantColumns } from './parent-links.js';
 import type { Generation } from './row-query.js';

@@ -1,8 +1,8 @@
 import type { ForeignKey, Table } from '../../../sql/catalog.js';
 import { quoteLiteral, quoteName } from '../../../sql/quote.js';
 import { SqlError, type Clone } from '../../engine.js';
-import { runTogether } from '../attempt.js';
-import type { Guard } from '../table-guards.js';
+import { runTogether } from '../loading/attempt.js';
+import type { Guard } from '../loading/table-guards.js';
 import { STYLES, type Style } from './column-brief.js';
 import { RowQuery, type Generation } from './row-query.js';
 

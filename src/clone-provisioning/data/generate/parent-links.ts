@@ -8,7 +8,7 @@ import {
 } from '../../../sql/catalog.js';
 import { quoteName } from '../../../sql/quote.js';
 import type { Clone } from '../../engine.js';
-import { isRequired } from '../table-order.js';
+import { isRequired } from '../loading/table-order.js';
 import { plainName } from './column-brief.js';
 import { IS_MODEL_ROW } from './column-values.js';
 import { chance, ROW, type Draw } from './dice.js';

@@ -1,8 +1,8 @@
 import { tableByKey, type Catalog, type Column, type ForeignKey, type Table } from '../../../sql/catalog.js';
 import { quoteName } from '../../../sql/quote.js';
 import type { Clone } from '../../engine.js';
-import { storedColumns } from '../load-session.js';
-import { foreignKeysOf, isRequired } from '../table-order.js';
+import { storedColumns } from '../loading/load-session.js';
+import { foreignKeysOf, isRequired } from '../loading/table-order.js';
 import { chooseValues } from './choose-values.js';
 import type { ColumnBrief, Style } from './column-brief.js';
 import { castTo, isLeftNull } from './column-values.js';

@@ -2,7 +2,7 @@ import type { Catalog, Column, Table } from '../../../sql/catalog.js';
 import { tokenize, tryParseExpression } from '../../../sql/parse.js';
 import { quoteName } from '../../../sql/quote.js';
 import { as, lastName, withoutCasts } from '../../../sql/walk.js';
-import { foreignKeysOf, partitionsOf } from '../table-order.js';
+import { foreignKeysOf, partitionsOf } from '../loading/table-order.js';
 import { columnsIn, mentionsOfChecks, type Mention } from './mentions.js';
 
 /** A condition that every row must not fail, over the table's column names. */

@@ -1,7 +1,7 @@
 import { tableByKey, type Catalog, type Table } from '../../../sql/catalog.js';
 import { throughViews } from '../../../sql/tables.js';
 import type { RowsRequest } from '../../testbed.js';
-import { foreignKeysOf, parentsFirst, rootOf } from '../table-order.js';
+import { foreignKeysOf, parentsFirst, rootOf } from '../loading/table-order.js';
 
 const SMALL = 100;
 /** Rows of a requested table, by the number of requested levels below it. */

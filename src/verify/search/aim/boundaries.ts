@@ -1,5 +1,5 @@
 import type { Clone } from '../../../clone-provisioning/engine.js';
-import type { Field, Grid } from '../model.js';
+import type { Field, Grid } from '../model/model.js';
 import { numberText } from '../values/numbers.js';
 import { fits, valueFamily } from '../values/value.js';
 import { evaluate } from './evaluate.js';

@@ -1,6 +1,6 @@
 import type { Clone } from '../../../clone-provisioning/engine.js';
-import type { Field, Grid } from '../model.js';
-import { Random } from '../random.js';
+import type { Field, Grid } from '../model/model.js';
+import { Random } from '../model/random.js';
 import { offspringOf } from '../values/offspring.js';
 import { evaluate } from './evaluate.js';
 

@@ -1,7 +1,7 @@
 import type { SubLink } from 'libpg-query';
 import type { Node } from '../../../sql/parse.js';
 import { as, lastName, walk } from '../../../sql/walk.js';
-import type { Formula } from '../model.js';
+import type { Formula } from '../model/model.js';
 import { ALWAYS, type Grids } from './grids.js';
 import { joinTerms, type Names, type Term, type TermReader } from './term.js';
 

@@ -3,7 +3,7 @@ import type { Node } from '../../../sql/parse.js';
 import { conditionsOf } from '../../../sql/predicates.js';
 import { joinColumns, resolve, type Source } from '../../../sql/scope.js';
 import { as, findAll, lastName } from '../../../sql/walk.js';
-import type { Draft, Model } from '../model.js';
+import type { Draft, Model } from '../model/model.js';
 
 /** One trial that gives the engine more rows than this could use up the time of the whole search. */
 const MAX_PRODUCT = 500_000;

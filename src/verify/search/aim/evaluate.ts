@@ -1,6 +1,6 @@
 import { SqlError, type Clone, type Result } from '../../../clone-provisioning/engine.js';
 import { checkpoint, runAll } from '../../run/transaction.js';
-import type { Field, Value } from '../model.js';
+import type { Field, Value } from '../model/model.js';
 import { valueSql } from '../values/value.js';
 
 /** Conditions over the columns `v0`, `v1`, …, and for each column the values to try. */

@@ -1,7 +1,7 @@
 import { SqlError, type Clone } from '../../../clone-provisioning/engine.js';
 import { quoteName } from '../../../sql/quote.js';
-import type { Field, Grid, Hint, TableModel, Value } from '../model.js';
-import { Random } from '../random.js';
+import type { Field, Grid, Hint, TableModel, Value } from '../model/model.js';
+import { Random } from '../model/random.js';
 import { candidatesFor, interleave } from '../values/candidates.js';
 import { mergedDocuments } from '../values/documents.js';
 import { momentText, parseMoment } from '../values/moments.js';

@@ -1,4 +1,4 @@
-import type { Field, Formula, Grid, Hint, Leaf } from '../model.js';
+import type { Field, Formula, Grid, Hint, Leaf } from '../model/model.js';
 import { numbersIn } from '../values/numbers.js';
 import { joinPools } from './schema-model.js';
 import { bareLeaf, joinTerms, markOf, type Term } from './term.js';

@@ -1,8 +1,8 @@
 import { columnsIn } from '../../../clone-provisioning/data/generate/mentions.js';
-import { foreignKeysOf, partitionsOf, rootOf } from '../../../clone-provisioning/data/table-order.js';
+import { foreignKeysOf, partitionsOf, rootOf } from '../../../clone-provisioning/data/loading/table-order.js';
 import { tableByKey, type Catalog, type Column, type ForeignKey, type Table } from '../../../sql/catalog.js';
 import { bodiesOf, wordsOf } from '../../run/reach.js';
-import type { Field, Key, Link, TableModel, ValueType } from '../model.js';
+import type { Field, Key, Link, TableModel, ValueType } from '../model/model.js';
 
 const TENANT_KEY =
   /^(tenant|org|organi[sz]ation|workspace|company|account|team|project|site|shop|store|instance|user|owner|customer)_?(id|key|uuid)$/i;

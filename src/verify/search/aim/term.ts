@@ -4,7 +4,7 @@ import type { Node } from '../../../sql/parse.js';
 import { SpanFinder, SpanNotFound } from '../../../sql/spans.js';
 import { applyEdits, type TextEdit } from '../../../sql/text-edits.js';
 import { as, findAll, lastName, literalText, walk } from '../../../sql/walk.js';
-import type { Hint, Leaf } from '../model.js';
+import type { Hint, Leaf } from '../model/model.js';
 
 /** An expression with every name followed down to stored columns and parameters. */
 export interface Term {

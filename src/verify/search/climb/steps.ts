@@ -1,7 +1,7 @@
 import { changeCell, copyGroup, mutate, namedRow, replicate, setCell } from '../draft/mutate.js';
 import type { Picker } from '../draft/picker.js';
 import { removeRows } from '../draft/rows.js';
-import type { DraftRow, Field, Model } from '../model.js';
+import type { DraftRow, Field, Model } from '../model/model.js';
 import { numberText } from '../values/numbers.js';
 import { fits, valueFamily, type ValueFamily } from '../values/value.js';
 import { vary } from '../values/vary.js';

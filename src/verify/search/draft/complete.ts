@@ -1,4 +1,4 @@
-import type { DraftRow, Field, Key, Link, Value } from '../model.js';
+import type { DraftRow, Field, Key, Link, Value } from '../model/model.js';
 import { vary } from '../values/vary.js';
 import type { Picker } from './picker.js';
 import { hasAll, keyText, parentOf, pointAt, rowsOf } from './rows.js';

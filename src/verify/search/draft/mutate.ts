@@ -1,4 +1,4 @@
-import type { DraftRow, Field, Goal, Pool, Value } from '../model.js';
+import type { DraftRow, Field, Goal, Pool, Value } from '../model/model.js';
 import { valueFamily } from '../values/value.js';
 import { vary } from '../values/vary.js';
 import type { Picker } from './picker.js';

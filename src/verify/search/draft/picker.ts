@@ -1,5 +1,5 @@
-import type { Draft, Field, Model, Pool, Value } from '../model.js';
-import type { Random } from '../random.js';
+import type { Draft, Field, Model, Pool, Value } from '../model/model.js';
+import type { Random } from '../model/random.js';
 import { arrayElements } from '../values/value.js';
 
 /** The leanings of one trial. Varying them between trials reaches more than any one mix does. */

@@ -1,4 +1,4 @@
-import type { Draft, DraftRow, Field, Key, Link, TableModel } from '../model.js';
+import type { Draft, DraftRow, Field, Key, Link, TableModel } from '../model/model.js';
 
 export function copyDraft({ rows, params }: Draft): Draft {
   return { rows: rows.map((row) => ({ ...row, cells: [...row.cells] })), params: [...params] };

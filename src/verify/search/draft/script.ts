@@ -1,6 +1,6 @@
 import type { Witness } from '../../../schemas/rows.js';
 import { quoteName } from '../../../sql/quote.js';
-import type { Draft, DraftRow, Field, Model, TableModel } from '../model.js';
+import type { Draft, DraftRow, Field, Model, TableModel } from '../model/model.js';
 import { valueSql, valueText } from '../values/value.js';
 import { hasAll } from './rows.js';
 import { tenantCondition } from './tenants.js';

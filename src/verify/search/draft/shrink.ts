@@ -1,4 +1,4 @@
-import type { Draft, DraftRow, Field, Model, Value } from '../model.js';
+import type { Draft, DraftRow, Field, Model, Value } from '../model/model.js';
 import { hasSteadyDefault } from '../aim/schema-model.js';
 import { copyDraft, pointAt, refersTo, removeRows } from './rows.js';
 

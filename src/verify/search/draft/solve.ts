@@ -1,4 +1,4 @@
-import type { DraftRow, Field, Formula, Leaf, Value } from '../model.js';
+import type { DraftRow, Field, Formula, Leaf, Value } from '../model/model.js';
 import type { Picker } from './picker.js';
 import { rowsOf } from './rows.js';
 

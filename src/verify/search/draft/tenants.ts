@@ -1,4 +1,4 @@
-import type { Draft, DraftRow, Field, Link, Model } from '../model.js';
+import type { Draft, DraftRow, Field, Link, Model } from '../model/model.js';
 import { parentOf } from './rows.js';
 
 interface Mismatch {

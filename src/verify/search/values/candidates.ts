@@ -1,5 +1,5 @@
-import type { Hint, ValueType } from '../model.js';
-import { Random } from '../random.js';
+import type { Hint, ValueType } from '../model/model.js';
+import { Random } from '../model/random.js';
 import { combinedDocuments, documentCandidates, PLAIN_DOCUMENTS } from './documents.js';
 import { combinedMoments, momentCandidates, momentText, parseMoment, PLAIN_MOMENTS } from './moments.js';
 import { numberCandidates, numbersIn, PLAIN_FRACTIONS, PLAIN_NUMBERS } from './numbers.js';

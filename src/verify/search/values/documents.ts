@@ -1,5 +1,5 @@
-import type { Hint } from '../model.js';
-import type { Random } from '../random.js';
+import type { Hint } from '../model/model.js';
+import type { Random } from '../model/random.js';
 import { arrayElements, NUMBER } from './value.js';
 
 export const PLAIN_DOCUMENTS = ['{}', '{"a": 1}', '{"a": 2}', '[]', '[1]', '[1, 2]', '{"a": null}', 'null', '1', '"a"'];

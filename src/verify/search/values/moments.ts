@@ -1,4 +1,4 @@
-import type { Hint } from '../model.js';
+import type { Hint } from '../model/model.js';
 import { numbersIn } from './numbers.js';
 import { clockValue } from './value.js';
 

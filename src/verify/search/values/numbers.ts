@@ -1,4 +1,4 @@
-import type { Hint } from '../model.js';
+import type { Hint } from '../model/model.js';
 import { isSpecialNumber, NUMBER } from './value.js';
 
 export const PLAIN_NUMBERS = ['1', '2', '3', '0', '4', '-1', '10', '7', '100', '-3', '1000'];

@@ -1,5 +1,5 @@
-import type { Field, Hint } from '../model.js';
-import type { Random } from '../random.js';
+import type { Field, Hint } from '../model/model.js';
+import type { Random } from '../model/random.js';
 import { numbersIn, numberText } from './numbers.js';
 import { fits, valueFamily } from './value.js';
 

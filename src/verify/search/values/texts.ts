@@ -1,5 +1,5 @@
 import { likeExample, regexExamples } from '../../../clone-provisioning/data/generate/text-values.js';
-import type { Hint } from '../model.js';
+import type { Hint } from '../model/model.js';
 import { numbersIn } from './numbers.js';
 
 export const PLAIN_TEXTS = ['a', 'b', 'c', 'ab', 'abc', 'abd', '1', '2', '', 'A', 'a b', ' a', 'a ', 'Ab', 'a%', 'a_'];

@@ -1,5 +1,5 @@
 import { quoteLiteral } from '../../../sql/quote.js';
-import type { Value, ValueType } from '../model.js';
+import type { Value, ValueType } from '../model/model.js';
 
 export type ValueFamily = 'integer' | 'decimal' | 'text' | 'date' | 'timestamp' | 'json' | 'other';
 

@@ -1,4 +1,4 @@
-import type { Field } from '../model.js';
+import type { Field } from '../model/model.js';
 import { momentText, parseMoment } from './moments.js';
 import { numberText } from './numbers.js';
 import { clockValue, fits, isClock, valueFamily, valueText } from './value.js';

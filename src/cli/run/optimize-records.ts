@@ -1,0 +1,69 @@
+import { isUtf8 } from 'node:buffer';
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { readFile, writeFile } from 'node:fs/promises';
+import { basename, dirname, resolve } from 'node:path';
+import { decodeText } from '../../schemas/decode-text.js';
+import type { TraceEvent } from '../../schemas/optimization.js';
+import { messageOf, UserError } from '../../schemas/user-error.js';
+import type { Flags } from '../options/command.js';
+import { remark } from '../terminal/output.js';
+import { pathWithin } from '../options/settings.js';
+
+const RECORDS = ['dossier', 'trace', 'patch'] as const;
+
+const realPath = (path: string): string => (existsSync(path) ? realpathSync(path) : resolve(path));
+
+/** Refuses, before any work is done, a record that can't be written or that would replace an input. */
+export function checkRecordPaths(queryPath: string, flags: Flags): void {
+  const inputs = [queryPath, flags.candidate, flags.schema, flags.data, flags.config];
+  const taken = inputs.flatMap((path) => (typeof path === 'string' ? realPath(path) : []));
+  for (const name of RECORDS) {
+    const path = flags[name];
+    if (typeof path !== 'string') continue;
+    const fix = `Give --${name} another file.`;
+    if (taken.includes(realPath(path))) throw new UserError(`--${name} would overwrite ${path}.`, fix);
+    if (!existsSync(dirname(path))) throw new UserError(`There is no folder ${dirname(path)}.`, fix);
+    if (existsSync(path) && statSync(path).isDirectory()) throw new UserError(`${path} is a folder.`, fix);
+    taken.push(realPath(path));
+  }
+  if (flags.patch !== undefined && queryPath === '-')
+    throw new UserError('A patch needs a file to apply to.', 'Name the query by its path, not as standard input.');
+}
+
+async function patchOf(queryPath: string, sql: string): Promise<string | null> {
+  const { extractFile } = await import('../../extract/files/extract-file.js');
+  const { renderPatch, withLinesReplaced } = await import('../../optimize/records/patch.js');
+  const bytes = await readFile(queryPath);
+  const [statement] = (await extractFile(queryPath, decodeText(bytes))).statements;
+  const lines = statement?.embed(sql);
+  if (!statement || !lines || !isUtf8(bytes)) return null;
+  const text = bytes.toString();
+  const path = pathWithin('.', queryPath) ?? basename(queryPath);
+  return renderPatch(path, text, withLinesReplaced(text, statement.line, statement.endLine, lines));
+}
+
+interface Records {
+  queryPath: string;
+  /** With placeholders as `$1, $2, …`. */
+  rewrite: string | undefined;
+  dossier: () => string;
+  trace: TraceEvent[];
+}
+
+/** Writes the records that the flags ask for. Without a rewrite the patch is empty, so that no stale one is left. */
+export async function writeRecords(flags: Flags, { queryPath, rewrite, dossier, trace }: Records): Promise<void> {
+  const patch = flags.patch !== undefined && rewrite ? await patchOf(queryPath, rewrite) : '';
+  if (patch === null) remark("The patch is empty: the file's encoding or placeholders can't carry the rewrite.");
+  const texts = {
+    dossier,
+    trace: () => trace.map((event) => `${JSON.stringify(event)}\n`).join(''),
+    patch: () => patch ?? '',
+  };
+  for (const name of RECORDS) {
+    const path = flags[name];
+    if (typeof path !== 'string') continue;
+    await writeFile(path, texts[name]()).catch((error: unknown) => {
+      throw new UserError(`Cannot write ${path}: ${messageOf(error)}.`, `Give --${name} another file.`);
+    });
+  }
+}

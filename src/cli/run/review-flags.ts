@@ -1,0 +1,61 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { ChangeSource } from '../../extract/change-source.js';
+import { openLocalGit } from '../../extract/git/local-git.js';
+import type { ReviewOptions } from '../../review/review-options.js';
+import { review } from '../../review/review.js';
+import type { Config } from '../../schemas/config.js';
+import type { Report } from '../../schemas/report.js';
+import type { Flags } from '../options/command.js';
+import { progress } from '../terminal/output.js';
+import { readUserFile } from '../options/read-file.js';
+import { engineOptions, namedConfig, overridesOf, pathWithin, schemaOnDisk } from '../options/settings.js';
+
+/** The options of a review whose data and statistics are at these paths on disk. */
+export async function commonOptions(
+  flags: Flags,
+  { data, stats }: Pick<Config, 'data' | 'stats'>,
+): Promise<ReviewOptions> {
+  return {
+    overrides: overridesOf(flags),
+    engineOptions: engineOptions(flags),
+    budgetSeconds: flags.budget,
+    seed: flags.seed,
+    onProgress: progress,
+    externalData:
+      data === undefined
+        ? undefined
+        : await (await import('../../clone-provisioning/data-source.js')).dataFromDisk(data),
+    externalStats: stats === undefined ? undefined : await readUserFile(stats),
+  };
+}
+
+/** The options for reviewing a git range. A schema that git tracks is read at both revisions, so that its changes show. */
+export async function rangeOptions(flags: Flags, source: ChangeSource & { root: string }): Promise<ReviewOptions> {
+  const config = await namedConfig(flags);
+  const place = (key: 'schema' | 'data' | 'stats'): string | undefined =>
+    flags[key] ?? (config?.[key] && resolve(source.root, config[key]));
+  const inRepository = (path: string | undefined): string | undefined =>
+    (path !== undefined && pathWithin(source.root, existsSync(path) ? realpathSync(path) : path)) || undefined;
+  const options = await commonOptions(flags, { data: place('data'), stats: place('stats') });
+  const schema = inRepository(place('schema'));
+  const isTracked =
+    schema !== undefined &&
+    (await source.head.list()).some((path) => schema === '.' || `${path}/`.startsWith(`${schema}/`));
+  return {
+    ...options,
+    config,
+    overrides: { ...options.overrides, schema: isTracked ? schema : undefined, data: inRepository(place('data')) },
+    externalSchema: isTracked || place('schema') === undefined ? undefined : schemaOnDisk(place('schema')),
+  };
+}
+
+export async function reviewRange(cwd: string, flags: Flags): Promise<Report> {
+  const { base, head, title } = flags as Record<string, string | undefined>;
+  const source = await openLocalGit({ cwd, base, head, title });
+  try {
+    return await review(source, await rangeOptions(flags, source));
+  } finally {
+    await source.close?.();
+  }
+}

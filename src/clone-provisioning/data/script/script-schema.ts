@@ -1,0 +1,18 @@
+import { tryParse } from '../../../sql/parse.js';
+import type { DataFile } from '../../data-source.js';
+import { readScript } from './script-parts.js';
+import { roleOf } from './script-statement.js';
+
+const NO_CATALOG = { searchPath: [], tables: [], functions: {} };
+
+/** The statements of a data script that build its schema, without its rows. */
+export async function schemaInScript(file: DataFile): Promise<string> {
+  let ddl = '';
+  for await (const parts of readScript(file))
+    for (const part of parts) {
+      if (part.kind !== 'statement' || /^insert\b/i.test(part.sql)) continue;
+      const role = roleOf(part.sql, tryParse(part.sql), NO_CATALOG);
+      if (role === 'schema' || role === 'setting') ddl += `${part.sql};\n`;
+    }
+  return ddl;
+}

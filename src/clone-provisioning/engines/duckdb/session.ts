@@ -1,0 +1,151 @@
+import { statSync } from 'node:fs';
+import {
+  DuckDBInstance,
+  ResultReturnType,
+  StatementType,
+  type DuckDBConnection,
+  type DuckDBResult,
+} from '@duckdb/node-api';
+import type { Row } from '../../../schemas/rows.js';
+import { lexemeAt } from '../../../sql/lex.js';
+import { LONGEST_TIMER_MS, memoryLimitError, sizeLimitError, timeLimitError } from '../resources/engine-limits.js';
+import { SqlError, type Result, type Step } from '../../engine.js';
+import { cellText } from './cell-text.js';
+import { start } from './parameters.js';
+import { columnsOf, shapeOf } from './statement-shape.js';
+import { failureOf } from './failures.js';
+import type { Failure, OpenRequest, Replies, RunRequest } from './messages.js';
+
+/** The settings refuse these too, except on the clone's own files and in memory. */
+const REFUSED = ['ATTACH', 'DETACH', 'LOAD', 'EXTENSION', 'EXPORT', 'COPY', 'COPY_DATABASE', 'UPDATE_EXTENSIONS'];
+const WATCH_EVERY_MS = 100;
+const NO_RESULT: Result = { columns: [], rows: [], count: null, ms: 0 };
+
+const literal = (text: string): string => `'${text.replaceAll("'", "''")}'`;
+
+/** Counts up to `most`. DuckDB's own count will not do, as it turns one PIVOT into several statements. */
+function countStatements(sql: string, most: number): number {
+  let [count, isOpen] = [0, false];
+  for (let at = 0; at < sql.length && count < most;) {
+    const { kind, end } = lexemeAt(sql, at);
+    if (sql[at] === ';') isOpen = false;
+    else if (!isOpen && kind !== 'space' && kind !== 'comment') [count, isOpen] = [count + 1, true];
+    at = end;
+  }
+  return count;
+}
+
+/** One locked-down database and its connection. It lives in the child process. */
+export class Session {
+  private stopped: SqlError | null = null;
+
+  private constructor(
+    private readonly instance: DuckDBInstance,
+    private readonly connection: DuckDBConnection,
+    private readonly request: OpenRequest,
+  ) {}
+
+  static async open(request: OpenRequest): Promise<Session> {
+    const instance = await DuckDBInstance.create(request.database, {
+      autoinstall_known_extensions: 'false',
+      autoload_known_extensions: 'false',
+      allow_community_extensions: 'false',
+      allow_persistent_secrets: 'false',
+      enable_external_file_cache: 'false',
+      temp_directory: '',
+      // The rest is for the process itself, and for what DuckDB does not count.
+      memory_limit: `${Math.floor(request.maxMemoryBytes * 0.6)}B`,
+    });
+    const connection = await instance.connect();
+    await connection.run(`
+      SET TimeZone = 'UTC'; SET errors_as_json = true; SET search_path = ${literal(request.searchPath)};
+      SET allowed_paths = [${literal(request.staging)}]; SET enable_external_access = false;
+      SET allowed_configs = ['TimeZone']; SET lock_configuration = true`);
+    return new Session(instance, connection, request);
+  }
+
+  /** Closing writes everything into the one file. */
+  close(): void {
+    this.connection.closeSync();
+    this.instance.closeSync();
+  }
+
+  async describe(sql: string): Promise<Replies['describe']> {
+    if (countStatements(sql, 2) > 1) throw new SqlError('there is more than one statement', '42601');
+    return shapeOf(this.connection, sql);
+  }
+
+  async run(request: RunRequest): Promise<(Result | Failure)[]> {
+    const stop = (reason: SqlError): void => {
+      this.stopped ??= reason;
+      this.connection.interrupt();
+    };
+    this.stopped = null;
+    const timer = setTimeout(
+      () => stop(timeLimitError(request.timeoutMs)),
+      Math.min(request.timeoutMs, LONGEST_TIMER_MS),
+    );
+    const watch = setInterval(() => {
+      if (this.stopped ?? this.isTooLarge()) stop(sizeLimitError(this.request.maxCloneBytes));
+    }, WATCH_EVERY_MS);
+    const outcomes: (Result | Failure)[] = [];
+    for (const step of request.steps) {
+      if (this.stopped) break;
+      const outcome = await this.runStep(step, request).catch((error: unknown) => failureOf(error, step.sql));
+      if ('code' in outcome && outcome.code === '53200') this.stopped = memoryLimitError(this.request.maxMemoryBytes);
+      outcomes.push(outcome);
+    }
+    clearTimeout(timer);
+    clearInterval(watch);
+    if (!this.stopped) return outcomes;
+    await this.connection.run('ROLLBACK').catch(() => {});
+    throw this.stopped;
+  }
+
+  private isTooLarge(): boolean {
+    const { database, maxCloneBytes } = this.request;
+    const sizes = [database, `${database}.wal`].map((path) => statSync(path, { throwIfNoEntry: false })?.size ?? 0);
+    return sizes.reduce((sum, size) => sum + size) > maxCloneBytes;
+  }
+
+  private async runStep({ sql, params }: Step, { mayCopy, maxRows = Infinity }: RunRequest): Promise<Result> {
+    if (params && countStatements(sql, 2) > 1) throw new SqlError('there is more than one statement', '42601');
+    const started = performance.now();
+    if (countStatements(sql, 1) === 0) return NO_RESULT;
+    const statements = await this.connection.extractStatements(sql);
+    let last = NO_RESULT;
+    for (let i = 0; i < statements.count; i++) {
+      const prepared = await statements.prepare(i);
+      try {
+        const type = StatementType[prepared.statementType] ?? '';
+        if (REFUSED.includes(type) && !(mayCopy && type === 'COPY'))
+          throw new SqlError(`${type} is not allowed on a clone`, '42501');
+        const result = await start(prepared, i === statements.count - 1 ? (params ?? []) : []);
+        last = await this.read(result, maxRows, started).finally(() => result.closeSync());
+      } finally {
+        prepared.destroySync();
+      }
+    }
+    return last;
+  }
+
+  private async read(result: DuckDBResult, maxRows: number, started: number): Promise<Result> {
+    const columns = columnsOf(result);
+    const types = columns.map((_, i) => result.columnTypeId(i));
+    const isCount = result.returnType === ResultReturnType.CHANGED_ROWS;
+    const rows: Row[] = [];
+    let [count, copying] = [0, 0];
+    for await (const chunk of result) {
+      if (this.stopped) throw this.stopped;
+      const before = performance.now();
+      const wanted = Math.min(chunk.rowCount, isCount ? 1 : maxRows - rows.length);
+      for (let row = 0; row < wanted; row++)
+        rows.push(chunk.getRowValues(row).map((value, i) => cellText(value, types[i])));
+      count += chunk.rowCount;
+      copying += performance.now() - before;
+    }
+    const ms = performance.now() - started - copying;
+    if (result.returnType === ResultReturnType.QUERY_RESULT) return { columns, rows, count, ms };
+    return { ...NO_RESULT, count: isCount && rows[0] ? Number(rows[0][0]) : null, ms };
+  }
+}

@@ -1,0 +1,131 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { quoteLiteral } from '../../sql/quote.js';
+import { SqlError, type Clone, type Engine, type Template } from '../engine.js';
+
+/** How to make a clone. Clones with one key can be used in each other's place. */
+export interface Recipe {
+  key: string;
+  template: Template;
+  prepare?: (clone: Clone) => Promise<unknown>;
+}
+
+interface Held {
+  key: string;
+  owner: object;
+  clone: Clone;
+  generation: number;
+  /** Puts the session back as it was opened. */
+  reset: string | null;
+  drop(): Promise<void>;
+}
+
+const borrowing = new AsyncLocalStorage<true>();
+const pools = new WeakMap<Engine, ClonePool>();
+
+async function resetScript(clone: Clone): Promise<string | null> {
+  if (clone.dialect !== 'postgres') return null;
+  const { rows } = await clone.query(
+    "SELECT name, setting FROM pg_settings WHERE source = 'session' AND context = 'user' AND name NOT LIKE 'transaction\\_%'",
+  );
+  const settings = rows.map(
+    ([name = '', value = '']) => `set_config(${quoteLiteral(name)}, ${quoteLiteral(value)}, false)`,
+  );
+  return `CLOSE ALL; DEALLOCATE ALL; DISCARD TEMP; RESET ALL; SELECT ${[...settings, 'pg_advisory_unlock_all()'].join(', ')}`;
+}
+
+/** The clones that the testbeds of one engine keep open between uses. */
+export class ClonePool {
+  /** Least recently used first. */
+  private idle: Held[] = [];
+  private busy = 0;
+  private readonly queues = new Map<string, Promise<unknown>>();
+  private readonly capacity: number;
+
+  private constructor(private readonly engine: Engine) {
+    // A PGlite clone is a process of several hundred megabytes.
+    this.capacity = engine.name === 'pglite' ? 2 : 4;
+  }
+
+  static of(engine: Engine): ClonePool {
+    const pool = pools.get(engine) ?? new ClonePool(engine);
+    pools.set(engine, pool);
+    return pool;
+  }
+
+  /** Borrowers of one recipe take turns. One that already holds a clone never waits, so nesting can't deadlock. */
+  async lend<T>(owner: object, recipe: Recipe, use: (clone: Clone) => Promise<T>): Promise<T> {
+    const borrow = (): Promise<T> => borrowing.run(true, () => this.borrow(owner, recipe, use));
+    if (borrowing.getStore()) return borrow();
+    const turn = (this.queues.get(recipe.key) ?? Promise.resolve()).then(borrow, borrow);
+    this.queues.set(recipe.key, turn);
+    try {
+      return await turn;
+    } finally {
+      if (this.queues.get(recipe.key) === turn) this.queues.delete(recipe.key);
+    }
+  }
+
+  /** Runs work that opens one clone of its own, first closing idle ones to make room for it. */
+  async withRoom<T>(work: () => Promise<T>): Promise<T> {
+    this.busy++;
+    try {
+      await this.trim();
+      return await work();
+    } finally {
+      this.busy--;
+    }
+  }
+
+  async release(owner: object): Promise<void> {
+    const owned = this.idle.filter((held) => held.owner === owner);
+    this.idle = this.idle.filter((held) => held.owner !== owner);
+    await Promise.all(owned.map((held) => held.drop()));
+  }
+
+  private async trim(): Promise<void> {
+    const excess = this.idle.splice(0, Math.max(0, this.idle.length + this.busy - this.capacity));
+    await Promise.all(excess.map((held) => held.drop()));
+  }
+
+  private borrow<T>(owner: object, recipe: Recipe, use: (clone: Clone) => Promise<T>): Promise<T> {
+    const kept = this.idle.find(({ key }) => key === recipe.key);
+    this.idle = this.idle.filter((held) => held !== kept);
+    return this.withRoom(async () => {
+      const held = kept ?? (await this.open(owner, recipe));
+      try {
+        return await use(held.clone);
+      } finally {
+        if (await this.reset(held)) this.idle.push({ ...held, owner });
+        else await held.drop();
+      }
+    });
+  }
+
+  /** False when the clone is no longer as its recipe made it. */
+  private async reset({ clone, generation, reset }: Held): Promise<boolean> {
+    if (clone.generation !== generation) return false;
+    try {
+      const [, result] = await clone.batch([{ sql: 'ROLLBACK' }, { sql: reset ?? 'SELECT 1' }]);
+      return !(result instanceof SqlError) && clone.generation === generation;
+    } catch {
+      // The session is gone. The borrower's own result or error matters more, and the next one gets a new clone.
+      return false;
+    }
+  }
+
+  /** Keeps `withClone` waiting until the clone is dropped. */
+  private open(owner: object, { key, template, prepare }: Recipe): Promise<Held> {
+    return new Promise((resolve, reject) => {
+      const dropped: Promise<void> = this.engine
+        .withClone(template, async (clone) => {
+          await prepare?.(clone);
+          const reset = await resetScript(clone);
+          await new Promise<void>((finish) => {
+            const drop = (): Promise<void> => (finish(), dropped);
+            resolve({ key, owner, clone, generation: clone.generation, reset, drop });
+          });
+        })
+        .catch(reject);
+    });
+  }
+}

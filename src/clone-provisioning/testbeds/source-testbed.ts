@@ -1,0 +1,25 @@
+import { SqlError, type Engine } from '../engine.js';
+import { openTestbedFromSql } from './open-testbed.js';
+import type { Testbed } from '../testbed.js';
+import { dumpSchema } from './dump-schema.js';
+import type { SourceSessions } from './source-sessions.js';
+
+/** A testbed whose rows are those of an existing database, only ever read. Searches run on a clone of its schema. */
+export async function openSourceTestbed(engine: Engine, sessions: SourceSessions, seed?: number): Promise<Testbed> {
+  const copy = await openTestbedFromSql(engine, await sessions.lend(dumpSchema), { seed });
+  const refuse = (): Promise<never> => Promise.reject(new SqlError('the source database is read-only', '25006'));
+  return {
+    engine,
+    key: copy.key,
+    catalog: copy.catalog,
+    gaps: copy.gaps,
+    notes: copy.notes,
+    seed: copy.seed,
+    hasUserData: true,
+    withSchema: (use) => copy.withSchema(use),
+    withRows: (_request, use) => sessions.lend((source) => use(source, 'user')),
+    withFresh: (request, use) => (request ? refuse() : copy.withFresh(null, use)),
+    migrate: refuse,
+    close: () => copy.close(),
+  };
+}

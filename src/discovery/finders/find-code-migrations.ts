@@ -1,0 +1,171 @@
+import { posix } from 'node:path';
+import { importedDrivers } from '../../extract/dialects.js';
+import type { SchemaGap, Script } from '../project/schema-project.js';
+import { toCandidate, type Candidate, type Search } from '../scripts/candidate.js';
+import { versionOf } from '../scripts/migration-files.js';
+import { outlineOf } from '../scripts/outline.js';
+import { byName, folderOf, nearestTo, type Repository } from '../scripts/repository.js';
+import { flywayName, flywayOrder } from '../tools/flyway.js';
+
+const FRAMEWORKS: [string, RegExp][] = [
+  ['alembic', /\balembic\b/],
+  ['rails', /ActiveRecord::Migration/],
+  ['django', /\bdjango\.db\b/],
+  ['typeorm', /\btypeorm\b/],
+  ['knex', /\bknex\b/i],
+  ['kysely', /\bkysely\b/],
+  ['goose', /\bgoose\./],
+];
+const VERSIONED = /^(v|m|version|migration)?_?\d/i;
+const ONE_FILE = /^(db_?)?(migrations?|migrate|migrator)\.\w+$/i;
+/** Where an application with no migrations tends to create its tables. */
+const SETUP_FILE = /(^|\/)(schema|tables|db|database|init_?db|setup|store|storage|postgres)\.(go|py|rb|rs|[cm]?[jt]s)$/;
+const MAX_SETUP_FILES = 20;
+
+/** Alembic's files name the revision that each follows. */
+function inRevisionOrder(files: string[], texts: string[]): string[] {
+  const quotedAfter = (name: string, text = ''): string[] =>
+    [
+      ...(new RegExp(`^${name}\\b.*?=\\s*(\\([^)]*\\)|.*)`, 'm').exec(text)?.[1] ?? '').matchAll(/["']([^"']+)["']/g),
+    ].map(([, id = '']) => id);
+  const indexOf = new Map(texts.map((text, at) => [quotedAfter('revision', text)[0], at]));
+  const [seen, ordered] = [new Set<number>(), [] as string[]];
+  function visit(at: number | undefined): void {
+    if (at === undefined || seen.has(at)) return;
+    seen.add(at);
+    for (const parent of quotedAfter('down_revision', texts[at])) visit(indexOf.get(parent));
+    ordered.push(files[at] ?? '');
+  }
+  files.forEach((_, at) => visit(at));
+  return ordered;
+}
+
+interface Code {
+  scripts: Script[];
+  gaps: SchemaGap[];
+  codeFiles: string[];
+}
+
+async function readFiles(
+  repository: Repository,
+  files: string[],
+  idOf: (file: string) => string | null,
+): Promise<Code> {
+  const [{ readCodeFile }, texts] = await Promise.all([import('./read-code-file.js'), repository.readAll(files)]);
+  const code: Code = { scripts: [], gaps: [], codeFiles: [] };
+  for (const [at, file] of files.entries()) {
+    const { scripts, gap, isAllSql } = await readCodeFile(file, texts[at] ?? '', idOf(file));
+    code.scripts.push(...scripts);
+    if (gap) code.gaps.push(gap);
+    if (!isAllSql) code.codeFiles.push(file);
+  }
+  return code;
+}
+
+/** An ORM derives the names of its tables and columns, so any name may be one of them. */
+function mostlyCode(root: string): SchemaGap {
+  const reason = 'most of these migrations are written as code; commit a schema dump to have queries checked';
+  return { file: root, line: 1, objects: [], mayDefine: ['*'], reason };
+}
+
+/** Flyway and goose take migrations in code among those in SQL. */
+async function addToSqlMigrations(repository: Repository, owner: Candidate, paths: string[]): Promise<void> {
+  const stem = (file: string): string => file.replace(/(\.(up|down))?\.\w+$/, '');
+  // Code that has a SQL file of its own name only loads that file.
+  const stems = new Set(owner.scripts.map(({ file }) => stem(file)));
+  const files = paths.filter((file) => !stems.has(stem(file)) && !/\.down\.\w+$/.test(file));
+  const version = (file: string): string => versionOf(folderOf(file), file);
+  // A class can't have a dot in its name, and needn't have Flyway's two underscores.
+  const asFlyway = (file: string): ReturnType<typeof flywayName> =>
+    owner.tool === 'flyway' ? (flywayName(file) ?? flywayName(`${version(file)}.sql`)) : null;
+  const { scripts, gaps, codeFiles } = await readFiles(
+    repository,
+    files,
+    (file) => asFlyway(file)?.version ?? version(file),
+  );
+  const isLater = (a: Script, b: Script): boolean => {
+    const [left, right] = [asFlyway(a.file), asFlyway(b.file)];
+    return (left && right ? flywayOrder(left, right) : byName(posix.basename(a.file), posix.basename(b.file))) > 0;
+  };
+  if (gaps.length > owner.scripts.length) owner.gaps.push(mostlyCode(owner.root));
+  for (const script of scripts) {
+    const at = owner.scripts.findIndex((other) => isLater(other, script));
+    owner.scripts.splice(at < 0 ? owner.scripts.length : at, 0, script);
+  }
+  for (const table of outlineOf(scripts.map(({ sql }) => sql)).tables) owner.outline.tables.add(table);
+  owner.gaps.push(...gaps);
+  owner.codeFiles.push(...codeFiles);
+  owner.files.push(...paths);
+}
+
+async function readCodeFolder(search: Search, root: string, paths: string[]): Promise<Candidate | null> {
+  const texts = await search.repository.readAll(paths);
+  const tool = FRAMEWORKS.find(([, sign]) => texts.some((text) => sign.test(text)))?.[0] ?? 'code';
+  const files = tool === 'alembic' ? inRevisionOrder(paths, texts) : paths;
+  const { scripts, gaps, codeFiles } = await readFiles(search.repository, files, (file) => posix.parse(file).name);
+
+  if (scripts.length + gaps.length === 0) return null;
+  if (gaps.length > files.length / 2 || tool === 'django') gaps.unshift(mostlyCode(root));
+  return toCandidate(search, { root, tool, form: 'code', scripts, files, gaps, codeFiles });
+}
+
+async function readWholeList(search: Search, file: string, fewestTables: number): Promise<Candidate | null> {
+  const text = await search.repository.read(file);
+  if ((text.match(/\bcreate\s+table\b/gi)?.length ?? 0) < fewestTables) return null;
+  const { scripts, gaps } = await readFiles(search.repository, [file], () => null);
+  const [driver, otherDriver] = importedDrivers(text);
+  const dialect = otherDriver ? undefined : driver;
+  const candidate = await toCandidate(search, {
+    root: file,
+    tool: 'code',
+    form: 'code',
+    dialect,
+    scripts,
+    files: [file],
+    gaps,
+  });
+  return candidate.outline.tables.size >= fewestTables ? candidate : null;
+}
+
+/** Migrations in source files. Those that belong among the SQL migrations already `found` are added to them. */
+export async function findCodeMigrations(
+  search: Search,
+  paths: string[],
+  found: Candidate[],
+  named?: string,
+): Promise<Candidate[]> {
+  const folders = new Map<string, string[]>();
+  const lists: string[] = [];
+  for (const path of paths.toSorted(byName)) {
+    const [name, folder] = [posix.basename(path), folderOf(path)];
+    const isStep = VERSIONED.test(name) || (posix.basename(folder) === 'versions' && !name.startsWith('_'));
+    if (path === named || (!isStep && ONE_FILE.test(name))) lists.push(path);
+    else if (isStep && (named || /migrat(e|ions?)(\/|$)|versions$/i.test(folder)))
+      folders.set(folder, [...(folders.get(folder) ?? []), path]);
+  }
+  const candidates: (Candidate | null)[] = [];
+  for (const [root, files] of folders) {
+    const flyway = files.some((file) => flywayName(file)) ? found.filter(({ tool }) => tool === 'flyway') : [];
+    const owner = found.find((candidate) => candidate.root === root) ?? nearestTo(root, flyway);
+    if (owner) await addToSqlMigrations(search.repository, owner, files);
+    else candidates.push(await readCodeFolder(search, root, files));
+  }
+  // A runner creates one table, for its own notes.
+  for (const file of lists) candidates.push(await readWholeList(search, file, found.length > 0 && !named ? 3 : 1));
+  return candidates.filter((candidate) => candidate !== null);
+}
+
+/** The last resort: an application that creates its tables when it starts. Such a file holds queries too. */
+export async function findSetupCode(search: Search, paths: string[]): Promise<Candidate[]> {
+  const candidates: Candidate[] = [];
+  for (const file of paths.filter((path) => SETUP_FILE.test(path)).slice(0, MAX_SETUP_FILES)) {
+    const found = await readWholeList(search, file, 1);
+    if (!found) continue;
+    const scripts = found.scripts.flatMap((script): Script[] => {
+      const { created, extensions, schemas } = outlineOf([script.sql]);
+      return created.size + extensions.size + schemas.size > 0 ? [{ ...script, kind: 'snapshot' }] : [];
+    });
+    candidates.push({ ...found, form: 'snapshot', scripts, files: [] });
+  }
+  return candidates;
+}

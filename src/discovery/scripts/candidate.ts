@@ -1,0 +1,64 @@
+import type { AnyDialect } from '../../extract/dialects.js';
+import type { SchemaGap, Script } from '../project/schema-project.js';
+import { dialectOfPath, dialectOfScripts, likelyDialect } from './dialects.js';
+import { expandIncludes } from './includes.js';
+import { outlineOf, type Outline } from './outline.js';
+import type { Repository } from './repository.js';
+import { fillTemplate, resolveVariables, type Variables } from './templates.js';
+
+/** What the finders share. */
+export interface Search {
+  repository: Repository;
+  variables: Record<string, string>;
+}
+
+/** One description of a schema. Several may describe the same database, and are then merged. */
+export interface Candidate {
+  root: string;
+  tool: string;
+  form: 'migrations' | 'code' | 'snapshot';
+  dialect: AnyDialect;
+  scripts: Script[];
+  files: string[];
+  prelude: string[];
+  gaps: SchemaGap[];
+  queryPaths: string[];
+  twins: string[];
+  codeFiles: string[];
+  variables: Variables;
+  outline: Outline;
+}
+
+type Found = Pick<Candidate, 'root' | 'tool' | 'form' | 'scripts' | 'files'> &
+  Partial<Pick<Candidate, 'dialect' | 'prelude' | 'gaps' | 'codeFiles'>>;
+
+/** Completes what a finder found: includes read, variables filled in and the dialect told. */
+export async function toCandidate({ repository, variables: given }: Search, found: Found): Promise<Candidate> {
+  const templates = await expandIncludes(repository, found.scripts);
+  const variables = resolveVariables(
+    templates.map(({ sql }) => sql),
+    given,
+  );
+  const fill = (sql: string): string => fillTemplate(sql, variables.values);
+  const scripts = templates.map(({ sql, down, ...script }) => {
+    return { ...script, sql: fill(sql), down: down && { ...down, sql: fill(down.sql) } };
+  });
+  const texts = scripts.map(({ sql }) => sql);
+  const [shown, byPath] = [dialectOfScripts(texts), dialectOfPath(found.root)];
+  const ownFiles = new Set(found.scripts.map(({ file }) => file));
+  const included = scripts.map(({ file }) => file).filter((file) => !ownFiles.has(file));
+  return {
+    ...{ gaps: [], queryPaths: [], twins: [], codeFiles: [] },
+    ...found,
+    prelude: found.prelude ?? [],
+    dialect:
+      found.dialect ??
+      (shown === 'postgres' ? shown : (byPath ?? shown)) ??
+      (await likelyDialect(repository.tree, found.root, texts)) ??
+      'postgres',
+    files: [...new Set([...found.files, ...included])],
+    scripts,
+    variables,
+    outline: outlineOf(texts),
+  };
+}

@@ -1,0 +1,41 @@
+import type { TransactionMode } from '../../schemas/config.js';
+import { scanStatements } from '../../sql/split.js';
+import type { Script } from '../project/schema-project.js';
+import { openingOf } from './outline.js';
+
+const REFUSES_TRANSACTION =
+  /^((create|drop) (unique )?index concurrently|reindex .*(concurrently|database|system|schema)|vacuum|(create|drop) (database|tablespace|subscription)|alter system|alter table .* detach partition .* concurrently|cluster$)/;
+const OPTS_OUT =
+  /^[ \t]*--.{0,40}\b((no|disable)[-_ ]?(transaction|tx)|transaction(al)?\s*[:=]\s*(false|off|none))\b/im;
+
+function refusesTransaction(sql: string): boolean {
+  if (!/concurrently|vacuum|database|tablespace|subscription|system|reindex|cluster/i.test(sql)) return false;
+  return [...scanStatements(sql)].some((piece) => REFUSES_TRANSACTION.test(openingOf(piece.sql, 20)));
+}
+
+/** A file is one transaction, unless it holds a statement that can't run in one, or a comment says so. */
+export function whenPossible(sql: string): TransactionMode {
+  return OPTS_OUT.test(sql) || refusesTransaction(sql) ? 'statement' : 'file';
+}
+
+/** Runners that are built on a tool often let a file's name take it out of the transaction. */
+export function isNamedOutside(file: string): boolean {
+  return /[._-](auto_?commit|no[-_]?(tx|txn|transaction)|non[-_]?transactional)\./i.test(file);
+}
+
+/** A merged migration that the tool would have refused shows that the repository runs them in some other way. */
+export function hasOwnRunner(merged: Script[]): boolean {
+  return merged.some(
+    ({ kind, transaction, sql }) => kind === 'migration' && transaction === 'file' && refusesTransaction(sql),
+  );
+}
+
+/** The tool sends the file as one query, which the server makes one transaction if it has several statements. */
+export function asOneQuery(sql: string): TransactionMode {
+  return refusesTransaction(sql) && [...scanStatements(sql)].length === 1 ? 'statement' : 'file';
+}
+
+/** The tool opens a transaction unless the file has this marker. */
+export function unlessMarked(marker: RegExp): (text: string) => TransactionMode {
+  return (text) => (marker.test(text) ? 'statement' : 'file');
+}

@@ -1,0 +1,30 @@
+import { readMigrations } from '../scripts/migration-files.js';
+import { folderOf } from '../scripts/repository.js';
+import type { Tool } from '../scripts/tool.js';
+import { asOneQuery } from '../scripts/transaction-rules.js';
+
+const isStep = (file: string): boolean => /\/(up|down)\.sql$/i.test(file);
+
+/** A folder for each migration, with `up.sql`, `down.sql` and perhaps `metadata.toml`. */
+export const diesel: Tool = {
+  name: 'diesel',
+  recognises: ({ files }) => files.filter(isStep).length > files.length / 2,
+  async read(folder) {
+    const { repository } = folder;
+    // Diesel compares versions as text, without their dashes.
+    const key = (file: string): string => file.replaceAll('-', '');
+    const widths = new Set(folder.files.map((file) => /(?:^|\/)(\d+)[^/]*\/[^/]+$/.exec(key(file))?.[1]?.length ?? 14));
+    const files = folder.files.filter(isStep);
+    if (Math.min(...widths) >= 8) files.sort((a, b) => (key(a) < key(b) ? -1 : 1));
+    const scripts = await readMigrations(
+      { ...folder, files },
+      {
+        async transaction(up, file) {
+          const metadata = await repository.read(`${folderOf(file)}/metadata.toml`);
+          return /^\s*run_in_transaction\s*=\s*false/m.test(metadata) ? asOneQuery(up) : 'file';
+        },
+      },
+    );
+    return { scripts };
+  },
+};

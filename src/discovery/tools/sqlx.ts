@@ -1,0 +1,12 @@
+import { readMigrations } from '../scripts/migration-files.js';
+import type { Tool } from '../scripts/tool.js';
+import { unlessMarked } from '../scripts/transaction-rules.js';
+
+/** `1_title.sql`, or up and down files, in a crate that uses sqlx. */
+export const sqlx: Tool = {
+  name: 'sqlx',
+  recognises: async ({ repository, root }) => /\bsqlx\b/.test((await repository.readAbove(root, 'Cargo.toml')) ?? ''),
+  read: async (folder) => ({
+    scripts: await readMigrations(folder, { transaction: unlessMarked(/^-- no-transaction/) }),
+  }),
+};

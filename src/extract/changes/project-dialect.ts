@@ -1,0 +1,40 @@
+import { posix } from 'node:path';
+import type { FileTree } from '../change-source.js';
+import { driversIn, type AnyDialect } from '../dialects.js';
+import { readText } from '../read-text.js';
+
+const MANIFESTS: [source: RegExp, names: string[]][] = [
+  [/\.[cm]?[jt]sx?$/, ['package.json']],
+  [/\.py$/, ['pyproject.toml', 'requirements.txt']],
+  [/\.go$/, ['go.mod']],
+  [/\.(java|kts?)$/, ['pom.xml', 'build.gradle', 'build.gradle.kts']],
+  [/\.rb$/, ['Gemfile']],
+  [/\.rs$/, ['Cargo.toml']],
+  [/\.php$/, ['composer.json']],
+];
+/** An application keeps its own tables in one of these. A warehouse's driver says nothing of its other queries. */
+const MAIN_DATABASES: AnyDialect[] = ['postgres', 'mysql', 'sqlite', 'tsql'];
+const NOT_A_DEPENDENCY = /.*\/\/ indirect$|^\s*#.*|^\s*"?description"?\s*[:=].*/gm;
+
+const known = new WeakMap<FileTree, Map<string, Promise<AnyDialect[]>>>();
+
+function driversOf(tree: FileTree, manifest: string): Promise<AnyDialect[]> {
+  const cache = known.get(tree) ?? new Map<string, Promise<AnyDialect[]>>();
+  const drivers =
+    cache.get(manifest) ??
+    readText(tree, manifest).then((text) => driversIn(text?.replace(NOT_A_DEPENDENCY, '') ?? ''));
+  known.set(tree, cache.set(manifest, drivers));
+  return drivers;
+}
+
+/** The one database that the nearest list of dependencies has a driver for. */
+export async function projectDialect(tree: FileTree, path: string): Promise<AnyDialect | undefined> {
+  const [, names] = MANIFESTS.find(([source]) => source.test(path)) ?? [];
+  for (let folder = path; names && folder !== posix.dirname(folder);) {
+    folder = posix.dirname(folder);
+    const drivers = await Promise.all(names.map((name) => driversOf(tree, posix.join(folder, name))));
+    const main = MAIN_DATABASES.filter((dialect) => drivers.flat().includes(dialect));
+    if (main.length > 0) return main.length === 1 ? main[0] : undefined;
+  }
+  return undefined;
+}

@@ -1,0 +1,12 @@
+import type { Config } from '../../schemas/config.js';
+import type { OptimizeOptions } from './options.js';
+
+export function optionsFromConfig(config: Config): OptimizeOptions {
+  const {
+    mode,
+    protected_columns: protectedColumns,
+    allow_narrowing: allowNarrowing,
+    show_user_rows: showUserRows,
+  } = config;
+  return { mode, protectedColumns, allowNarrowing, showUserRows };
+}

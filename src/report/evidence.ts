@@ -1,0 +1,151 @@
+import { counted } from '../schemas/counted.js';
+import type { Finding, Problem } from '../schemas/finding.js';
+import type { Cell, Row, Rows, Witness } from '../schemas/rows.js';
+import { dataName, sentence } from '../schemas/wording.js';
+
+/** Evidence before it is Markdown or terminal text, so that both say the same. */
+export type Block =
+  { kind: 'text'; text: string } | { kind: 'table'; headings: string[]; rows: Cell[][] } | { kind: 'sql'; sql: string };
+
+const MAX_ROWS = 10;
+const MAX_COLUMNS = 12;
+const MAX_CELL = 80;
+const ROW_CODES = ['rows_differ', 'effect_differs'];
+
+const text = (words: string): Block => ({ kind: 'text', text: words });
+const literal = (cell: Cell): string => (cell === null ? 'NULL' : `'${cell.replaceAll("'", "''")}'`);
+
+function shortCell(cell: Cell): Cell {
+  if (cell === '') return "''";
+  return cell !== null && cell.length > MAX_CELL ? `${cell.slice(0, MAX_CELL)}…` : cell;
+}
+
+function grid(headings: string[], rows: Row[]): Block {
+  const cut = <T>(cells: T[]): (T | string)[] =>
+    cells.length > MAX_COLUMNS ? [...cells.slice(0, MAX_COLUMNS), '…'] : cells;
+  const padded = rows.map((row) => headings.map((_, i) => (i < row.length ? shortCell(row[i] ?? null) : '')));
+  return { kind: 'table', headings: cut(headings), rows: padded.map(cut) };
+}
+
+function witnessBlocks(witness: Witness): Block[] {
+  const tables = witness.tables ?? [];
+  const blocks = tables
+    .filter(({ rows }) => rows.length > 0)
+    .flatMap(({ name, columns, rows }) => {
+      const shown = rows.length > MAX_ROWS ? `, of which the first ${MAX_ROWS} are` : '';
+      const heading = `\`${name}\` has ${counted(rows.length, 'row')}`;
+      return columns.length
+        ? [text(`${heading}${shown}:`), grid(columns, rows.slice(0, MAX_ROWS))]
+        : [text(`${heading}.`)];
+    });
+  if (blocks.length === 0 && witness.row_count > 0) blocks.push({ kind: 'sql', sql: witness.sql });
+  const empty = tables.filter(({ rows }) => rows.length === 0).map(({ name }) => `\`${name}\``);
+  const params = witness.params.map((value, i) => `\`$${i + 1} = ${literal(value)}\``);
+  const facts = [
+    empty.length > 0 && `${empty.join(', ')} ${empty.length === 1 ? 'is' : 'are'} empty.`,
+    witness.row_count === 0 && empty.length === 0 && 'No rows are needed.',
+    params.length > 0 && `Parameters: ${params.join(', ')}.`,
+  ].filter(Boolean);
+  return facts.length ? [...blocks, text(facts.join(' '))] : blocks;
+}
+
+function differenceBlocks(rows: Rows): Block[] {
+  const { only_before: before, only_after: after, effect } = rows;
+  if (before.length + after.length === 0) return [];
+  const width = Math.max(...[...before, ...after].map((row) => row.length));
+  const headings = Array.from({ length: width }, (_, i) => rows.columns?.[i] ?? `column ${i + 1}`);
+  const side = (label: string, list: Row[]): Row[] => {
+    if (list.length === 0) return [[label, '(no such row)']];
+    return list.slice(0, MAX_ROWS).map((row) => [label, ...row]);
+  };
+  const what = effect?.table ? `left in \`${effect.table}\`` : 'returned';
+  const where = rows.witness ? 'With that data' : `On ${dataName(rows.origin)}`;
+  const lead = rows.kind === 'order' ? `${where}, the order differs here:` : `${where}, the rows ${what} differ:`;
+  const hidden = (rows.row_delta ?? 0) - Math.min(before.length, MAX_ROWS) - Math.min(after.length, MAX_ROWS);
+  const blocks = [text(lead), grid(['', ...headings], [...side('before', before), ...side('after', after)])];
+  return hidden > 0 ? [...blocks, text(`And ${counted(hidden, 'more differing row')}.`)] : blocks;
+}
+
+/** The data, then what each side did with it. */
+export function rowsEvidence(rows: Rows): Block[] {
+  if (rows.verdict !== 'different') return rows.detail ? [text(rows.detail)] : [];
+  const { affected_before: before, affected_after: after } = rows.effect ?? {};
+  const facts = [
+    before !== after && before != null && after != null && `Rows affected: ${before} before, ${after} after.`,
+    rows.error_before && sentence(`The old statement fails: ${rows.error_before}`),
+    rows.error_after && sentence(`The new statement fails: ${rows.error_after}`),
+  ];
+  return [
+    ...(rows.witness ? witnessBlocks(rows.witness) : []),
+    ...differenceBlocks(rows),
+    ...facts.flatMap((fact) => (fact ? text(fact) : [])),
+  ];
+}
+
+/** Beside a witness, masked rows say no more than their number does. */
+function onUserRows(rows: Rows): Block[] {
+  if (!rows.masked) return rowsEvidence(rows);
+  return [text(`On your data too: ${rows.row_delta ? counted(rows.row_delta, 'differing row') : 'they disagree'}.`)];
+}
+
+export function rowsOf(finding: Finding, problem: Problem): Rows | null {
+  return problem.rows ?? (ROW_CODES.includes(problem.code) ? finding.rows : null);
+}
+
+/** All that stands between a problem's message and what to do about it. */
+export function problemEvidence(finding: Finding, problem: Problem): Block[] {
+  const rows = rowsOf(finding, problem);
+  return [
+    ...(problem.user_detail ? [text(problem.user_detail)] : []),
+    ...(rows ? rowsEvidence(rows) : []),
+    ...(finding.rows && problem.rows && ROW_CODES.includes(problem.code) ? onUserRows(finding.rows) : []),
+    ...(problem.related ?? []).map(({ file, line, note }) => text(`\`${file}:${line}\`: ${note}`)),
+  ];
+}
+
+/** A script for psql that loads the witness, runs each side and leaves nothing behind. */
+export function reproductionScript(finding: Finding, witness: Witness, rows = finding.rows): string {
+  const run = (label: string, sql: string | undefined, params: Cell[]): string[] => {
+    if (!sql) return [];
+    if (params.length === 0) return [`-- ${label}`, `${sql};`];
+    const name = `querydoc_${label}`;
+    return [
+      `-- ${label}`,
+      `PREPARE ${name} AS ${sql};`,
+      `EXECUTE ${name} (${params.map(literal).join(', ')});`,
+      `DEALLOCATE ${name};`,
+    ];
+  };
+  const table = rows?.effect?.table;
+  const show = table
+    ? [
+        `TABLE ${table
+          .split('.')
+          .map((part) => `"${part.replaceAll('"', '""')}"`)
+          .join('.')};`,
+      ]
+    : [];
+  const before = run('before', finding.sql_before, witness.params);
+  const undone =
+    finding.class === 'SELECT' && !rows?.error_before
+      ? before
+      : ['SAVEPOINT loaded;', ...before, ...show, 'ROLLBACK TO loaded;'];
+  const after = run('after', finding.sql, witness.params_after ?? witness.params);
+  const migration = witness.migration ? ['-- the migration', ...witness.migration.map((sql) => `${sql};`)] : [];
+  const opening = [
+    `-- Run on a database that has the ${witness.migration ? "base's " : ''}schema and no rows of yours.`,
+    'BEGIN;',
+    "SET LOCAL timezone = 'UTC';",
+  ];
+  return [
+    ...opening,
+    witness.sql.trim(),
+    ...(before.length ? undone : []),
+    ...migration,
+    ...after,
+    ...show,
+    'ROLLBACK;',
+  ]
+    .filter(Boolean)
+    .join('\n');
+}

@@ -1,0 +1,43 @@
+import { problemEvidence, type Block } from '../evidence.js';
+import { coverage, headline, whatWasChecked } from '../overview.js';
+import { foldedProblems } from '../shown-problems.js';
+import { splitVerdict } from '../../schemas/wording.js';
+import type { Finding, Problem } from '../../schemas/finding.js';
+import type { Report } from '../../schemas/report.js';
+import { printable } from './printable.js';
+import { colours } from './colours.js';
+import { formatBlocks, formatProse, indent } from './rows.js';
+
+const SEVERITY_TINTS = { error: colours.red, warning: colours.yellow, note: colours.blue };
+const CONCLUSION_TINTS = { failure: colours.red, neutral: colours.yellow, success: colours.green };
+const place = ({ file, line }: { file: string; line: number }): string => printable(`${file}:${line}`);
+
+function formatProblem(finding: Finding, problem: Problem): string {
+  const [verdict, rest] = splitVerdict(problem.message);
+  const sql = problem.code === 'faster_rewrite' ? finding.rewrite?.sql : problem.advice_sql;
+  const blocks: Block[] = problemEvidence(finding, problem);
+  if (problem.action) blocks.push({ kind: 'text', text: problem.action });
+  if (sql) blocks.push({ kind: 'sql', sql });
+  const label = SEVERITY_TINTS[problem.severity](`${colours.bold(problem.severity)} ${problem.code}`);
+  const body = [`${colours.bold(formatProse(verdict))} ${formatProse(rest)}`.trim(), formatBlocks(blocks)];
+  return `${label}  ${place(finding)}\n${indent(body.filter(Boolean).join('\n'))}`;
+}
+
+export function formatReport(report: Report): string {
+  const clean = report.findings.filter(
+    (finding) => finding.problems.length === 0 && (finding.executed || finding.migration),
+  );
+  const lines = [
+    ...clean.map(
+      (finding) => `${colours.green('checked')}  ${place(finding)}  ${formatProse(whatWasChecked(finding))}`,
+    ),
+    ...report.skipped.map(
+      (item) => `${colours.yellow('not checked')}  ${place(item)}  ${item.reason}: ${formatProse(item.detail)}`,
+    ),
+    ...(report.silenced ?? []).map((item) => colours.dim(`silenced  ${place(item)}  ${item.code}, by ${item.by}`)),
+    ...(report.notes ?? []).map((note) => colours.dim(formatProse(note))),
+  ];
+  const verdict = CONCLUSION_TINTS[report.conclusion](colours.bold(`${report.conclusion}: ${headline(report)}.`));
+  const problems = foldedProblems(report).map(({ finding, problem }) => formatProblem(finding, problem));
+  return [...problems, lines.join('\n'), `${verdict} ${coverage(report)}`.trim()].filter(Boolean).join('\n\n');
+}

@@ -1,0 +1,25 @@
+import type { SqlError } from '../../clone-provisioning/engine.js';
+import type { Rows } from '../../schemas/rows.js';
+
+export const nothing = (): Omit<Rows, 'verdict'> => ({
+  reason: null,
+  kind: null,
+  trials: 0,
+  witness: null,
+  only_before: [],
+  only_after: [],
+});
+
+export function same(detail: string, extra: Partial<Rows> = {}): Rows {
+  return { verdict: 'same', ...nothing(), row_delta: 0, detail, ...extra };
+}
+
+export function unverifiable(reason: string, detail: string, extra: Partial<Rows> = {}): Rows {
+  return { verdict: 'unverifiable', ...nothing(), reason, detail, ...extra };
+}
+
+/** For an error that says nothing of whether the two statements agree. */
+export function stoppedBy(error: SqlError, extra: Partial<Rows> = {}): Rows {
+  const reason = error.code === '57014' ? 'timeout' : error.hitLimit ? 'limit' : 'error';
+  return unverifiable(reason, `The comparison was stopped: ${error.message}`, extra);
+}

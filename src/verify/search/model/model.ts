@@ -1,0 +1,141 @@
+import type { Cell } from '../../../schemas/rows.js';
+import type { Column, Table } from '../../../sql/catalog.js';
+
+/** The text of a value, null, or a clock value (see values/value.ts). */
+export type Value = Cell;
+
+export type ValueType = Pick<
+  Column,
+  'type' | 'baseType' | 'isArray' | 'enumValues' | 'maxLength' | 'precision' | 'scale' | 'domainChecks'
+>;
+
+/** What one expression suggests for the values that go into it. */
+export interface Hint {
+  /** In the order in which they are written, which for JSON is the order of the path. */
+  literals: string[];
+  /** Expressions that the engine works out, such as `date '2026-01-01' + 7`. */
+  constants: string[];
+  hasRegex: boolean;
+  /** It compares by order, so a text's collation counts. */
+  isRange: boolean;
+  readsClock: boolean;
+}
+
+/** Fields that are compared with each other, and so draw on the same values. */
+export interface Pool {
+  hints: Hint[];
+  fields: Field[];
+}
+
+/** A column that the search may fill, or a parameter. */
+export interface Field {
+  id: number;
+  name: string;
+  type: ValueType;
+  /** Its place in a row, or among the parameters. */
+  index: number;
+  column: Column | null;
+  nullable: boolean;
+  /** Its value may change a result, so it is varied. */
+  used: boolean;
+  /** Every row must be given a value for it. */
+  required: boolean;
+  pool: Pool;
+  /** Valid values other than NULL, the plainest first. */
+  values: string[];
+  /** Values that every test of the statements treats alike share a number. A negative one raises an error. */
+  kinds: Map<Value, number>;
+}
+
+export interface Key {
+  fields: Field[];
+  /** A partial, expression or exclusion index, or a single partition's: equal values may or may not collide. */
+  isSoft: boolean;
+  nullsCollide: boolean;
+}
+
+export interface Link {
+  fields: Field[];
+  parent: TableModel;
+  parentFields: Field[];
+  /** Some partitions lack it, and their rows need no parent. */
+  isPartial: boolean;
+  /** Columns such as `tenant_id` that believable rows share with this parent. */
+  tenants: [child: Field, parent: Field][];
+}
+
+export interface TableModel {
+  table: Table;
+  fields: Field[];
+  keys: Key[];
+  links: Link[];
+  /** Its CHECKs over several columns, with the row as instance 0. */
+  checks: Formula[];
+  /** The rows that the schema itself inserts. */
+  seeded: DraftRow[];
+  /** The statements read or write it; otherwise it is only a parent. */
+  isNamed: boolean;
+}
+
+/** A field of one of a goal's rows. A parameter has the instance -1. */
+export interface Leaf {
+  instance: number;
+  field: Field;
+}
+
+/** Expressions over the same fields, and what the engine made of them for many combinations of values. */
+export interface Grid {
+  fields: Field[];
+  /** Over the columns `v0`, `v1`, … */
+  expressions: string[];
+  hints: Hint[];
+  /** The combinations, by their truths: for each expression `t`, `f`, `n` for NULL or `e` for an error. */
+  groups: { truths: string; tuples: Value[][] }[];
+}
+
+export type Formula =
+  | { kind: 'all' | 'any'; parts: Formula[] }
+  /** `maybe` holds or is left out; `either` is made true or false, as the test of a CASE is. */
+  | { kind: 'not' | 'maybe' | 'either'; part: Formula }
+  | { kind: 'row'; instance: number }
+  | { kind: 'equal'; left: Leaf; right: Leaf }
+  | { kind: 'test'; grid: Grid; at: number; leaves: Leaf[] };
+
+/** The rows that one statement needs to return something, and what must hold between them. */
+export interface Goal {
+  instances: TableModel[];
+  formula: Formula;
+  /** Its tests and equalities; those that the other statement lacks are listed several times. */
+  targets: Formula[];
+}
+
+/** All that the search knows of a schema and the statements that it aims at. */
+export interface Model {
+  tables: TableModel[];
+  params: Field[];
+  goals: Goal[];
+  /** Row counts at which a HAVING, LIMIT or OFFSET changes its mind. */
+  sizes: number[];
+  /** Fractions of a group at which a ratio changes its mind. */
+  shares: number[];
+  /** For each cross product, its factors: the keys of the tables that equalities tie together. */
+  products: string[][][];
+  /** Statements that end a load, such as the refresh of a materialized view. */
+  afterLoad: string[];
+  /** The share of drafts in which a row may be its own ancestor. A recursive query may not end on those. */
+  circles: number;
+}
+
+export interface DraftRow {
+  table: TableModel;
+  /** Undefined leaves a column to its default. */
+  cells: (Value | undefined)[];
+  /** It has every value that it needs, and they were fitted to its CHECKs. */
+  isDone?: boolean;
+}
+
+/** One small database, with values for the parameters. */
+export interface Draft {
+  rows: DraftRow[];
+  params: (Value | undefined)[];
+}

@@ -1,0 +1,29 @@
+import type { ResultColumn } from '../../clone-provisioning/engine.js';
+
+const list = (columns: ResultColumn[]): string => columns.map(({ name }) => name).join(', ');
+
+/** A name may repeat, so each of `others` stands for one column only. */
+function without(columns: ResultColumn[], others: ResultColumn[]): ResultColumn[] {
+  const left = others.map(({ name }) => name);
+  return columns.filter(({ name }) => {
+    const at = left.indexOf(name);
+    if (at >= 0) left.splice(at, 1);
+    return at < 0;
+  });
+}
+
+/** One sentence on how the names or types of two results differ, or null when they don't. */
+export function compareColumns(before: ResultColumn[], after: ResultColumn[]): string | null {
+  if (before.length !== after.length) {
+    const [added, removed] = [list(without(after, before)), list(without(before, after))];
+    const changes = [added && `adds ${added}`, removed && `drops ${removed}`].filter(Boolean).join(' and ');
+    return `The number of columns changed from ${before.length} to ${after.length}: it ${changes}.`;
+  }
+  const changes = before.flatMap((old, i) => {
+    const { name, type } = after[i] ?? old;
+    if (name === old.name) return type === old.type ? [] : [`column ${name} was ${old.type} and is now ${type}`];
+    if (type === old.type) return [`column ${i + 1} was ${old.name} and is now ${name}`];
+    return [`column ${i + 1} was ${old.name} (${old.type}) and is now ${name} (${type})`];
+  });
+  return changes.length ? `C${changes.join('; ').slice(1)}.` : null;
+}

@@ -1,0 +1,51 @@
+import type { Catalog } from '../../sql/catalog.js';
+import { plainLexemes } from '../../sql/fingerprint.js';
+import type { Node } from '../../sql/parse.js';
+import { tablesOf, throughViews } from '../../sql/tables.js';
+import { findAll, lastName } from '../../sql/walk.js';
+
+/** Sequences are put back before each side runs. */
+const SEQUENCE_FUNCTIONS = ['nextval', 'currval', 'lastval', 'setval'];
+/** Volatile for what they do, not for what they return. */
+const STEADY_FUNCTIONS = ['pg_notify', 'pg_advisory_xact_lock', 'pg_try_advisory_xact_lock', 'set_config'];
+/** Marked stable, yet they change from one statement to the next. */
+const MOVING_FUNCTIONS = ['statement_timestamp', 'current_query', 'txid_current', 'pg_current_xact_id'];
+
+/** The names that stand before an opening parenthesis in any SQL-like text, such as a PL/pgSQL body. */
+export function callsInText(text: string): string[] {
+  const words = plainLexemes(text);
+  return words.filter((_, i) => words[i + 1] === '(').map((word) => word.replaceAll('"', ''));
+}
+
+/** The functions that a statement calls, itself or through its views. */
+export function callsIn(tree: Node, catalog: Catalog): string[] {
+  const views = throughViews(tablesOf(tree, catalog), catalog).filter(({ kind }) => kind === 'view');
+  return [
+    ...findAll(tree, 'FuncCall').map(({ funcname }) => lastName(funcname)),
+    ...views.flatMap(({ definition }) => callsInText(definition ?? '')),
+  ];
+}
+
+/** These functions, and all that their bodies call. */
+export function throughBodies(calls: string[], catalog: Catalog): string[] {
+  const found = new Set(calls);
+  for (const name of found) for (const inner of callsInText(catalog.functions[name]?.body ?? '')) found.add(inner);
+  return [...found];
+}
+
+/** The first function reached whose result varies. A user's function is judged by its body, as most say VOLATILE. */
+export function volatileAmong(calls: string[], catalog: Catalog): string | undefined {
+  return throughBodies(calls, catalog).find((name) => {
+    const facts = catalog.functions[name];
+    if (SEQUENCE_FUNCTIONS.includes(name) || STEADY_FUNCTIONS.includes(name)) return false;
+    return MOVING_FUNCTIONS.includes(name) || (facts?.volatile === true && !facts.body);
+  });
+}
+
+/** Why two runs of a statement on the same rows may differ, or null. Ties are the comparison's business. */
+export function nondeterminismOf(tree: Node, catalog: Catalog): string | null {
+  const volatile = volatileAmong(callsIn(tree, catalog), catalog);
+  if (volatile) return `It calls ${volatile}(), which is volatile.`;
+  const isSampled = findAll(tree, 'RangeTableSample').some(({ repeatable }) => !repeatable);
+  return isSampled ? 'It reads a TABLESAMPLE that is not REPEATABLE.' : null;
+}

@@ -47,7 +47,7 @@ const layers = {
 };
 
 export default tseslint.config(
-  { ignores: ['dist', '.tools', 'examples/*/base', 'examples/*/head', 'test/**/fixtures'] },
+  { ignores: ['dist', '.tools', 'examples/*/base', 'examples/*/head', '{test,conformance}/**/fixtures'] },
   js.configs.recommended,
   tseslint.configs.recommended,
   { languageOptions: { globals: globals.node } },
@@ -60,6 +60,6 @@ export default tseslint.config(
       'max-lines': ['error', { max: 400 }],
     },
   },
-  { files: ['test/**', 'bench/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
+  { files: ['test/**', 'conformance/**', 'bench/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
   { files: ['src/*/**/*.ts'], plugins: { querydoc: { rules: { layers } } }, rules: { 'querydoc/layers': 'error' } },
 );

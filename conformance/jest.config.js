@@ -1,0 +1,9 @@
+import base from '../jest.config.js';
+
+export default {
+  ...base,
+  rootDir: '..',
+  roots: ['<rootDir>/conformance'],
+  // The first test that needs a tool waits for it to be installed.
+  testTimeout: 900_000,
+};

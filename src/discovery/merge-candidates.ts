@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { wordsOf } from './project/defined-objects.js';
+import { wordsOf } from '../sql/words.js';
 import { RUNNER_TABLES } from './project/runner-tables.js';
 import type { Script } from './project/schema-project.js';
 import type { Candidate } from './scripts/candidate.js';

@@ -1,26 +1,32 @@
+import { holdsPhrase } from '../sql/phrases.js';
 import { quoteName } from '../sql/quote.js';
+import { plainLexemes } from '../sql/tokens.js';
 import { RUNNER_TABLES } from './project/runner-tables.js';
-import type { Script } from './project/schema-project.js';
 import type { Candidate } from './scripts/candidate.js';
-import type { Outline } from './scripts/outline.js';
+import { scriptWords, type Outline } from './scripts/outline.js';
 import { SUPABASE_PLATFORM } from './supabase-platform.js';
 
 /** Extensions that are often installed by hand, and what gives their use away. */
-const EXTENSION_SIGNS: Record<string, RegExp> = {
-  'uuid-ossp': /\buuid_generate_v\d/,
-  pgcrypto: /\b(gen_salt|gen_random_bytes|pgp_sym_encrypt|public\.gen_random_uuid)\s*\(/,
-  citext: /\w"?\s+(public\.)?citext\b/,
-  hstore: /\w"?\s+(public\.)?hstore\b/,
-  ltree: /\w"?\s+(public\.)?ltree\b/,
-  pg_trgm: /\b(gin|gist)_trgm_ops\b/,
-  vector: /\w"?\s+(public\.)?vector\s*\(\d/,
-  postgis: /\w"?\s+(public\.)?(geometry|geography)\s*\(\w+\s*,\s*\d/,
+const EXTENSION_SIGNS: Record<string, string[]> = {
+  'uuid-ossp': ['uuid_generate_v1|uuid_generate_v1mc|uuid_generate_v3|uuid_generate_v4|uuid_generate_v5'],
+  pgcrypto: ['gen_salt|gen_random_bytes|pgp_sym_encrypt (', 'public . gen_random_uuid ('],
+  citext: following('<name>', 'citext'),
+  hstore: following('<name>', 'hstore'),
+  ltree: following('<name>', 'ltree'),
+  pg_trgm: ['gin_trgm_ops|gist_trgm_ops'],
+  vector: following('<name>', 'vector ( <digit>'),
+  postgis: following('<name>', 'geometry|geography ( <name> , <digit>'),
 };
 const SYSTEM_SCHEMAS = /^(public|pg_.*|information_schema)$/;
 
-function usesSupabase(tool: string, text: string, { schemas, schemasUsed }: Outline): boolean {
+/** The phrases in which a name follows a word, with or without its schema. */
+function following(word: string, name: string): string[] {
+  return [`${word} ${name}`, `${word} public . ${name}`];
+}
+
+function usesSupabase(tool: string, words: string[], { schemas, schemasUsed }: Outline): boolean {
   return (
-    tool === 'supabase' || (/\bauth"?\."?(uid|jwt)"?\(/.test(text) && !schemas.has('auth') && !schemasUsed.has('auth'))
+    tool === 'supabase' || (holdsPhrase(words, 'auth . uid|jwt (') && !schemas.has('auth') && !schemasUsed.has('auth'))
   );
 }
 
@@ -33,27 +39,23 @@ function soleSchema({ qualifiedTables }: Outline): string | undefined {
 /** What the scripts take for granted, because their runner, their platform or a person set it up first. */
 export function preludeFor({ tool, scripts, outline, variables }: Candidate): string[] {
   const built = scripts.filter(({ inSnapshot }) => !inSnapshot);
-  const textOf = (some: Script[]): string => some.map(({ sql }) => sql.replace(/--.*/g, '')).join('\n');
-  const original = textOf(built);
-  const text = original.toLowerCase();
+  const wordsByScript = built.map(({ sql }) => scriptWords(sql));
+  const words = wordsByScript.flat();
   // What only the newest migration takes for granted may be its author's mistake.
-  const newest = built.slice(1).findLast(({ kind }) => kind === 'migration');
-  const settled = textOf(built.filter((script) => script !== newest)).toLowerCase();
+  const newest = built.findLastIndex(({ kind }, at) => at > 0 && kind === 'migration');
+  const settled = wordsByScript.filter((_, at) => at !== newest).flat();
   const variableSchemas = variables.schemas;
-  const onSupabase = variableSchemas.length === 0 && usesSupabase(tool, text, outline);
+  const onSupabase = variableSchemas.length === 0 && usesSupabase(tool, words, outline);
   const prelude = onSupabase ? [...SUPABASE_PLATFORM] : [];
   // The outline has lost the case of a quoted name.
-  const spelled = (schema: string): string =>
-    quoteName(
-      original
-        .match(/"[^"\n]+"(?=\.)/g)
-        ?.find((name) => name.toLowerCase() === `"${schema}"`)
-        ?.slice(1, -1) ?? schema,
-    );
+  const spelled = (schema: string): string => {
+    const tokens = built.flatMap(({ sql }) => plainLexemes(sql));
+    const quoted = tokens.find((token, at) => tokens[at + 1] === '.' && token.toLowerCase() === `"${schema}"`);
+    return quoteName(quoted?.slice(1, -1) ?? schema);
+  };
 
-  const used = [...outline.schemasUsed].filter(
-    (schema) => settled.includes(`${schema}.`) || settled.includes(`${schema}".`),
-  );
+  const qualifiers = new Set(settled.filter((_, at) => settled[at + 1] === '.'));
+  const used = [...outline.schemasUsed].filter((schema) => qualifiers.has(schema));
   for (const schema of new Set([...variableSchemas.map((name) => name.toLowerCase()), ...used])) {
     const isMade = SYSTEM_SCHEMAS.test(schema) || outline.schemas.has(schema);
     if (!isMade) prelude.push(`CREATE SCHEMA IF NOT EXISTS ${spelled(schema)}`);
@@ -63,12 +65,13 @@ export function preludeFor({ tool, scripts, outline, variables }: Candidate): st
   if (main && main !== 'public') prelude.push(`SET search_path = ${spelled(main.toLowerCase())}, public`);
   else if (sole && !onSupabase) prelude.push(`SET search_path = public, ${spelled(sole)}`);
 
-  for (const [name, sign] of Object.entries(EXTENSION_SIGNS)) {
-    const isMade = new RegExp(`extension\\s+(if not exists\\s+)?"?${name}\\b`).test(text) || outline.created.has(name);
-    if (!isMade && sign.test(settled)) prelude.push(`CREATE EXTENSION IF NOT EXISTS ${quoteName(name)}`);
+  for (const [name, signs] of Object.entries(EXTENSION_SIGNS)) {
+    const isMade =
+      holdsPhrase(words, `extension ${name}`, `extension if not exists ${name}`) || outline.created.has(name);
+    if (!isMade && holdsPhrase(settled, ...signs)) prelude.push(`CREATE EXTENSION IF NOT EXISTS ${quoteName(name)}`);
   }
   for (const [name, columns] of Object.entries(RUNNER_TABLES)) {
-    const isUsed = new RegExp(`\\b(on|table|into|from|update)\\s+(public\\.)?"?${name}\\b`).test(text);
+    const isUsed = words.includes(name) && holdsPhrase(words, ...following('on|table|into|from|update', name));
     if (isUsed && !outline.tables.has(name)) prelude.push(`CREATE TABLE IF NOT EXISTS ${name} (${columns})`);
   }
   return prelude;

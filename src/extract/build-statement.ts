@@ -1,5 +1,5 @@
 import { paramCount } from '../sql/classify.js';
-import { plainLexemes, shortHash } from '../sql/fingerprint.js';
+import { shortHash } from '../sql/fingerprint.js';
 import { lineFinder } from '../sql/lines.js';
 
 import { numberPlaceholders } from '../sql/placeholders.js';
@@ -12,7 +12,7 @@ import { MAX_NESTING } from './limits.js';
 import type { Extraction, Statement } from './statement.js';
 import { asWritten, textOf, type Part } from './text/parts.js';
 import { prepareSql, type Prepared } from './text/prepare-sql.js';
-import { nestingOf } from './text/tokens.js';
+import { nestingOf, plainLexemes } from '../sql/tokens.js';
 
 /** One statement as an extractor found it. */
 export interface Draft {

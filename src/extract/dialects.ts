@@ -1,5 +1,5 @@
 import type { Dialect } from './statement.js';
-import { bareCode } from './text/tokens.js';
+import { bareCode } from '../sql/tokens.js';
 
 /** `other` is a query language that is recognised but not classified, such as JPQL, CQL or Oracle's. */
 export type AnyDialect = Dialect | 'other';

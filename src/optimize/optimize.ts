@@ -3,7 +3,7 @@ import type { Testbed } from '../clone-provisioning/testbed.js';
 import type { Optimization } from '../schemas/optimization.js';
 import { contentHash } from '../sql/fingerprint.js';
 import { tryParse } from '../sql/parse.js';
-import { nondeterminismOf } from '../verify/statement/determinism.js';
+import { nondeterminismOf } from '../sql/determinism.js';
 import type { Side } from '../verify/run/pair.js';
 import { explain, planFamily, type Plan } from '../verify/statement/plan.js';
 import { analyzedPlan, keyFacts, planNotes } from './diagnose.js';

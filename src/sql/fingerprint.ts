@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { fingerprintSync } from 'libpg-query';
-import { lexemeAt } from './lex.js';
 import { POSITION_FIELDS, tryParse } from './parse.js';
+import { plainLexemes } from './tokens.js';
 
 export function shortHash(...parts: string[]): string {
   return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 16);
@@ -10,18 +10,6 @@ export function shortHash(...parts: string[]): string {
 /** A tree as text, without its positions: equal for trees that differ only in layout. */
 export function canonicalTree(tree: unknown): string {
   return JSON.stringify(tree ?? null, (key, value: unknown) => (POSITION_FIELDS.has(key) ? undefined : value));
-}
-
-/** The words and symbols of any SQL-like text, without comments, spacing or the case of bare words. */
-export function plainLexemes(text: string): string[] {
-  const found: string[] = [];
-  for (let at = 0; at < text.length;) {
-    const { kind, end } = lexemeAt(text, at);
-    if (kind === 'word') found.push(text.slice(at, end).toLowerCase());
-    else if (kind === 'quoted' || kind === 'other') found.push(text.slice(at, end));
-    at = end;
-  }
-  return found;
 }
 
 /** Equal for statements that differ only in layout, comments, keyword case or needless quotes and parentheses. */

@@ -55,3 +55,12 @@ export function lexemeAt(text: string, at: number): Lexeme {
   const word = match(WORD, text, at);
   return word ? { kind: 'word', end: at + word.length } : { kind: 'other', end: at + 1 };
 }
+
+/** Every piece of a text in turn, spaces and comments included. */
+export function* lexemes(text: string): Generator<Lexeme & { start: number; text: string }> {
+  for (let start = 0; start < text.length;) {
+    const { kind, end } = lexemeAt(text, start);
+    yield { kind, start, end, text: text.slice(start, end) };
+    start = end;
+  }
+}

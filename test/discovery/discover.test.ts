@@ -70,6 +70,15 @@ describe('several sets of SQL', () => {
     expect(project.scripts.map(({ inSnapshot }) => inSnapshot === true)).toEqual([false, true, false]);
   });
 
+  test('two dashes in a string hide nothing, and a comment names nothing', async () => {
+    const [project] = await discover({
+      'schema/a.sql': "CREATE TABLE a (note text DEFAULT '--', b int REFERENCES b, mail citext);",
+      'schema/b.sql': '/* a refers to it; not with an hstore */ CREATE TABLE b (id int PRIMARY KEY);',
+    });
+    expect(project.scripts.map(({ file }) => file)).toEqual(['schema/b.sql', 'schema/a.sql']);
+    expect(project.prelude).toEqual(['CREATE EXTENSION IF NOT EXISTS citext']);
+  });
+
   test('a schema that only the newest migration assumes is not created for it', async () => {
     const [project] = await discover({ 'migrations/1.sql': table('app.a'), 'migrations/2.sql': table('ap.b') });
     expect(project.prelude).toEqual(['CREATE SCHEMA IF NOT EXISTS app']);

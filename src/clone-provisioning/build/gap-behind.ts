@@ -1,6 +1,7 @@
+import { wordsOf } from '../../sql/words.js';
 import type { SqlError } from '../engine.js';
 import type { SchemaGap } from '../../discovery/project/schema-project.js';
-import { typeOfColumn, UNIQUE_KEY, wordsOf } from '../../discovery/project/defined-objects.js';
+import { typeOfColumn, UNIQUE_KEY } from '../../discovery/project/defined-objects.js';
 import { RUNNER_TABLES } from '../../discovery/project/runner-tables.js';
 
 /** The spellings under which a gap may know what an error says is missing. */

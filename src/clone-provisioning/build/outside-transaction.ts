@@ -1,5 +1,6 @@
 import { quoteName } from '../../sql/quote.js';
 import type { ParsedPiece } from '../../sql/split.js';
+import { withoutKeywords } from '../../sql/tokens.js';
 import { as } from '../../sql/walk.js';
 
 /** A statement of a script, and the SQL that is run for it. */
@@ -20,13 +21,13 @@ export function outsideTransaction(statements: Prepared[]): { steps: Prepared[];
       const restore = "SELECT set_config('search_path', current_setting('querydoc.search_path'), false)";
       const isFirst = !cleanUp.includes(restore);
       cleanUp.push(restore);
-      return [{ piece, sql: `${isFirst ? `${save};` : ''}${sql.replace(/\blocal\b/i, '')}` }];
+      return [{ piece, sql: `${isFirst ? `${save};` : ''}${withoutKeywords(sql, 'local')}` }];
     }
-    if (setting?.is_local) return [{ piece, sql: sql.replace(/\blocal\b/i, '') }];
+    if (setting?.is_local) return [{ piece, sql: withoutKeywords(sql, 'local') }];
     const [table, into] = [as(tree, 'CreateStmt'), as(tree, 'CreateTableAsStmt')?.into];
     if ((table?.oncommit ?? into?.onCommit) !== 'ONCOMMIT_DROP') return [{ piece, sql }];
     cleanUp.push(`DROP TABLE IF EXISTS pg_temp.${quoteName((table?.relation ?? into?.rel)?.relname ?? '')}`);
-    return [{ piece, sql: sql.replace(/\bon\s+commit\s+drop\b/i, '') }];
+    return [{ piece, sql: withoutKeywords(sql, 'on', 'commit', 'drop') }];
   });
   return { steps, cleanUp };
 }

@@ -36,7 +36,7 @@ export async function templateAfter<Notes extends BuildLog>(
   if (stored) return stored;
   const [{ runScripts, ScriptStopped }, { wordsOf }] = await Promise.all([
     import('./run-scripts.js'),
-    import('../../discovery/project/defined-objects.js'),
+    import('../../sql/words.js'),
   ]);
   const stopped: SchemaGap[] = [];
   for (let left = scripts; ;) {

@@ -1,5 +1,7 @@
 import type { Node } from '../../sql/parse.js';
+import { holdsPhrase, opensWith } from '../../sql/phrases.js';
 import { as, findAll, lastName, literalText, names, typeOf } from '../../sql/walk.js';
+import { openingOf } from '../../sql/words.js';
 
 const STATEMENTS = new Set(
   `CreateRole AlterRole DropRole GrantRole ReassignOwned DropOwned AlterDefaultPrivileges AlterOwner Createdb Dropdb
@@ -68,8 +70,10 @@ function isOnSystemObject(tree: Node): boolean {
 
 /** The same question for the opening words of a command that a DO block puts together, which can't be parsed. */
 export function isServerCommand(opening: string): boolean {
-  const subject = 'role|user|group|database|system|default privileges|publication|event trigger';
-  return new RegExp(`^\\s*(grant|revoke|(create|alter|drop) (${subject}))\\b|^\\s*alter .* owner to\\b`, 'i').test(
-    opening,
+  const words = openingOf(opening);
+  const subjects = ['role|user|group|database|system|publication', 'default privileges', 'event trigger'];
+  return (
+    opensWith(words, 'grant|revoke', ...subjects.map((subject) => `create|alter|drop ${subject}`)) ||
+    (words[0] === 'alter' && holdsPhrase(words, 'owner to'))
   );
 }

@@ -1,3 +1,6 @@
+import { holdsPhrase } from '../../sql/phrases.js';
+import { scanStatements } from '../../sql/split.js';
+import { openingOf } from '../../sql/words.js';
 import { snapshotScript, type Script } from '../project/schema-project.js';
 import type { Candidate, Search } from '../scripts/candidate.js';
 import { inDependencyOrder } from '../scripts/dependency-order.js';
@@ -7,6 +10,14 @@ import { INCLUDE } from '../scripts/includes.js';
 import { outlineOf } from '../scripts/outline.js';
 import { nearestTo } from '../scripts/repository.js';
 import { fillTemplate } from '../scripts/templates.js';
+
+function canRunAgain(script: string): boolean {
+  const openings = [...scanStatements(script)].map(({ sql }) => openingOf(sql, 10));
+  return (
+    openings.every((words) => words[0] !== 'create' || holdsPhrase(words, 'or replace', 'if not exists')) ||
+    openings.some((words) => words[0] === 'drop' && holdsPhrase(words, 'if exists'))
+  );
+}
 
 const ROUTINE_PATH =
   /(^|\/)(functions?|procedures?|triggers?|views?|policies|indexes|replaceable\w*|repeatable\w*)(\/|\.\w+$)/i;
@@ -25,7 +36,7 @@ export async function addRoutines({ repository }: Search, candidates: Candidate[
     if (created.size > 0 || INCLUDE.test(sql)) owner.files.push(file);
     if (created.size === 0) continue;
     if (owner.form === 'snapshot') added.get(owner)?.push(snapshotScript(file, sql));
-    else if (!/^create\s+(?!or\s+replace)(?!.*if not exists)/im.test(sql) || /^drop\s.*if exists/im.test(sql)) {
+    else if (canRunAgain(sql)) {
       added.get(owner)?.push({ ...snapshotScript(file, sql), kind: 'repeatable', transaction: 'file' });
     } else {
       // Such objects are dropped before each deploy and made again after it. Built in, they would block migrations.

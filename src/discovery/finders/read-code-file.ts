@@ -1,11 +1,12 @@
 import { posix } from 'node:path';
 import { lineFinder } from '../../sql/lines.js';
+import { opensWith } from '../../sql/phrases.js';
 import { numberPlaceholders } from '../../sql/placeholders.js';
 import { scanStatements } from '../../sql/split.js';
 import type { SqlLiteral } from '../../extract/files/sql-literals.js';
-import { wordsOf } from '../project/defined-objects.js';
+import { endsInComment } from '../../sql/tokens.js';
+import { openingOf, wordsOf } from '../../sql/words.js';
 import type { SchemaGap, Script } from '../project/schema-project.js';
-import { openingOf } from '../scripts/outline.js';
 import { whenPossible } from '../scripts/transaction-rules.js';
 
 const heading = (names: string): string =>
@@ -48,8 +49,10 @@ function standsAlone({ sql, complete }: SqlLiteral): boolean {
     complete &&
     [...scanStatements(sql)].every((piece) => {
       const opening = openingOf(piece.sql);
-      if (/^(create|alter|drop|do|comment) /.test(opening)) return true;
-      return !/^select .* from /.test(opening) && numberPlaceholders(piece.sql).paramNames.length === 0;
+      if (opensWith(opening, 'create|alter|drop|do|comment')) return true;
+      return (
+        !(opening[0] === 'select' && opening.includes('from')) && numberPlaceholders(piece.sql).paramNames.length === 0
+      );
     })
   );
 }
@@ -59,7 +62,7 @@ function joined(literals: SqlLiteral[]): string {
   const first = literals[0]?.line ?? 1;
   return literals.reduce((sql, literal) => {
     const missing = literal.line - first - (sql.split('\n').length - 1);
-    const separator = sql === '' ? '' : `${'\n'.repeat(Math.max(missing, /--.*$/.test(sql) ? 1 : 0))};`;
+    const separator = sql === '' ? '' : `${'\n'.repeat(Math.max(missing, endsInComment(sql) ? 1 : 0))};`;
     return sql + separator + literal.sql;
   }, '');
 }

@@ -1,5 +1,6 @@
 import type { Node } from '../../sql/parse.js';
 import { as, findAll, lastName, names } from '../../sql/walk.js';
+import { wordsOf } from '../../sql/words.js';
 import type { SchemaGap } from './schema-project.js';
 
 type Defined = Pick<SchemaGap, 'objects' | 'table' | 'mayDefine'>;
@@ -10,12 +11,6 @@ export const UNIQUE_KEY = '(unique key)';
 /** Stands for a column's type in `mayDefine`, when a change of it could not be made. */
 export function typeOfColumn(column: string): string {
   return `(type of ${column.toLowerCase()})`;
-}
-
-/** Every word of a text that can't be read for what it defines. */
-export function wordsOf(text: string): string[] {
-  const words = text.match(/[\p{L}_][\p{L}\p{N}_]*/gu) ?? [];
-  return [...new Set(words.map((word) => word.toLowerCase()))].slice(0, 2000);
 }
 
 function createdName(tree: Node): string | undefined {

@@ -1,12 +1,11 @@
-import { wordsOf } from '../project/defined-objects.js';
 import type { Script } from '../project/schema-project.js';
-import { outlineOf } from './outline.js';
+import { outlineOf, scriptWords } from './outline.js';
 
 /** Orders files that have no order of their own, so that each comes after those that create what it names. */
 export function inDependencyOrder(scripts: Script[]): Script[] {
   const entries = scripts.map((script) => {
     const { created, schemas, extensions } = outlineOf([script.sql]);
-    const words = new Set(wordsOf(script.sql.replace(/--.*/g, '')));
+    const words = new Set(scriptWords(script.sql));
     return { script, creates: [...created, ...schemas], words, isFirst: extensions.size > 0 && created.size === 0 };
   });
   const seen = new Set<Script>();

@@ -1,7 +1,7 @@
 import type { FileTree } from '../../extract/change-source.js';
 import { dialectInName, dialectInSyntax, type AnyDialect } from '../../extract/dialects.js';
 import { projectDialect } from '../../extract/changes/project-dialect.js';
-import { bareCode } from '../../extract/text/tokens.js';
+import { bareCode } from '../../sql/tokens.js';
 import { splitStatements } from '../../sql/split.js';
 
 /** SQLite takes any type name, so its schemas often have no syntax of their own. */

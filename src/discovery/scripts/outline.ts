@@ -1,5 +1,6 @@
-import { lexemeAt } from '../../sql/lex.js';
+import { holdsPhrase, WordReader } from '../../sql/phrases.js';
 import { scanStatements } from '../../sql/split.js';
+import { deepWordsOf, openingOf } from '../../sql/words.js';
 
 /**
  * A rough list of what some SQL makes and touches, by lower-case names.
@@ -24,31 +25,26 @@ export interface Outline {
   writes: boolean;
 }
 
-const MAX_WORDS = 200;
-const NAME = String.raw`(?:(\S+) \. )?(\S+)`;
-const CREATE = new RegExp(
-  String.raw`^create (?:\w+ ){0,4}?(table|view|type|domain|function|procedure|sequence|index|schema|extension|trigger) (?:concurrently )?(?:if not exists )?${NAME}`,
-);
-const ALTER = new RegExp(String.raw`^alter table (?:if exists )?(?:only )?${NAME}`);
-const DROP = new RegExp(String.raw`^drop (?:materialized )?\w+ (?:concurrently )?(?:if exists )?${NAME}`);
-const TABLE_PART =
-  / (add|drop) (?:column |constraint )?(?:if (?:not )?exists )?(?!primary|unique|foreign|check|not |default)(\w+)/g;
+const KINDS = 'table view type domain function procedure sequence index schema extension trigger'.split(' ');
+/** As in `OR REPLACE TEMP RECURSIVE`. */
+const MAX_MODIFIERS = 4;
 
-/** A statement's first words and signs, unquoted, in lower case and a space apart. */
-export function openingOf(sql: string, limit = MAX_WORDS): string {
-  const words: string[] = [];
-  for (let at = 0; at < sql.length && words.length < limit;) {
-    const { kind, end } = lexemeAt(sql, at);
-    if (kind === 'quoted') words.push(sql[at] === '"' ? sql.slice(at + 1, end - 1).replace(/\s/g, '_') : "''");
-    else if (kind !== 'space' && kind !== 'comment' && sql[at] !== '`') words.push(sql.slice(at, end));
-    at = end;
-  }
-  return words.join(' ').toLowerCase();
+/** What the words from a CREATE on make. Nothing for what is temporary or has no name. */
+function readCreate(words: string[]): { kind: string; schema: string; name: string } | undefined {
+  const at = words.slice(0, MAX_MODIFIERS + 2).findIndex((word) => KINDS.includes(word));
+  if (at < 0 || holdsPhrase(words.slice(0, at), 'temp|temporary')) return undefined;
+  const reader = new WordReader(words, at);
+  const kind = reader.next();
+  reader.take('concurrently');
+  reader.take('if not exists');
+  const { schema, name } = reader.name();
+  return name && name !== 'on' ? { kind, schema, name } : undefined;
 }
 
-function noteCreate(outline: Outline, opening: string): void {
-  const [, kind, schema = '', name = ''] = CREATE.exec(opening) ?? [];
-  if (!kind || name === 'on' || /^create (or replace )?temp/.test(opening)) return;
+function noteCreate(outline: Outline, words: string[]): void {
+  const made = readCreate(words);
+  if (!made) return;
+  const { kind, schema, name } = made;
   if (kind === 'schema') outline.schemas.add(name);
   else if (kind === 'extension') outline.extensions.add(name);
   else outline.created.add(name);
@@ -59,15 +55,39 @@ function noteCreate(outline: Outline, opening: string): void {
   }
 }
 
-function noteAlter(outline: Outline, opening: string): void {
-  const table = ALTER.exec(opening)?.[2];
-  if (!table) return;
-  outline.altered.add(table);
-  for (const [, verb, name = ''] of opening.matchAll(TABLE_PART))
-    outline[verb === 'add' ? 'created' : 'dropped'].add(name);
-  const [, part, newName] = / rename (.*)to (\S+)$/.exec(opening) ?? [];
-  if (newName) outline.created.add(newName);
-  if (newName && !part) outline.tables.add(newName);
+function noteBlock(outline: Outline, words: string[]): void {
+  for (const [at, word] of words.entries()) {
+    // A statement in a string is put together at run time, so its name is not known.
+    const made = word === 'create' && words[at - 1] !== "'" && readCreate(words.slice(at, at + 14));
+    if (made && made.kind === 'table') outline.tables.add(made.name);
+  }
+}
+
+function noteAlter(outline: Outline, words: string[]): void {
+  const reader = new WordReader(words);
+  if (!reader.take('alter table')) return;
+  reader.take('if exists');
+  reader.take('only');
+  outline.altered.add(reader.name().name);
+  if (reader.take('rename')) {
+    const newName = words.at(-1) ?? '';
+    outline.created.add(newName);
+    if (reader.take('to')) outline.tables.add(newName);
+    return;
+  }
+  for (let verb; (verb = reader.next());) {
+    if (verb !== 'add' && verb !== 'drop') continue;
+    for (const filler of ['column|constraint', 'if exists', 'if not exists']) reader.take(filler);
+    if (!reader.take('primary|unique|foreign|check|not|default|('))
+      outline[verb === 'add' ? 'created' : 'dropped'].add(reader.next());
+  }
+}
+
+function noteDrop(outline: Outline, words: string[]): void {
+  const reader = new WordReader(words, 1);
+  for (const filler of ['materialized', '<name>', 'concurrently', 'if exists']) reader.take(filler);
+  const { name } = reader.name();
+  if (name) outline.dropped.add(name);
 }
 
 export function outlineOf(texts: string[]): Outline {
@@ -78,18 +98,19 @@ export function outlineOf(texts: string[]): Outline {
   };
   for (const text of texts) {
     for (const { sql } of scanStatements(text)) {
-      const verb = /^\w*/.exec(sql)?.[0].toLowerCase() ?? '';
+      const [verb = ''] = openingOf(sql, 1);
       outline.writes ||= ['insert', 'copy', 'update', 'delete', 'merge', 'truncate'].includes(verb);
       outline.defines ||= ['create', 'alter', 'drop', 'do'].includes(verb);
       if (verb === 'create') noteCreate(outline, openingOf(sql, 14));
-      for (const { index } of verb === 'do' ? sql.matchAll(/^\s*create\s+table\s/gim) : []) {
-        const name = CREATE.exec(openingOf(sql.slice(index), 14))?.[3];
-        if (name) outline.tables.add(name);
-      }
+      if (verb === 'do') noteBlock(outline, deepWordsOf(sql));
       if (verb === 'alter') noteAlter(outline, openingOf(sql));
-      const dropped = verb === 'drop' && DROP.exec(openingOf(sql, 10))?.[2];
-      if (dropped) outline.dropped.add(dropped);
+      if (verb === 'drop') noteDrop(outline, openingOf(sql, 10));
     }
   }
   return outline;
+}
+
+/** The words and signs of a script's statements and their bodies, without comments or the rows of a COPY. */
+export function scriptWords(text: string): string[] {
+  return [...scanStatements(text)].flatMap(({ sql }) => [...deepWordsOf(sql), ';']);
 }

@@ -1,5 +1,6 @@
 import { lexemeAt } from '../../sql/lex.js';
 import { quoteLiteral, quoteName } from '../../sql/quote.js';
+import { scanStatements } from '../../sql/split.js';
 import { applyEdits } from '../../sql/text-edits.js';
 import { withoutConditions } from './go-conditions.js';
 import { blank } from './migration-files.js';
@@ -45,7 +46,12 @@ function contextReader(sql: string): (offset: number) => 'code' | 'subscript' | 
 }
 
 function withoutCopyRows(sql: string): string {
-  return sql.replace(/(?<=^COPY .* FROM stdin;\n)[^]*?^\\\.$/gim, (rows) => ' '.repeat(rows.length));
+  const edits = [...scanStatements(sql)].flatMap(({ end, copyData }) => {
+    if (!copyData) return [];
+    const start = sql.indexOf(copyData, end);
+    return { start, end: start + copyData.length, text: ' '.repeat(copyData.length) };
+  });
+  return applyEdits(sql, edits);
 }
 
 function markersIn(script: string): Marker[] {

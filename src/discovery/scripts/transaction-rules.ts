@@ -1,16 +1,29 @@
 import type { TransactionMode } from '../../schemas/config.js';
+import { holdsPhrase, opensWith } from '../../sql/phrases.js';
 import { scanStatements } from '../../sql/split.js';
+import { openingOf } from '../../sql/words.js';
 import type { Script } from '../project/schema-project.js';
-import { openingOf } from './outline.js';
 
-const REFUSES_TRANSACTION =
-  /^((create|drop) (unique )?index concurrently|reindex .*(concurrently|database|system|schema)|vacuum|(create|drop) (database|tablespace|subscription)|alter system|alter table .* detach partition .* concurrently|cluster$)/;
+const REFUSES_TRANSACTION = [
+  'create|drop index concurrently',
+  'create unique index concurrently',
+  'create|drop database|tablespace|subscription',
+  'alter system',
+  'vacuum',
+];
 const OPTS_OUT =
   /^[ \t]*--.{0,40}\b((no|disable)[-_ ]?(transaction|tx)|transaction(al)?\s*[:=]\s*(false|off|none))\b/im;
 
-function refusesTransaction(sql: string): boolean {
-  if (!/concurrently|vacuum|database|tablespace|subscription|system|reindex|cluster/i.test(sql)) return false;
-  return [...scanStatements(sql)].some((piece) => REFUSES_TRANSACTION.test(openingOf(piece.sql, 20)));
+function refusesTransaction(script: string): boolean {
+  return [...scanStatements(script)].some(({ sql }) => {
+    const words = openingOf(sql, 20);
+    if (words[0] === 'reindex') return holdsPhrase(words, 'concurrently|database|system|schema');
+    if (words[0] === 'cluster') return words.length === 1;
+    return (
+      opensWith(words, ...REFUSES_TRANSACTION) ||
+      (holdsPhrase(words, 'detach partition') && words.includes('concurrently'))
+    );
+  });
 }
 
 /** A file is one transaction, unless it holds a statement that can't run in one, or a comment says so. */

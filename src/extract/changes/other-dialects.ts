@@ -1,9 +1,9 @@
 import type { StatementClass } from '../../schemas/finding.js';
 import { classify } from '../../sql/classify.js';
-import { plainLexemes } from '../../sql/fingerprint.js';
 import { tryParse } from '../../sql/parse.js';
 import { predicatesOf } from '../../sql/predicates.js';
 import { tablesOf } from '../../sql/tables.js';
+import { plainLexemes } from '../../sql/tokens.js';
 import { profileOf } from './similarity.js';
 import type { Dialect, Statement } from '../statement.js';
 

@@ -1,4 +1,4 @@
-import { plainLexemes } from '../../sql/fingerprint.js';
+import { plainLexemes } from '../../sql/tokens.js';
 import type { Statement } from '../statement.js';
 
 export interface Profile {

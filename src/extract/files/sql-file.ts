@@ -1,4 +1,5 @@
 import type { Span } from '../../sql/text-edits.js';
+import { endsInComment } from '../../sql/tokens.js';
 import { StatementBuilder } from '../build-statement.js';
 import { dialectInName, dialectInSyntax, type AnyDialect } from '../dialects.js';
 import { tooLarge } from '../limits.js';
@@ -93,7 +94,7 @@ export const extractSqlFile: Extractor = async (file) => {
       partial,
       fragment: mayBeIncluded ? fragment : undefined,
       // A comment at the end would swallow the semicolon.
-      splice: (edited) => text.slice(0, start) + edited + (/--.*$/.test(edited) ? '\n' : '') + text.slice(end),
+      splice: (edited) => text.slice(0, start) + edited + (endsInComment(edited) ? '\n' : '') + text.slice(end),
     });
   }
   return builder.extraction;

@@ -4,7 +4,7 @@ import { as, findAll } from '../../sql/walk.js';
 import { MISTYPED_VERBS } from '../sql-signs.js';
 import { HOLE, PARAM } from '../text/parts.js';
 import type { Prepared } from '../text/prepare-sql.js';
-import { bareCode } from '../text/tokens.js';
+import { bareCode } from '../../sql/tokens.js';
 
 const PRELUDE = /^(?:\s*(?:begin|start|set)\b[^;]{0,200};)+/i;
 const VERBS =

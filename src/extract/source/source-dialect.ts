@@ -2,7 +2,7 @@ import type { Draft } from '../build-statement.js';
 import { dialectInName, dialectInSyntax, importedDrivers, type AnyDialect } from '../dialects.js';
 import type { SourceFile } from '../extractor.js';
 import { textOf } from '../text/parts.js';
-import { bareCode } from '../text/tokens.js';
+import { bareCode } from '../../sql/tokens.js';
 import type { SqlString } from './find-strings.js';
 
 type DialectVerdict = Pick<Draft, 'dialect' | 'bySyntaxAlone'>;

@@ -8,7 +8,7 @@ import type { Extraction } from '../statement.js';
 
 import { sliceParts, textOf, type Part } from '../text/parts.js';
 import { splitScript } from '../text/split-script.js';
-import { bareCode } from '../text/tokens.js';
+import { bareCode } from '../../sql/tokens.js';
 import { findSqlStrings, type SqlString } from './find-strings.js';
 import type { Language } from './language.js';
 import { beginsStatement, fragmentReason } from './looks-like-sql.js';

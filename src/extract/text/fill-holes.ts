@@ -1,6 +1,6 @@
 import { applyEdits, type TextEdit } from '../../sql/text-edits.js';
 import { HOLE, PARAM } from './parts.js';
-import { looseTokens, type LooseToken } from './tokens.js';
+import { looseTokens, type LooseToken } from '../../sql/tokens.js';
 
 export interface Guess {
   /** With `PARAM` where a hole is taken for a value. */

@@ -5,7 +5,7 @@ import { numberPlaceholders } from '../../sql/placeholders.js';
 import { fillHoles, isValuePlace } from './fill-holes.js';
 import { HOLE, originOf, PARAM, replaceParts, textOf, textPart, type Part } from './parts.js';
 import { applyTemplates } from './template-markers.js';
-import { looseTokens } from './tokens.js';
+import { looseTokens } from '../../sql/tokens.js';
 
 /** One statement, made ready to run. */
 export interface Prepared {

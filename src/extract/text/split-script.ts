@@ -1,7 +1,7 @@
 import { lexemeAt } from '../../sql/lex.js';
 import { scanStatements } from '../../sql/split.js';
 import type { Span } from '../../sql/text-edits.js';
-import { bareCode } from './tokens.js';
+import { bareCode } from '../../sql/tokens.js';
 
 const SEMICOLON_ENDING_LINE = /;[ \t]*(--.*)?$/m;
 /** Each costs a new scan of the rest of the script. */

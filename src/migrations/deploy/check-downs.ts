@@ -1,5 +1,6 @@
 import { gapBehind, isCloneLimit } from '../../clone-provisioning/build/gap-behind.js';
 import type { Clone, SqlError } from '../../clone-provisioning/engine.js';
+import { plainLexemes } from '../../sql/tokens.js';
 import {
   compareSchemas,
   describeSchema,
@@ -12,7 +13,6 @@ import { statementsOf } from '../observe/script-statements.js';
 import { transactionsOf } from '../observe/transactions.js';
 import type { Script } from '../../discovery/project/schema-project.js';
 import type { Problem } from '../../schemas/finding.js';
-import { plainLexemes } from '../../sql/fingerprint.js';
 import { engineWords } from '../hazards/engine-words.js';
 import type { HazardContext } from '../hazards/hazard.js';
 import { wordList } from '../../schemas/name-list.js';

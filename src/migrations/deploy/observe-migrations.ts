@@ -1,6 +1,7 @@
-import { definedBy, wordsOf } from '../../discovery/project/defined-objects.js';
+import { definedBy } from '../../discovery/project/defined-objects.js';
 import { gapBehind, isCloneLimit } from '../../clone-provisioning/build/gap-behind.js';
 import type { Clone } from '../../clone-provisioning/engine.js';
+import { wordsOf } from '../../sql/words.js';
 import type { Failure } from '../observe/attempt.js';
 import { describeSchema, type SchemaDescription } from '../observe/describe-schema.js';
 import { Observer, type ObservedStep } from '../observe/observer.js';

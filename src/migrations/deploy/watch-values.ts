@@ -1,5 +1,5 @@
-import { wordsOf } from '../../discovery/project/defined-objects.js';
 import type { Clone } from '../../clone-provisioning/engine.js';
+import { wordsOf } from '../../sql/words.js';
 import { findAlteredValue } from '../observe/altered-value.js';
 import { digestColumns, type ColumnDigest } from '../observe/column-digests.js';
 import type { ObservedStep } from '../observe/observer.js';

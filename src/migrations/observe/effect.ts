@@ -1,7 +1,7 @@
 import { uniqueKeys, type Catalog } from '../../sql/catalog.js';
 import { classify, isPlannable } from '../../sql/classify.js';
-import { plainLexemes } from '../../sql/fingerprint.js';
 import { predicatesOf } from '../../sql/predicates.js';
+import { plainLexemes } from '../../sql/tokens.js';
 import { as, findAll } from '../../sql/walk.js';
 import { strongestLock, type LockMode } from './locks.js';
 import type { ColumnState, Sample, TableState, WatchedTable } from './sample.js';

@@ -1,6 +1,7 @@
 import { tableByKey, type Catalog, type Table } from '../../sql/catalog.js';
 import { throughViews } from '../../sql/tables.js';
-import { bodiesOf, wordsOf } from '../../verify/run/reach.js';
+import { bodiesOf } from '../../sql/reach.js';
+import { tokensOf } from '../../sql/words.js';
 
 export interface SchemaChanges {
   /** Keys of the tables and views that differ, and of the views that read them. */
@@ -30,7 +31,7 @@ function mayBeSlower(before: Table, after: Table | undefined): boolean {
 function usersInCode(names: string[], catalog: Catalog): string[] {
   if (names.length === 0) return [];
   const mentions = (call: string): boolean =>
-    names.includes(call) || wordsOf(bodiesOf([call], catalog)).some((word) => names.includes(word));
+    names.includes(call) || tokensOf(bodiesOf([call], catalog)).some((word) => names.includes(word));
   const functions = Object.keys(catalog.functions).filter((name) => catalog.functions[name]?.body && mentions(name));
   const tables = catalog.tables.filter(({ triggers }) => triggers.some((one) => functions.includes(one.function)));
   return [...functions, ...tables.map(({ name }) => name)];

@@ -1,4 +1,4 @@
-import { wordsOf } from '../../discovery/project/defined-objects.js';
+import { wordsOf } from '../../sql/words.js';
 import type { Effect } from '../observe/effect.js';
 import { tokenize } from '../../sql/parse.js';
 import { quoteName } from '../../sql/quote.js';

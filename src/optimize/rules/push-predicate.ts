@@ -1,5 +1,5 @@
-import { plainLexemes } from '../../sql/fingerprint.js';
 import type { Node } from '../../sql/parse.js';
+import { plainLexemes } from '../../sql/tokens.js';
 import { as, conjuncts, findAll, literalText } from '../../sql/walk.js';
 import { editWhere, enclosed, selectText, termText } from '../query/clause-edits.js';
 import { ctesOf } from '../query/ctes.js';

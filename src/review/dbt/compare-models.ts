@@ -4,7 +4,7 @@ import type { Rows } from '../../schemas/rows.js';
 import type { Catalog } from '../../sql/catalog.js';
 import { compareColumns } from '../../verify/statement/columns.js';
 import { compareOnClone } from '../../verify/compare-on.js';
-import { callsInText, volatileAmong } from '../../verify/statement/determinism.js';
+import { callsInText, volatileAmong } from '../../sql/determinism.js';
 import { unverifiable } from '../../verify/run/verdict.js';
 import type { Built } from './warehouse.js';
 

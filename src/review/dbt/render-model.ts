@@ -1,5 +1,6 @@
 import { messageOf } from '../../schemas/user-error.js';
-import { plainLexemes, shortHash } from '../../sql/fingerprint.js';
+import { shortHash } from '../../sql/fingerprint.js';
+import { plainLexemes } from '../../sql/tokens.js';
 import { BUILT_IN_MACROS } from './built-in-macros.js';
 import type { Project } from './read-project.js';
 import { Sandbox, type HostFunction, type Keywords } from './sandbox.js';

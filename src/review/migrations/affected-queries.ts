@@ -1,5 +1,4 @@
 import { gapBehind } from '../../clone-provisioning/build/gap-behind.js';
-import { wordsOf } from '../../discovery/project/defined-objects.js';
 import { SqlError } from '../../clone-provisioning/engine.js';
 import type { Statement } from '../../extract/statement.js';
 import { counted } from '../../schemas/counted.js';
@@ -8,6 +7,7 @@ import type { Skipped } from '../../schemas/report.js';
 import { isPlannable } from '../../sql/classify.js';
 import { tryParse } from '../../sql/parse.js';
 import { throughViews } from '../../sql/tables.js';
+import { wordsOf } from '../../sql/words.js';
 import { compareColumns } from '../../verify/statement/columns.js';
 import { measurePair } from '../../verify/timing/measure.js';
 import { planFamily } from '../../verify/statement/plan.js';

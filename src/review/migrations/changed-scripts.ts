@@ -1,5 +1,4 @@
 import { gapBehind, isCloneLimit } from '../../clone-provisioning/build/gap-behind.js';
-import { wordsOf } from '../../discovery/project/defined-objects.js';
 import { SqlError } from '../../clone-provisioning/engine.js';
 import { onlyIn, statementsOf, type ScriptStatement } from '../../migrations/observe/script-statements.js';
 import type { SchemaGap, Script } from '../../discovery/project/schema-project.js';
@@ -11,6 +10,7 @@ import { KEEP_A_COPY } from '../../migrations/hazards/data-loss.js';
 import { nameList } from '../../schemas/name-list.js';
 import { problem } from '../../schemas/new-problem.js';
 import { sentence } from '../../schemas/wording.js';
+import { wordsOf } from '../../sql/words.js';
 import type { MigrationInput } from './migration-input.js';
 import type { ScriptFindings } from './step-finding.js';
 

@@ -8,7 +8,7 @@ import type { Action, EpisodeState, LegalAction, Observation, StepResult } from 
 import { parseOne } from '../../sql/parse.js';
 import { rowsForTiming } from '../../verify/timing/measure.js';
 import type { Side } from '../../verify/run/pair.js';
-import { whyNotPlainRead } from '../../verify/statement/plain-read.js';
+import { whyNotPlainRead } from '../../sql/plain-read.js';
 import { explain, type Plan } from '../../verify/statement/plan.js';
 import { sampleParams } from '../../verify/statement/sample-params.js';
 import { timeRuns } from '../../verify/timing/timing.js';

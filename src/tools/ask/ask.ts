@@ -6,7 +6,7 @@ import { UserError } from '../../schemas/user-error.js';
 import { contentHash } from '../../sql/fingerprint.js';
 import { parseOne, SqlSyntaxError } from '../../sql/parse.js';
 import { scanStatements } from '../../sql/split.js';
-import { whyNotPlainRead } from '../../verify/statement/plain-read.js';
+import { whyNotPlainRead } from '../../sql/plain-read.js';
 import { ModelError, modelFromEnv, type Model } from '../../optimize/chat/client.js';
 import { criticise } from './critic.js';
 import { describeSchema, INSTRUCTIONS, replySchema } from './prompt.js';

@@ -6,7 +6,7 @@ import type { Catalog } from '../../sql/catalog.js';
 import { SqlSyntaxError } from '../../sql/parse.js';
 import { compareOnClone } from '../../verify/compare-on.js';
 import type { Pair } from '../../verify/run/pair.js';
-import { whyNotPlainRead } from '../../verify/statement/plain-read.js';
+import { whyNotPlainRead } from '../../sql/plain-read.js';
 import { fingerprintOf, isSampled, newRecord, outcomeOf, recordOutcome, type CanaryRules } from './draft-record.js';
 import type { StateFile } from './state-file.js';
 

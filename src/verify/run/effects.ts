@@ -8,8 +8,9 @@ import { quoteLiteral } from '../../sql/quote.js';
 import { relationKey } from '../../sql/scope.js';
 import { throughViews } from '../../sql/tables.js';
 import { as, findAll } from '../../sql/walk.js';
-import { callsIn, callsInText, volatileAmong } from '../statement/determinism.js';
-import { bodiesOf, isStored, tablesNamedIn, wordsOf } from './reach.js';
+import { callsIn, callsInText, volatileAmong } from '../../sql/determinism.js';
+import { bodiesOf, isStored, tablesNamedIn } from '../../sql/reach.js';
+import { tokensOf } from '../../sql/words.js';
 
 export interface Sequence {
   name: string;
@@ -37,7 +38,7 @@ const triggerBodies = (table: Table, catalog: Catalog): string[] =>
 /** Whether a statement changes anything, itself or through a function. */
 export function hasEffects(tree: Node, catalog: Catalog): boolean {
   const calls = callsIn(tree, catalog);
-  const words = [...calls.filter((name) => name === 'nextval'), ...wordsOf(bodiesOf(calls, catalog))];
+  const words = [...calls.filter((name) => name === 'nextval'), ...tokensOf(bodiesOf(calls, catalog))];
   return writesIn(tree).length > 0 || words.some((word, i) => WRITE_WORDS.includes(word) && words[i - 1] !== 'for');
 }
 
@@ -65,7 +66,7 @@ function knownNoise(trees: Node[], tables: Table[], catalog: Catalog): Set<strin
   ];
   const assigned = new Set(targets.map((target) => as(target, 'ResTarget')?.name));
   // Two readings of the clock may agree by chance, so running twice can't be left to find these.
-  const readsClock = wordsOf(tables.flatMap((table) => triggerBodies(table, catalog))).includes('clock_timestamp');
+  const readsClock = tokensOf(tables.flatMap((table) => triggerBodies(table, catalog))).includes('clock_timestamp');
   const noise = new Set<string>();
   tables.forEach(({ columns }, place) => {
     for (const { name, baseType, default: fallback } of columns) {

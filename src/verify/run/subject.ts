@@ -4,12 +4,13 @@ import type { Catalog } from '../../sql/catalog.js';
 import { isPlannable, isSessionControl, writesIn } from '../../sql/classify.js';
 import { parseOne, SqlSyntaxError, tokenize, tryParse, type Node } from '../../sql/parse.js';
 import { as, findAll } from '../../sql/walk.js';
-import { callsIn, callsInText, nondeterminismOf, volatileAmong } from '../statement/determinism.js';
+import { callsIn, callsInText, nondeterminismOf, volatileAmong } from '../../sql/determinism.js';
+import { tokensOf } from '../../sql/words.js';
 import type { CompareOptions, Pair, Side } from './pair.js';
 import { unverifiable } from './verdict.js';
 import { findEffects, hasEffects, type Effects } from './effects.js';
 import { matchParams, paramNumbers, paramUses, replaceParams, type ParamFacts } from './params.js';
-import { bodiesOf, tablesReached, wordsOf } from './reach.js';
+import { bodiesOf, tablesReached } from '../../sql/reach.js';
 import { hasOuterOrder, mayHoldChoice, tieBreaksOf } from './tie-breaks.js';
 import { attempt, inScratch, runAll } from './transaction.js';
 
@@ -111,14 +112,14 @@ async function workingTieBreaks(
 }
 
 function hidesChoice(sql: string, tree: Node | null, catalog: Catalog): boolean {
-  if (!tree) return mayHoldChoice(wordsOf([sql]).slice(0, -4), catalog);
+  if (!tree) return mayHoldChoice(tokensOf([sql]).slice(0, -4), catalog);
   const views = tablesReached(tree, catalog).flatMap(({ definition }) => definition ?? []);
   // Which of several source rows a write meets first decides its ids, its conflicts and the value that it sets.
   const readsRows = (write: Node): boolean =>
     Boolean(as(write, 'UpdateStmt')?.fromClause ?? as(write, 'MergeStmt')) ||
     findAll(as(write, 'InsertStmt')?.selectStmt, 'RangeVar').length > 0;
   const hidden = [...views, ...bodiesOf(callsIn(tree, catalog), catalog)];
-  return writesIn(tree).some(readsRows) || mayHoldChoice(wordsOf(hidden), catalog);
+  return writesIn(tree).some(readsRows) || mayHoldChoice(tokensOf(hidden), catalog);
 }
 
 async function prepareSide(clone: Clone, catalog: Catalog, side: Side, which: Which): Promise<Runnable> {
@@ -189,7 +190,7 @@ function fixedParams({ params }: Pair, sides: Runnable[]): Cell[] | null {
 
 function writes({ sql, tree }: Runnable, catalog: Catalog): boolean {
   if (tree) return hasEffects(tree, catalog);
-  return wordsOf([sql]).some((word) => ['insert', 'update', 'delete', 'merge'].includes(word));
+  return tokensOf([sql]).some((word) => ['insert', 'update', 'delete', 'merge'].includes(word));
 }
 
 /** Parses, checks and describes a pair. Gives a verdict instead when it can't be compared at all. */

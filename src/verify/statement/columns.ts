@@ -1,21 +1,13 @@
 import type { ResultColumn } from '../../clone-provisioning/engine.js';
+import { without } from '../../schemas/without.js';
 
-const list = (columns: ResultColumn[]): string => columns.map(({ name }) => name).join(', ');
-
-/** A name may repeat, so each of `others` stands for one column only. */
-function without(columns: ResultColumn[], others: ResultColumn[]): ResultColumn[] {
-  const left = others.map(({ name }) => name);
-  return columns.filter(({ name }) => {
-    const at = left.indexOf(name);
-    if (at >= 0) left.splice(at, 1);
-    return at < 0;
-  });
-}
+const nameOf = ({ name }: ResultColumn): string => name;
+const list = (columns: ResultColumn[]): string => columns.map(nameOf).join(', ');
 
 /** One sentence on how the names or types of two results differ, or null when they don't. */
 export function compareColumns(before: ResultColumn[], after: ResultColumn[]): string | null {
   if (before.length !== after.length) {
-    const [added, removed] = [list(without(after, before)), list(without(before, after))];
+    const [added, removed] = [list(without(after, before, nameOf)), list(without(before, after, nameOf))];
     const changes = [added && `adds ${added}`, removed && `drops ${removed}`].filter(Boolean).join(' and ');
     return `The number of columns changed from ${before.length} to ${after.length}: it ${changes}.`;
   }

@@ -1,4 +1,5 @@
 import { tryParse } from '../../../sql/parse.js';
+import { openingOf } from '../../../sql/words.js';
 import type { DataFile } from '../../data-source.js';
 import { readScript } from './script-parts.js';
 import { roleOf } from './script-statement.js';
@@ -10,7 +11,7 @@ export async function schemaInScript(file: DataFile): Promise<string> {
   let ddl = '';
   for await (const parts of readScript(file))
     for (const part of parts) {
-      if (part.kind !== 'statement' || /^insert\b/i.test(part.sql)) continue;
+      if (part.kind !== 'statement' || openingOf(part.sql, 1)[0] === 'insert') continue;
       const role = roleOf(part.sql, tryParse(part.sql), NO_CATALOG);
       if (role === 'schema' || role === 'setting') ddl += `${part.sql};\n`;
     }

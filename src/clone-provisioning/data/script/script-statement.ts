@@ -1,7 +1,9 @@
 import type { RangeVar } from 'libpg-query';
 import { findTable, type Catalog } from '../../../sql/catalog.js';
 import type { Node } from '../../../sql/parse.js';
+import { opensWith } from '../../../sql/phrases.js';
 import { as, findAll, lastName, literalText, names, typeOf } from '../../../sql/walk.js';
+import { openingOf } from '../../../sql/words.js';
 
 /** What a statement of a data script is for. */
 export type Role =
@@ -45,7 +47,7 @@ function alterRole(tree: Node): Role {
 
 /** `tree` is null for DuckDB's own syntax. */
 export function roleOf(sql: string, tree: Node | null, catalog: Catalog): Role {
-  if (!tree) return /^(create|alter|drop)\b/i.test(sql) ? 'schema' : 'rows';
+  if (!tree) return opensWith(openingOf(sql, 1), 'create|alter|drop') ? 'schema' : 'rows';
   const isKnown = ({ relname = '', schemaname }: RangeVar): boolean => Boolean(findTable(catalog, relname, schemaname));
   if ('SelectStmt' in tree) return selectRole(tree);
   if ('AlterTableStmt' in tree) return alterRole(tree);

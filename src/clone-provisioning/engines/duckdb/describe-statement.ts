@@ -1,5 +1,5 @@
 import type { StatementClass } from '../../../schemas/finding.js';
-import { lexemeAt } from '../../../sql/lex.js';
+import { lexemes } from '../../../sql/lex.js';
 import type { Clone } from '../../engine.js';
 
 export interface DuckStatement {
@@ -27,16 +27,6 @@ const CLASSES: Record<string, StatementClass> = {
 };
 const QUERY_STARTS = ['select', 'from', 'with', 'pivot', 'unpivot', 'pivot_wider', 'pivot_longer'];
 
-function wordsOf(sql: string): string[] {
-  const words: string[] = [];
-  for (let at = 0; at < sql.length;) {
-    const { kind, end } = lexemeAt(sql, at);
-    if (kind === 'word') words.push(sql.slice(at, end).toLowerCase());
-    at = end;
-  }
-  return words;
-}
-
 /** Gathers the tables under `node`. `ctes` are the names that mean no table there. */
 function gatherTables(node: unknown, ctes: string[], into: Set<string>): void {
   if (typeof node !== 'object' || node === null) return;
@@ -58,7 +48,7 @@ export async function describeDuckStatement(clone: Clone, sql: string): Promise<
   const tree = JSON.parse(rows[0]?.[0] ?? '{}') as Serialized;
   const tables = new Set<string>();
   gatherTables(tree, [], tables);
-  const words = wordsOf(sql);
+  const words = [...lexemes(sql)].flatMap(({ kind, text }) => (kind === 'word' ? text.toLowerCase() : []));
   const [first = ''] = words;
   const syntaxError = tree.error_type === 'parser' ? (tree.error_message ?? '') : null;
   const writes = words.some((word) => ['insert', 'update', 'delete', 'merge'].includes(word));

@@ -2,13 +2,14 @@ import { columnsIn } from '../../../clone-provisioning/data/generate/mentions.js
 import type { Clone } from '../../../clone-provisioning/engine.js';
 import type { Catalog, Table } from '../../../sql/catalog.js';
 import { isPlannable } from '../../../sql/classify.js';
-import { plainLexemes } from '../../../sql/fingerprint.js';
 import { tryParse, type Node } from '../../../sql/parse.js';
 import { quoteName } from '../../../sql/quote.js';
 import { throughViews } from '../../../sql/tables.js';
+import { plainLexemes } from '../../../sql/tokens.js';
 import { as, findAll, lastName, literalText } from '../../../sql/walk.js';
-import { callsIn } from '../../statement/determinism.js';
-import { bodiesOf, isStored, tablesNamedIn, tablesReached, wordsOf } from '../../run/reach.js';
+import { callsIn } from '../../../sql/determinism.js';
+import { bodiesOf, isStored, tablesNamedIn, tablesReached } from '../../../sql/reach.js';
+import { tokensOf } from '../../../sql/words.js';
 import type { Field, Formula, Goal, Hint, Model, TableModel, Value, ValueType } from '../model/model.js';
 import { Random } from '../model/random.js';
 import { findBoundaries } from './boundaries.js';
@@ -126,7 +127,7 @@ class ModelBuilder {
     });
     this.reached = [...new Set([...reached, ...(aim.tables ?? [])])];
     const views = this.reached.flatMap(({ definition }) => definition ?? []);
-    const words = new Set(wordsOf([...this.statements.map(({ sql }) => blockText(sql)), ...views, ...this.bodies]));
+    const words = new Set(tokensOf([...this.statements.map(({ sql }) => blockText(sql)), ...views, ...this.bodies]));
     const readsAll = this.statements.some(({ tree }) => readsEveryColumn(tree));
     const cascades = (table: Table, column: string): boolean =>
       aim.tables?.includes(table) === true && table.foreignKeys.some(({ columns }) => columns.includes(column));
@@ -172,7 +173,7 @@ class ModelBuilder {
   }
 
   private suggestLoosely(text: string, tables: TableModel[]): void {
-    const [words, hints] = [new Set(wordsOf([text])), looseHints(text)];
+    const [words, hints] = [new Set(tokensOf([text])), looseHints(text)];
     const pools = tables.flatMap(({ fields }) => fields.filter(({ name }) => words.has(name)).map(({ pool }) => pool));
     for (const pool of new Set(pools)) pool.hints.push(...hints);
   }
@@ -251,7 +252,7 @@ class ModelBuilder {
       Object.assign(field, { values: value === null ? [] : [value], nullable: value === null });
     await workOutGrids(clone, grids.all, checks);
     grids.noteSumSizes();
-    const isRecursive = wordsOf(this.statements.map(({ sql }) => sql)).includes('recursive');
+    const isRecursive = tokensOf(this.statements.map(({ sql }) => sql)).includes('recursive');
     // Any small number in a recursive query may be a depth.
     if (isRecursive)
       grids.noteSizes(
@@ -268,7 +269,7 @@ class ModelBuilder {
       afterLoad: this.reached
         .toReversed()
         .flatMap(({ kind, sqlName }) => (kind === 'materialized' ? [`REFRESH MATERIALIZED VIEW ${sqlName}`] : [])),
-      circles: wordsOf(hidden).includes('recursive') ? 0 : isRecursive ? 0.05 : 1,
+      circles: tokensOf(hidden).includes('recursive') ? 0 : isRecursive ? 0.05 : 1,
     };
   }
 }

@@ -3,7 +3,7 @@ import { tryParse, type Node } from '../../../sql/parse.js';
 import { quoteName } from '../../../sql/quote.js';
 import { SpanFinder, SpanNotFound } from '../../../sql/spans.js';
 import { as, findAll, lastName, literalText } from '../../../sql/walk.js';
-import { isStored } from '../../run/reach.js';
+import { isStored } from '../../../sql/reach.js';
 
 /** Values at which a narrower type gives out. */
 const LIMITS: Record<string, string> = { int2: '32768', int4: '2147483648' };

@@ -3,7 +3,7 @@ import type { Catalog, Table } from '../../../sql/catalog.js';
 import { tryParse, type Node } from '../../../sql/parse.js';
 import { joinColumns, resolve, type Resolution, type Scope, type Source } from '../../../sql/scope.js';
 import { as, findAll, lastName, literalText, typeOf } from '../../../sql/walk.js';
-import { isStored } from '../../run/reach.js';
+import { isStored } from '../../../sql/reach.js';
 import type { Field, Formula, TableModel } from '../model/model.js';
 import type { Random } from '../model/random.js';
 import { all, Conditions, maybe, type Context, type Expansion, type Output } from './conditions.js';

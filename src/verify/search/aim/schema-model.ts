@@ -1,7 +1,8 @@
 import { columnsIn } from '../../../clone-provisioning/data/generate/mentions.js';
 import { foreignKeysOf, partitionsOf, rootOf } from '../../../clone-provisioning/data/loading/table-order.js';
 import { tableByKey, type Catalog, type Column, type ForeignKey, type Table } from '../../../sql/catalog.js';
-import { bodiesOf, wordsOf } from '../../run/reach.js';
+import { bodiesOf } from '../../../sql/reach.js';
+import { tokensOf } from '../../../sql/words.js';
 import type { Field, Key, Link, TableModel, ValueType } from '../model/model.js';
 
 const TENANT_KEY =
@@ -34,7 +35,7 @@ function leavesOf(table: Table, catalog: Catalog): Table[] {
 
 /** Where partitions differ in their constraints, it matters which one a row falls in. */
 function varyPartition({ table, fields }: TableModel): void {
-  const words = wordsOf([table.partitionKey ?? '']);
+  const words = tokensOf([table.partitionKey ?? '']);
   for (const field of fields) field.used ||= words.includes(field.name);
 }
 
@@ -104,7 +105,7 @@ export class SchemaModel {
     const model: TableModel = { table, fields, keys: [], links: [], checks: [], seeded: [], isNamed: false };
     this.tables.push(model);
     const triggers = table.triggers.map((trigger) => trigger.function);
-    const inTriggers = new Set(wordsOf(bodiesOf(triggers, this.catalog)));
+    const inTriggers = new Set(tokensOf(bodiesOf(triggers, this.catalog)));
     const inChecks = checksOf(table, this.catalog).flatMap(columnsIn);
     for (const field of fields) {
       field.used = inTriggers.has(field.name);

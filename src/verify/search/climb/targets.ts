@@ -1,7 +1,7 @@
 import { SqlError, type Clone } from '../../../clone-provisioning/engine.js';
 import type { Row } from '../../../schemas/rows.js';
 import { contentHash } from '../../../sql/fingerprint.js';
-import { wordsOf } from '../../run/reach.js';
+import { tokensOf } from '../../../sql/words.js';
 import { queryEach } from '../aim/evaluate.js';
 import type { TrialRunner } from '../trials/trial-runner.js';
 import { readMeasures, type Gap, type Measure } from './measures.js';
@@ -88,7 +88,7 @@ function slopeOf(sides: Measured[], isChanged: (gap: Gap) => boolean, wantsRows:
   });
   const distinct = [...new Map(targets.filter(isPossible).map((target) => [JSON.stringify(target), target])).values()];
   const probe = sides[0]?.measure.probe(columns, sides[0].filters);
-  const words = new Set(wordsOf(columns));
+  const words = new Set(tokensOf(columns));
   return probe && distinct.length > 0 ? [{ probe, words, targets: distinct }] : [];
 }
 

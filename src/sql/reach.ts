@@ -1,21 +1,17 @@
-import { type Catalog, type Table } from '../../sql/catalog.js';
-import { plainLexemes } from '../../sql/fingerprint.js';
-import type { Node } from '../../sql/parse.js';
-import { tablesOf, throughViews } from '../../sql/tables.js';
-import { callsIn, throughBodies } from '../statement/determinism.js';
+import { type Catalog, type Table } from './catalog.js';
+import type { Node } from './parse.js';
+import { tablesOf, throughViews } from './tables.js';
+import { callsIn, throughBodies } from './determinism.js';
+import { tokensOf } from './words.js';
 
 /** The bodies of these functions, and of those that they call. */
 export function bodiesOf(calls: string[], catalog: Catalog): string[] {
   return throughBodies(calls, catalog).flatMap((name) => catalog.functions[name]?.body ?? []);
 }
 
-export function wordsOf(texts: string[]): string[] {
-  return texts.flatMap(plainLexemes).map((word) => word.replaceAll('"', ''));
-}
-
 /** The tables that texts we have no tree for may use: any whose name appears in them. */
 export function tablesNamedIn(texts: string[], catalog: Catalog): Table[] {
-  const words = new Set(wordsOf(texts));
+  const words = new Set(tokensOf(texts));
   return catalog.tables.filter(({ name }) => words.has(name));
 }
 

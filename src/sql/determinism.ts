@@ -1,8 +1,8 @@
-import type { Catalog } from '../../sql/catalog.js';
-import { plainLexemes } from '../../sql/fingerprint.js';
-import type { Node } from '../../sql/parse.js';
-import { tablesOf, throughViews } from '../../sql/tables.js';
-import { findAll, lastName } from '../../sql/walk.js';
+import type { Catalog } from './catalog.js';
+import type { Node } from './parse.js';
+import { tablesOf, throughViews } from './tables.js';
+import { plainLexemes } from './tokens.js';
+import { findAll, lastName } from './walk.js';
 
 /** Sequences are put back before each side runs. */
 const SEQUENCE_FUNCTIONS = ['nextval', 'currval', 'lastval', 'setval'];

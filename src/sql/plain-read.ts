@@ -1,6 +1,6 @@
-import type { Catalog } from '../../sql/catalog.js';
-import { classify, hasLockingClause } from '../../sql/classify.js';
-import { parseAll, SqlSyntaxError } from '../../sql/parse.js';
+import type { Catalog } from './catalog.js';
+import { classify, hasLockingClause } from './classify.js';
+import { parseAll, SqlSyntaxError } from './parse.js';
 import { callsIn, throughBodies } from './determinism.js';
 
 /** Volatile, yet they change nothing. */

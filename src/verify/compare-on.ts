@@ -11,7 +11,7 @@ import type { CompareOptions, Pair } from './run/pair.js';
 import { bothAlwaysEmpty } from './run/always-empty.js';
 import { setSequences } from './run/effects.js';
 import { observe, type Observation, type ObserveOptions, type SideRuns } from './run/observe.js';
-import { prepareSubject, type Subject } from './run/subject.js';
+import { preparePair, type PreparedPair } from './run/prepare-pair.js';
 import { attempt, checkpoint, inScratch, runAll } from './run/transaction.js';
 import { sampleParams } from './statement/sample-params.js';
 import { same, stoppedBy, unverifiable } from './run/verdict.js';
@@ -25,7 +25,7 @@ const isOverCap = ({ written: { result } }: SideRuns): boolean =>
   !(result instanceof SqlError) && result.rows.length > ROW_CAP;
 
 /** A difference that a free choice beyond our reach could explain is left to the search, which can reorder the rows. */
-function allowForHiddenChoice({ before, after }: Subject, found: Judgement): Judgement {
+function allowForHiddenChoice({ before, after }: PreparedPair, found: Judgement): Judgement {
   if (found.verdict !== 'different' || found.kind === 'error') return found;
   const { affected_before: old, affected_after: now } = found.extra?.effect ?? {};
   const countsAgree = found.onlyBefore.length === found.onlyAfter.length && old === now;
@@ -34,55 +34,55 @@ function allowForHiddenChoice({ before, after }: Subject, found: Judgement): Jud
   return mayBeChoice && countsAgree ? { verdict: 'open', loosened: false } : found;
 }
 
-async function judgeWrites(clone: Clone, subject: Subject, run: Run): Promise<Judgement> {
-  const { effects } = subject;
+async function judgeWrites(clone: Clone, pair: PreparedPair, run: Run): Promise<Judgement> {
+  const { effects } = pair;
   if (!effects) throw new TypeError('The pair does not write.');
   const readTable = await narrowTables(clone, effects, (digest) => run({ readTable: digest }));
   const seen = await run({ readTable, repeat: true, tieBreaks: true });
   if (seen instanceof SqlError) return { verdict: 'failed', error: seen };
   // A row with a random column lands in a new bucket on each run, so the buckets that were read can't be trusted.
-  const isRepeatable = isSteady(subject, seen.before) && isSteady(subject, seen.after);
-  if (isRepeatable) return judge(subject, seen);
+  const isRepeatable = isSteady(pair, seen.before) && isSteady(pair, seen.after);
+  if (isRepeatable) return judge(pair, seen);
   const whole = await run({ repeat: true, tieBreaks: true });
   if (whole instanceof SqlError) return { verdict: 'failed', error: whole };
   if (whole.before.written.tables.some((table) => table && table.rows.length < (table.count ?? 0)))
     return { verdict: 'open', loosened: false };
   for (const side of [whole.before, whole.after]) learnNoise(effects, side);
-  return judge(subject, whole);
+  return judge(pair, whole);
 }
 
-async function judgeReads(clone: Clone, subject: Subject, values: Cell[], run: Run): Promise<Judgement | 'unsteady'> {
+async function judgeReads(clone: Clone, pair: PreparedPair, values: Cell[], run: Run): Promise<Judgement | 'unsteady'> {
   const wrap = (sql: string): string => `SELECT * FROM (${sql}\n) AS capped LIMIT ${ROW_CAP + 1}`;
   const first = await run({ wrap, repeat: true });
   if (first instanceof SqlError) return { verdict: 'failed', error: first };
   const isLarge = isOverCap(first.before) || isOverCap(first.after);
   const hasError = [first.before, first.after].some(({ written }) => written.result instanceof SqlError);
-  if (isLarge && !hasError && subject.before.columns.length === subject.after.columns.length) {
+  if (isLarge && !hasError && pair.before.columns.length === pair.after.columns.length) {
     await runAll(clone, [checkpoint(clone, 'side').back]);
-    const found = await attempt(clone, () => judgeLargeResults(clone, subject, values));
+    const found = await attempt(clone, () => judgeLargeResults(clone, pair, values));
     return found instanceof SqlError ? { verdict: 'failed', error: found } : found;
   }
-  if (!isLarge && !(isSteady(subject, first.before) && isSteady(subject, first.after))) return 'unsteady';
-  const suspicion = judge(subject, first);
-  const hasTies = subject.before.tieBreaks.length + subject.after.tieBreaks.length > 0;
+  if (!isLarge && !(isSteady(pair, first.before) && isSteady(pair, first.after))) return 'unsteady';
+  const suspicion = judge(pair, first);
+  const hasTies = pair.before.tieBreaks.length + pair.after.tieBreaks.length > 0;
   if (suspicion.verdict !== 'different' || !hasTies || isLarge) return suspicion;
   const settled = await run({ wrap, tieBreaks: true });
-  return settled instanceof SqlError ? { verdict: 'failed', error: settled } : judge(subject, settled);
+  return settled instanceof SqlError ? { verdict: 'failed', error: settled } : judge(pair, settled);
 }
 
 async function judgeOnce(
   clone: Clone,
-  subject: Subject,
+  pair: PreparedPair,
   values: Cell[],
   timeZone?: string,
 ): Promise<Judgement | 'unsteady'> {
-  const { effects, migration } = subject;
+  const { effects, migration } = pair;
   const { set, back } = checkpoint(clone, 'side');
   // On DuckDB going back starts a new transaction with a new clock, so reads go back only after an error.
   let mustUndo = clone.dialect === 'postgres' || effects !== null || migration.length > 0;
   const run: Run = async (options) => {
     const undo = mustUndo ? [back, ...setSequences(effects?.sequences ?? [])] : [];
-    const { steps, read } = observe(subject, values, { undo, ...options });
+    const { steps, read } = observe(pair, values, { undo, ...options });
     // Each statement gets a round trip, and so the time limit, to itself.
     const results = [];
     for (const step of steps) results.push(...(await clone.batch([step], { maxRows: ROW_CAP * 10 })));
@@ -94,34 +94,34 @@ async function judgeOnce(
     return await inScratch(clone, timeZone, async () => {
       const immediate = effects && clone.dialect === 'postgres' ? ['SET CONSTRAINTS ALL IMMEDIATE'] : [];
       await runAll(clone, [...immediate, ...set]);
-      const found = await (effects ? judgeWrites(clone, subject, run) : judgeReads(clone, subject, values, run));
-      return found === 'unsteady' ? found : allowForHiddenChoice(subject, found);
+      const found = await (effects ? judgeWrites(clone, pair, run) : judgeReads(clone, pair, values, run));
+      return found === 'unsteady' ? found : allowForHiddenChoice(pair, found);
     });
   } finally {
     if (effects?.sequences.length) await clone.batch(setSequences(effects.sequences).map((sql) => ({ sql })));
   }
 }
 
-async function valueSets(clone: Clone, catalog: Catalog, subject: Subject): Promise<Cell[][]> {
-  const { before, after, fixedParams, slotTypes } = subject;
+async function valueSets(clone: Clone, catalog: Catalog, pair: PreparedPair): Promise<Cell[][]> {
+  const { before, after, fixedParams, slotTypes } = pair;
   if (fixedParams || slotTypes.length === 0) return [fixedParams ?? []];
   const sets: Cell[][] = [];
-  for (const side of slotTypes.length > before.slots.length && !subject.migration.length ? [after, before] : [before])
+  for (const side of slotTypes.length > before.slots.length && !pair.migration.length ? [after, before] : [before])
     (await sampleParams(clone, catalog, side.sql, PARAM_SAMPLES)).forEach((sample, n) =>
       side.slots.forEach((slot, i) => ((sets[n] ??= [])[slot] = sample[i] ?? null)),
     );
   return sets;
 }
 
-async function compareSubject(
+async function comparePrepared(
   clone: Clone,
   catalog: Catalog,
-  subject: Subject,
+  pair: PreparedPair,
   options: CompareOptions,
 ): Promise<Rows> {
   const found: Judgement[] = [];
-  for (const values of await valueSets(clone, catalog, subject)) {
-    const one = await judgeOnce(clone, subject, values, options.timeZone);
+  for (const values of await valueSets(clone, catalog, pair)) {
+    const one = await judgeOnce(clone, pair, values, options.timeZone);
     const trials = found.length + 1;
     if (one === 'unsteady')
       return unverifiable('nondeterministic', 'Two runs of one statement gave different rows.', { trials });
@@ -130,27 +130,27 @@ async function compareSubject(
     if (Date.now() > (options.deadline ?? Infinity)) break;
   }
   const trials = found.length;
-  const [old, now] = [subject.before.columns, subject.after.columns];
-  if (old.length !== now.length && !subject.effects) return reshaped(subject, trials);
+  const [old, now] = [pair.before.columns, pair.after.columns];
+  if (old.length !== now.length && !pair.effects) return reshaped(pair, trials);
   if (found.some(({ verdict }) => verdict === 'open'))
     return unverifiable(
       'nondeterministic',
       'On these rows the result depends on a choice that SQL leaves free, such as a tie under a LIMIT.',
       { trials },
     );
-  const withValues = subject.slotTypes.length ? `, with ${counted(trials, 'set')} of parameters` : '';
+  const withValues = pair.slotTypes.length ? `, with ${counted(trials, 'set')} of parameters` : '';
   if (found.some((one) => one.verdict === 'same' && one.reached))
     return same(`No difference on the rows present${withValues}.`, { trials, columns: old.map(({ name }) => name) });
   const failed = found.find((one) => one.verdict === 'failed');
   if (failed) return stoppedBy(failed.error, { trials });
-  if (await bothAlwaysEmpty(clone, subject)) return same(ALWAYS_EMPTY, { trials });
+  if (await bothAlwaysEmpty(clone, pair)) return same(ALWAYS_EMPTY, { trials });
   return unverifiable('no_rows', `Neither statement reached a row${withValues}, which shows nothing.`, { trials });
 }
 
 export const ALWAYS_EMPTY = 'The planner finds that neither statement can have a row.';
 
 /** The verdict on two reads that differ in their number of columns, when no rows were found to show it. */
-export function reshaped({ before, after }: Subject, trials: number): Rows {
+export function reshaped({ before, after }: PreparedPair, trials: number): Rows {
   const detail = compareColumns(before.columns, after.columns) ?? '';
   const columns = before.columns.map(({ name }) => name);
   const found = { kind: 'rows' as const, onlyBefore: [], onlyAfter: [], columns, delta: 0, detail };
@@ -165,8 +165,8 @@ export async function compareOnClone(
   options: CompareOptions = {},
 ): Promise<Rows> {
   try {
-    const subject = await prepareSubject(clone, catalog, pair, options);
-    return 'verdict' in subject ? subject : await compareSubject(clone, catalog, subject, options);
+    const prepared = await preparePair(clone, catalog, pair, options);
+    return 'verdict' in prepared ? prepared : await comparePrepared(clone, catalog, prepared, options);
   } catch (error) {
     if (error instanceof SqlError) return stoppedBy(error);
     throw error;

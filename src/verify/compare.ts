@@ -7,7 +7,7 @@ import { tablesOf } from '../sql/tables.js';
 import { ALWAYS_EMPTY, compareOnClone, reshaped } from './compare-on.js';
 import type { CompareOptions, Pair } from './run/pair.js';
 import { bothAlwaysEmpty } from './run/always-empty.js';
-import { prepareSubject, type Subject } from './run/subject.js';
+import { preparePair, type PreparedPair } from './run/prepare-pair.js';
 import { confirmOnFreshClone } from './search/confirm.js';
 import { findDifference, type SearchResult } from './search/find-difference.js';
 import { same, stoppedBy, unverifiable } from './run/verdict.js';
@@ -26,14 +26,13 @@ function compareOnRows(testbed: Testbed, pair: Pair, options: CompareOptions): P
 }
 
 /** The verdict of a search that found no difference. */
-function nothingFound(subject: Subject, search: SearchResult, isAlwaysEmpty: boolean): Rows {
+function nothingFound(pair: PreparedPair, search: SearchResult, isAlwaysEmpty: boolean): Rows {
   const { trials, loaded, reached, lastError, cutShort } = search;
-  const columns = subject.before.columns.map(({ name }) => name);
+  const columns = pair.before.columns.map(({ name }) => name);
   const extra = { trials, columns, origin: 'search' as const, ...(cutShort && { cut_short: true }) };
   const tried = `${counted(loaded, 'small database')} aimed at the two statements`;
   const ending = cutShort ? ', before the time ran out.' : '.';
-  if (subject.before.columns.length !== subject.after.columns.length && !subject.effects)
-    return reshaped(subject, trials);
+  if (pair.before.columns.length !== pair.after.columns.length && !pair.effects) return reshaped(pair, trials);
   if (search.isLoosened) {
     const detail =
       "The new statement's result depends on a tie or an order that the old one fixed, so it may or may not match.";
@@ -49,15 +48,15 @@ function nothingFound(subject: Subject, search: SearchResult, isAlwaysEmpty: boo
 async function compareBySearch(testbed: Testbed, pair: Pair, options: CompareOptions): Promise<Rows> {
   const { catalog, seed } = testbed;
   const outcome = await testbed.withSchema(async (clone) => {
-    const subject = await prepareSubject(clone, catalog, pair, options);
-    if ('verdict' in subject) return subject;
-    const search = await findDifference(clone, catalog, subject, { ...options, seed });
-    if (search.found) return { subject, found: search.found, trials: search.trials };
-    return nothingFound(subject, search, search.reached === 0 && (await bothAlwaysEmpty(clone, subject)));
+    const prepared = await preparePair(clone, catalog, pair, options);
+    if ('verdict' in prepared) return prepared;
+    const search = await findDifference(clone, catalog, prepared, { ...options, seed });
+    if (search.found) return { prepared, found: search.found, trials: search.trials };
+    return nothingFound(prepared, search, search.reached === 0 && (await bothAlwaysEmpty(clone, prepared)));
   });
   if ('verdict' in outcome) return outcome;
-  const { subject, found, trials } = outcome;
-  const confirmed = await confirmOnFreshClone(testbed, subject, found, options);
+  const { prepared, found, trials } = outcome;
+  const confirmed = await confirmOnFreshClone(testbed, prepared, found, options);
   if (confirmed) return different(confirmed, options.maxDiffRows, { trials, witness: found.witness, origin: 'search' });
   return unverifiable('unconfirmed', 'A difference was seen once, but not again on a fresh clone.', { trials });
 }

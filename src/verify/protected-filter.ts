@@ -9,7 +9,7 @@ import { joinColumns, resolve, type Origin } from '../sql/scope.js';
 import { throughViews, tablesOf } from '../sql/tables.js';
 import { as, findAll, walk } from '../sql/walk.js';
 import type { CompareOptions, Pair } from './run/pair.js';
-import { prepareSubject } from './run/subject.js';
+import { preparePair } from './run/prepare-pair.js';
 import { isProtected } from './search/aim/schema-model.js';
 import { findLeak, type LeakSearch } from './search/find-leak.js';
 import { different } from './diff/different.js';
@@ -73,8 +73,8 @@ async function search(
 ): Promise<LeakSearch | null> {
   try {
     return await testbed.withSchema(async (clone) => {
-      const subject = await prepareSubject(clone, testbed.catalog, pair, options);
-      return 'verdict' in subject ? null : findLeak(clone, testbed.catalog, subject, options);
+      const prepared = await preparePair(clone, testbed.catalog, pair, options);
+      return 'verdict' in prepared ? null : findLeak(clone, testbed.catalog, prepared, options);
     });
   } catch (error) {
     if (error instanceof SqlError) return null;

@@ -6,7 +6,7 @@ import { openTestEngine } from '../support/engines.js';
 import { readPairFixtures } from './pair-fixtures.js';
 
 const FOLDER = new URL('./fixtures/pairs/', import.meta.url);
-/** Pairs of the benchmark: one for each way of making values, and for each kind of climb. */
+/** Pairs of the benchmark: one for each way of making values, and for each kind of bound. */
 const PINNED = {
   'staff-pairs.sql': [
     'array position',

@@ -1,14 +1,12 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { openTestbedFromSql } from '../../src/clone-provisioning/testbeds/open-testbed.js';
-import { rolledBack } from '../../src/clone-provisioning/rolled-back.js';
 import { compareStatements } from '../../src/verify/compare.js';
 import { inScratch } from '../../src/verify/run/transaction.js';
 import { buildModel } from '../../src/verify/search/aim/build-model.js';
-import { Explorer } from '../../src/verify/search/trials/explorer.js';
-import { findData } from '../../src/verify/search/find-data.js';
+import { DatasetGenerator } from '../../src/verify/search/trials/generator.js';
 import { findFailingData } from '../../src/verify/search/find-failure.js';
-import { Lab } from '../../src/verify/search/trials/trial-runner.js';
+import { TrialRunner } from '../../src/verify/search/trials/trial-runner.js';
 import { openTestEngine } from '../support/engines.js';
 
 const SCHEMA = `
@@ -45,9 +43,11 @@ test('every generated database loads under its schema', () =>
       testbed.withSchema((clone) =>
         inScratch(clone, undefined, async () => {
           const model = await buildModel(clone, testbed.catalog, { statements: [{ sql }] });
-          const explorer = new Explorer(model, seed);
-          const drafts = Array.from({ length: 60 }, (_, i) => explorer.next(i % 2 === 0));
-          const loaded = await (await Lab.open(clone, model)).run(drafts, () => ({ steps: [], read: () => true }));
+          const generator = new DatasetGenerator(model, seed);
+          const datasets = Array.from({ length: 60 }, (_, i) => generator.next(i % 2 === 0));
+          const loaded = await (
+            await TrialRunner.open(clone, model)
+          ).run(datasets, () => ({ steps: [], read: () => true }));
           expect(loaded).not.toContain(null);
         }),
       ),
@@ -147,13 +147,4 @@ test.each([
 ])('rows on which this fails: %s', async (sql, code) => {
   const found = await findFailingData(testbed, ['SET lock_timeout = 0', sql]);
   expect([found?.error.code, found?.index]).toEqual([code, code && 1]);
-});
-
-test('findData gives the smallest database on which a test holds', async () => {
-  const sql = "SELECT FROM lists WHERE title = 'Done'";
-  const witness = await findData(testbed, { aimAt: [sql], test: async (clone) => (await clone.query(sql)).count >= 2 });
-  expect(witness.row_count).toBe(3);
-  await testbed.withSchema((clone) =>
-    rolledBack(clone, async () => expect((await clone.query('SELECT FROM orgs')).count).toBe(0)),
-  );
 });

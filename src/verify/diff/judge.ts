@@ -4,7 +4,7 @@ import type { Row, Rows } from '../../schemas/rows.js';
 import { compareColumns } from '../statement/columns.js';
 import type { Observation, Run, SideRuns } from '../run/observe.js';
 import { isRunaway } from '../run/recursion-guard.js';
-import type { Subject } from '../run/subject.js';
+import type { PreparedPair } from '../run/prepare-pair.js';
 import { cellRules, type CellRule } from './cells.js';
 import { diffRows, rowKey, sizeOf, type RowDiff } from './multiset.js';
 import { orderConflict, tieGroups, type TieGroups } from './order.js';
@@ -30,7 +30,7 @@ export type Judgement =
 const IGNORED: CellRule = { key: () => '' };
 
 /** `place` is the index of a watched table, or -1 for the returned rows. */
-function rulesFor({ floatDigits, effects }: Subject, before: Result, after: Result, place: number): CellRule[] {
+function rulesFor({ floatDigits, effects }: PreparedPair, before: Result, after: Result, place: number): CellRule[] {
   return cellRules(before.columns, after.columns, floatDigits).map((rule, i) =>
     effects?.noise.has(`${place}:${before.columns[i]?.name}`) ? IGNORED : rule,
   );
@@ -42,7 +42,7 @@ export function describeRowDiff(onlyBefore: number, onlyAfter: number): string {
   return `The new statement loses ${counted(onlyBefore, 'row')} and returns ${counted(onlyAfter, 'other row')}.`;
 }
 
-function errorDifference(subject: Subject, before: Result | SqlError, after: Result | SqlError): Difference {
+function errorDifference(pair: PreparedPair, before: Result | SqlError, after: Result | SqlError): Difference {
   const rows = (result: Result | SqlError): Row[] => (result instanceof SqlError ? [] : result.rows);
   const [side, message] = before instanceof SqlError ? ['old', before.message] : ['new', (after as SqlError).message];
   return {
@@ -50,7 +50,7 @@ function errorDifference(subject: Subject, before: Result | SqlError, after: Res
     kind: 'error',
     onlyBefore: rows(before),
     onlyAfter: rows(after),
-    columns: subject.before.columns.map(({ name }) => name),
+    columns: pair.before.columns.map(({ name }) => name),
     delta: rows(before).length + rows(after).length,
     detail: `The ${side} statement raises an error where the other does not.`,
     extra: side === 'old' ? { error_before: message } : { error_after: message },
@@ -58,10 +58,10 @@ function errorDifference(subject: Subject, before: Result | SqlError, after: Res
 }
 
 /** How two runs differ, leaving order aside. */
-function contentDifference(subject: Subject, before: Run, after: Run): Difference | null {
+function contentDifference(pair: PreparedPair, before: Run, after: Run): Difference | null {
   const [old, now] = [before.result, after.result];
   if (old instanceof SqlError || now instanceof SqlError)
-    return old instanceof SqlError && now instanceof SqlError ? null : errorDifference(subject, old, now);
+    return old instanceof SqlError && now instanceof SqlError ? null : errorDifference(pair, old, now);
   const found = (diff: RowDiff, from: Result, table: string | null, detail: string): Difference => ({
     verdict: 'different',
     kind: 'rows',
@@ -69,16 +69,16 @@ function contentDifference(subject: Subject, before: Run, after: Run): Differenc
     columns: from.columns.map(({ name }) => name),
     delta: sizeOf(diff),
     detail,
-    extra: subject.effects ? { effect: { table, affected_before: old.count, affected_after: now.count } } : {},
+    extra: pair.effects ? { effect: { table, affected_before: old.count, affected_after: now.count } } : {},
   });
-  for (const [place, table] of (subject.effects?.tables ?? []).entries()) {
+  for (const [place, table] of (pair.effects?.tables ?? []).entries()) {
     const [left, right] = [before.tables[place], after.tables[place]];
-    const diff = left && right && diffRows(left.rows, right.rows, rulesFor(subject, left, right, place));
+    const diff = left && right && diffRows(left.rows, right.rows, rulesFor(pair, left, right, place));
     if (diff && sizeOf(diff)) return found(diff, left, table.key, `The two leave different rows in ${table.key}.`);
   }
   // A write that returns no columns has no rows to compare, and one past the cap has only its count.
   const isWhole = [old, now].every(({ rows, count, columns }) => !columns.length || rows.length >= (count ?? 0));
-  const diff = isWhole ? diffRows(old.rows, now.rows, rulesFor(subject, old, now, -1)) : null;
+  const diff = isWhole ? diffRows(old.rows, now.rows, rulesFor(pair, old, now, -1)) : null;
   if (diff && sizeOf(diff)) {
     const reshaped = old.columns.length !== now.columns.length && compareColumns(old.columns, now.columns);
     const detail = reshaped || describeRowDiff(diff.onlyBefore.length, diff.onlyAfter.length);
@@ -86,7 +86,7 @@ function contentDifference(subject: Subject, before: Run, after: Run): Differenc
     const weak = diff.onlyBefore.length < 50 && sizeOf(diffRows(diff.onlyBefore, diff.onlyAfter, rough)) === 0;
     return { ...found(diff, old.columns.length >= now.columns.length ? old : now, null, detail), weak };
   }
-  if (!subject.effects || old.count === now.count) return null;
+  if (!pair.effects || old.count === now.count) return null;
   const detail = `The old statement reports ${counted(old.count ?? 0, 'row')} affected and the new one ${now.count ?? 0}.`;
   return found({ onlyBefore: [], onlyAfter: [] }, old, null, detail);
 }
@@ -99,20 +99,20 @@ const others = ({ tieBreaks, repeats }: SideRuns): Run[] => [...tieBreaks, ...re
 const countOf = ({ result }: Run): number | null => (result instanceof SqlError ? -1 : result.count);
 const rowsOf = ({ result }: Run): Row[] => (result instanceof SqlError ? [] : result.rows);
 
-export function isSteady(subject: Subject, runs: SideRuns): boolean {
-  return others(runs).every((other) => !contentDifference(subject, runs.written, other));
+export function isSteady(pair: PreparedPair, runs: SideRuns): boolean {
+  return others(runs).every((other) => !contentDifference(pair, runs.written, other));
 }
 
 /** Both sides break their ties alike when they are told to, so they leave the same choice open. */
-function agreeOnTies(subject: Subject, { before, after }: Observation): boolean {
+function agreeOnTies(pair: PreparedPair, { before, after }: Observation): boolean {
   const agree = (outcome: Run, i: number): boolean =>
-    !(outcome.result instanceof SqlError) && !contentDifference(subject, outcome, after.tieBreaks[i] ?? after.written);
+    !(outcome.result instanceof SqlError) && !contentDifference(pair, outcome, after.tieBreaks[i] ?? after.written);
   return before.tieBreaks.length > 0 && after.tieBreaks.length > 0 && before.tieBreaks.every(agree);
 }
 
-function judgeOrder(subject: Subject, { before, after }: Observation, old: Result, now: Result): Judgement | null {
-  if (!subject.before.ordered || old.rows.length < 2) return null;
-  const rules = rulesFor(subject, old, now, -1);
+function judgeOrder(pair: PreparedPair, { before, after }: Observation, old: Result, now: Result): Judgement | null {
+  if (!pair.before.ordered || old.rows.length < 2) return null;
+  const rules = rulesFor(pair, old, now, -1);
   const keys = (outcome: Run): string[] => rowsOf(outcome).map((row) => rowKey(row, rules));
   const asReturned = (outcome: Run): TieGroups => keys(outcome).map((key) => [key]);
   const promised = ({ written, tieBreaks: [up, down] }: SideRuns): TieGroups =>
@@ -120,8 +120,8 @@ function judgeOrder(subject: Subject, { before, after }: Observation, old: Resul
   if (keys(before.written).toSorted().join() !== keys(after.written).toSorted().join()) return null;
   const seen = orderConflict(promised(before), asReturned(after.written));
   if (!seen) return null;
-  if (!isSteady(subject, before) || !isSteady(subject, after)) return { verdict: 'open', loosened: false };
-  const conflict = subject.after.ordered ? orderConflict(promised(before), promised(after)) : seen;
+  if (!isSteady(pair, before) || !isSteady(pair, after)) return { verdict: 'open', loosened: false };
+  const conflict = pair.after.ordered ? orderConflict(promised(before), promised(after)) : seen;
   if (!conflict) return { verdict: 'open', loosened: true };
   // Sorting by a float sum can swap two rows whose sums differ only by rounding.
   const [first = [], second = []] = conflict.keys.map((key) => JSON.parse(key || '[]') as Row);
@@ -135,28 +135,28 @@ function judgeOrder(subject: Subject, { before, after }: Observation, old: Resul
     onlyAfter: now.rows.slice(from),
     columns: old.columns.map(({ name }) => name),
     delta: 0,
-    detail: subject.after.ordered
+    detail: pair.after.ordered
       ? `The same rows come in another order, from row ${from + 1} on.`
       : `The new statement has no ORDER BY, and gave the rows in another order from row ${from + 1} on.`,
-    weak: !subject.after.ordered,
+    weak: !pair.after.ordered,
   };
 }
 
 /** What one observation shows. Without tie-breaks and repeats in it, a difference is only a suspicion. */
-export function judge(subject: Subject, observation: Observation): Judgement {
+export function judge(pair: PreparedPair, observation: Observation): Judgement {
   const { before, after } = observation;
   const [old, now] = [before.written.result, after.written.result];
   if (old instanceof SqlError && now instanceof SqlError) return { verdict: 'failed', error: now };
   for (const error of [old, now])
     if (error instanceof SqlError && isRunaway(error)) return { verdict: 'failed', error };
-  const difference = contentDifference(subject, before.written, after.written);
+  const difference = contentDifference(pair, before.written, after.written);
   if (!difference) {
     const reached = ((old as Result).count ?? 0) > 0;
-    return judgeOrder(subject, observation, old as Result, now as Result) ?? { verdict: 'same', reached };
+    return judgeOrder(pair, observation, old as Result, now as Result) ?? { verdict: 'same', reached };
   }
-  const [steadyBefore, steadyAfter] = [isSteady(subject, before), isSteady(subject, after)];
+  const [steadyBefore, steadyAfter] = [isSteady(pair, before), isSteady(pair, after)];
   if (steadyBefore && steadyAfter) return difference;
-  if (agreeOnTies(subject, observation)) return { verdict: 'same', reached: true };
+  if (agreeOnTies(pair, observation)) return { verdict: 'same', reached: true };
   const keepsCount = (runs: SideRuns): boolean =>
     others(runs).every((other) => countOf(other) === countOf(runs.written));
   const countsDiffer = countOf(before.written) !== countOf(after.written) && keepsCount(before) && keepsCount(after);

@@ -1,7 +1,7 @@
 import type { Clone, Result, Step } from '../../clone-provisioning/engine.js';
 import type { Cell, Row } from '../../schemas/rows.js';
 import { replaceParams } from '../run/params.js';
-import { paramsOf, type Runnable, type Subject } from '../run/subject.js';
+import { paramsOf, type PreparedSide, type PreparedPair } from '../run/prepare-pair.js';
 import { runAll } from '../run/transaction.js';
 import { cellRules, familyOf, type CellRule } from './cells.js';
 import { describeRowDiff, type Judgement } from './judge.js';
@@ -20,16 +20,16 @@ class LargeComparison {
 
   constructor(
     private readonly clone: Clone,
-    private readonly subject: Subject,
+    private readonly pair: PreparedPair,
   ) {
-    this.rules = cellRules(subject.before.columns, subject.after.columns, subject.floatDigits);
+    this.rules = cellRules(pair.before.columns, pair.after.columns, pair.floatDigits);
     this.names = this.rules.map((_, i) => `c${i}`).join(', ');
   }
 
   /** Column `i` in a form that the engine can group, and in which equal values are equal. */
   private comparable(i: number): string {
     const [name, digits] = [`c${i}`, this.rules[i]?.digits];
-    const [old = '', now = ''] = [this.subject.before, this.subject.after].map(({ columns }) => columns[i]?.type);
+    const [old = '', now = ''] = [this.pair.before, this.pair.after].map(({ columns }) => columns[i]?.type);
     const isPostgres = this.clone.dialect === 'postgres';
     if (digits && !isPostgres) return `printf('%.${digits - 1}e', ${name}::double + 0)::double`;
     if (digits) {
@@ -87,7 +87,7 @@ class LargeComparison {
     const exact = this.rules.flatMap(({ digits }, i) => (digits ? [] : [`c${i}`]));
     if (exact.length === 0) return null;
     const text = exact.map((name) => {
-      const isNumber = familyOf(this.subject.before.columns[Number(name.slice(1))]?.type ?? '') === 'exact';
+      const isNumber = familyOf(this.pair.before.columns[Number(name.slice(1))]?.type ?? '') === 'exact';
       return isNumber ? `${name}::float8` : name;
     });
     const hash = this.clone.dialect === 'postgres' ? `hashtext(ROW(${text.join()})::text)` : `hash(${text.join()})`;
@@ -109,7 +109,7 @@ class LargeComparison {
 }
 
 /** The old statement's rows are set aside when a migration is about to change what it reads. */
-async function oldSide(clone: Clone, { before, migration }: Subject, steps: Step[]): Promise<Step[]> {
+async function oldSide(clone: Clone, { before, migration }: PreparedPair, steps: Step[]): Promise<Step[]> {
   if (migration.length === 0) return steps;
   const names = before.columns.map((_, i) => `c${i}`).join(', ');
   for (const [i, { sql, params }] of steps.entries())
@@ -122,17 +122,17 @@ async function oldSide(clone: Clone, { before, migration }: Subject, steps: Step
 }
 
 /** For two reads with the same number of columns. It needs an open transaction, which may be read-only. */
-export async function judgeLargeResults(clone: Clone, subject: Subject, values: Cell[]): Promise<Judgement> {
-  const steps = (side: Runnable): Step[] =>
+export async function judgeLargeResults(clone: Clone, pair: PreparedPair, values: Cell[]): Promise<Judgement> {
+  const steps = (side: PreparedSide): Step[] =>
     [side.sql, ...side.tieBreaks].map((sql) => ({ sql, params: paramsOf(side, values) }));
-  const [old, ...oldTies] = (await oldSide(clone, subject, steps(subject.before))) as [Step, ...Step[]];
-  const [now, ...nowTies] = steps(subject.after) as [Step, ...Step[]];
-  const engine = new LargeComparison(clone, subject);
+  const [old, ...oldTies] = (await oldSide(clone, pair, steps(pair.before))) as [Step, ...Step[]];
+  const [now, ...nowTies] = steps(pair.after) as [Step, ...Step[]];
+  const engine = new LargeComparison(clone, pair);
   const isSteady = async (written: Step, ties: Step[]): Promise<boolean> => {
     for (const tie of ties) if (!(await engine.agree(written, tie))) return false;
     return true;
   };
-  const columns = subject.before.columns.map(({ name }) => name);
+  const columns = pair.before.columns.map(({ name }) => name);
   const {
     counts: [lost = 0, gained = 0],
     ...diff
@@ -145,11 +145,11 @@ export async function judgeLargeResults(clone: Clone, subject: Subject, values: 
     return agreeOnTies ? { verdict: 'same', reached: true } : OPEN;
   }
   const same: Judgement = { verdict: 'same', reached: true };
-  if (!subject.before.ordered || (await engine.firstConflict([old], [now])) === null) return same;
+  if (!pair.before.ordered || (await engine.firstConflict([old], [now])) === null) return same;
   const promised = oldTies.length ? oldTies : [old];
   const seen = await engine.firstConflict(promised, [now]);
   if (seen === null) return same;
-  const place = subject.after.ordered && nowTies.length ? await engine.firstConflict(promised, nowTies) : seen;
+  const place = pair.after.ordered && nowTies.length ? await engine.firstConflict(promised, nowTies) : seen;
   if (place === null) return { verdict: 'open', loosened: true };
   return {
     verdict: 'different',

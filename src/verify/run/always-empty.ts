@@ -1,6 +1,6 @@
 import { SqlError, type Clone } from '../../clone-provisioning/engine.js';
 import { as, findAll, literalText } from '../../sql/walk.js';
-import type { Runnable, Subject } from './subject.js';
+import type { PreparedSide, PreparedPair } from './prepare-pair.js';
 import { attempt, inScratch, runAll } from './transaction.js';
 
 interface RawPlan {
@@ -26,7 +26,7 @@ function yieldsNothing(plan: RawPlan): boolean {
   return empty.length > 0 && !empty.includes(false);
 }
 
-async function isAlwaysEmpty(clone: Clone, { sql, tree, params }: Runnable): Promise<boolean> {
+async function isAlwaysEmpty(clone: Clone, { sql, tree, params }: PreparedSide): Promise<boolean> {
   if (literalText(as(tree, 'SelectStmt')?.limitCount) === '0') return true;
   if (clone.dialect !== 'postgres') return false;
   const nulls = params.length ? `(${params.map(() => 'NULL').join()})` : '';
@@ -41,7 +41,7 @@ async function isAlwaysEmpty(clone: Clone, { sql, tree, params }: Runnable): Pro
 }
 
 /** With no table, parameter or call, its one run is every run. */
-function isConstant({ tree }: Runnable): boolean {
+function isConstant({ tree }: PreparedSide): boolean {
   const varying = ['RangeVar', 'ParamRef', 'FuncCall', 'SQLValueFunction'] as const;
   return tree !== null && varying.every((type) => findAll(tree, type).length === 0);
 }
@@ -50,7 +50,7 @@ function isConstant({ tree }: Runnable): boolean {
  * Whether the planner can tell, from the statements and the constraints alone, that neither ever has a row.
  * Call it once a run has given no rows.
  */
-export async function bothAlwaysEmpty(clone: Clone, { before, after, migration }: Subject): Promise<boolean> {
+export async function bothAlwaysEmpty(clone: Clone, { before, after, migration }: PreparedPair): Promise<boolean> {
   if (isConstant(before) && isConstant(after)) return true;
   return inScratch(clone, undefined, async () => {
     if (clone.dialect === 'postgres')

@@ -2,7 +2,7 @@ import { SqlError, type Result, type Step } from '../../clone-provisioning/engin
 import type { Cell } from '../../schemas/rows.js';
 import type { Table } from '../../sql/catalog.js';
 import { quoteLiteral } from '../../sql/quote.js';
-import { paramsOf, type Runnable, type Subject } from './subject.js';
+import { paramsOf, type PreparedSide, type PreparedPair } from './prepare-pair.js';
 
 /** What one run of a statement gave, and what the watched tables held after it. */
 export interface Run {
@@ -51,8 +51,13 @@ export function allOf<T>(scripts: Script<T>[]): Script<T[]> {
 }
 
 /** Gives the error of a step that is not the statement's own, such as a migration that fails on these rows. */
-function runOnce(subject: Subject, statement: Step, isAfter: boolean, options: ObserveOptions): Script<Run | SqlError> {
-  const { migration, effects } = subject;
+function runOnce(
+  pair: PreparedPair,
+  statement: Step,
+  isAfter: boolean,
+  options: ObserveOptions,
+): Script<Run | SqlError> {
+  const { migration, effects } = pair;
   const { undo, prepared, readTable = (table): string => `SELECT * FROM ${table.sqlName}` } = options;
   if (prepared && !effects) {
     const steps = [{ sql: [...undo, statement.sql].join('; ') }];
@@ -77,19 +82,19 @@ function runOnce(subject: Subject, statement: Step, isAfter: boolean, options: O
 }
 
 function sideScript(
-  subject: Subject,
+  pair: PreparedPair,
   name: 'before' | 'after',
   values: Cell[],
   options: ObserveOptions,
 ): Script<SideRuns | SqlError> {
-  const side: Runnable = subject[name];
+  const side: PreparedSide = pair[name];
   const params = paramsOf(side, values);
   const step = (sql: string): Step => ({ sql: options.wrap?.(sql) ?? sql, params });
   const execute = `EXECUTE ${name}${params.length ? `(${params.map(quoteLiteral).join(', ')})` : ''}`;
   const written = options.prepared ? { sql: execute } : step(side.sql);
   const tieBreaks = options.tieBreaks ? side.tieBreaks.map(step) : [];
   const statements = [written, ...tieBreaks, ...(options.repeat ? [written] : [])];
-  const { steps, read } = allOf(statements.map((one) => runOnce(subject, one, name === 'after', options)));
+  const { steps, read } = allOf(statements.map((one) => runOnce(pair, one, name === 'after', options)));
   return {
     steps,
     read(results) {
@@ -106,8 +111,8 @@ function sideScript(
 }
 
 /** Runs both sides from one state of the database. */
-export function observe(subject: Subject, values: Cell[], options: ObserveOptions): Script<Observation | SqlError> {
-  const sides = (['before', 'after'] as const).map((name) => sideScript(subject, name, values, options));
+export function observe(pair: PreparedPair, values: Cell[], options: ObserveOptions): Script<Observation | SqlError> {
+  const sides = (['before', 'after'] as const).map((name) => sideScript(pair, name, values, options));
   const { steps, read } = allOf(sides);
   return {
     steps,

@@ -3,7 +3,7 @@ import { tryParse } from '../../sql/parse.js';
 import { SpanFinder } from '../../sql/spans.js';
 import { applyEdits, type TextEdit } from '../../sql/text-edits.js';
 import { findAll } from '../../sql/walk.js';
-import type { Runnable, Subject } from './subject.js';
+import type { PreparedSide, PreparedPair } from './prepare-pair.js';
 
 const MAX_ROWS = 150;
 const MARK = 'a recursive query did not end';
@@ -39,11 +39,11 @@ function guarded(sql: string): string {
 }
 
 /** Made-up rows may form a circle, on which a recursive query never ends. This pair raises an error there instead. */
-export function guardRecursion(subject: Subject): Subject {
-  const guard = (side: Runnable): Runnable => ({
+export function guardRecursion(pair: PreparedPair): PreparedPair {
+  const guard = (side: PreparedSide): PreparedSide => ({
     ...side,
     sql: guarded(side.sql),
     tieBreaks: side.tieBreaks.map(guarded),
   });
-  return { ...subject, before: guard(subject.before), after: guard(subject.after) };
+  return { ...pair, before: guard(pair.before), after: guard(pair.after) };
 }

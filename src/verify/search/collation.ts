@@ -1,11 +1,11 @@
-import type { Draft, Model } from './model/model.js';
+import type { Dataset, Model } from './model/model.js';
 import { valueFamily } from './values/value.js';
 
 const ORDERING = /[<>]|\b(between|order|min|max|greatest|least)\b/i;
 const COLLATORS = [false, true].map((ignorePunctuation) => new Intl.Collator('en', { ignorePunctuation }));
 
-/** Whether a draft holds texts that sort one way by bytes and another way on a server with a language's collation. */
-export function dependsOnCollation(model: Model, draft: Draft, statements: string[]): boolean {
+/** Whether a dataset holds texts that sort one way by bytes and another way on a server with a language's collation. */
+export function dependsOnCollation(model: Model, dataset: Dataset, statements: string[]): boolean {
   if (!statements.some((sql) => ORDERING.test(sql.replaceAll(/<>|->>?|#>>?|@>|<@/g, '')))) return false;
   const pools = new Set(
     model.tables.flatMap(({ fields }) =>
@@ -13,11 +13,11 @@ export function dependsOnCollation(model: Model, draft: Draft, statements: strin
     ),
   );
   return [...pools].some((pool) => {
-    const held = draft.rows.flatMap(({ table, cells }) =>
+    const held = dataset.rows.flatMap(({ table, cells }) =>
       table.fields.flatMap((field) => (field.pool === pool ? (cells[field.index] ?? []) : [])),
     );
     const bounds = pool.hints.flatMap(({ literals, isRange }) => (isRange ? literals : []));
-    const params = model.params.flatMap((field) => (field.pool === pool ? (draft.params[field.index] ?? []) : []));
+    const params = model.params.flatMap((field) => (field.pool === pool ? (dataset.params[field.index] ?? []) : []));
     const texts = [...new Set([...held, ...bounds, ...params])].sort();
     return texts.some((text, i) => i > 0 && COLLATORS.some(({ compare }) => compare(texts[i - 1] ?? '', text) >= 0));
   });

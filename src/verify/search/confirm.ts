@@ -4,7 +4,7 @@ import { judge, type Difference } from '../diff/judge.js';
 import type { CompareOptions } from '../run/pair.js';
 import { setSequences } from '../run/effects.js';
 import { observe } from '../run/observe.js';
-import type { Subject } from '../run/subject.js';
+import type { PreparedPair } from '../run/prepare-pair.js';
 import { checkpoint, inScratch } from '../run/transaction.js';
 import type { SearchResult } from './find-difference.js';
 import { forSearch } from './pair-trials.js';
@@ -12,23 +12,23 @@ import { forSearch } from './pair-trials.js';
 /** Loads the witness's own text into a new clone, and runs the two statements there as their author wrote them. */
 export function confirmOnFreshClone(
   testbed: Testbed,
-  subject: Subject,
+  pair: PreparedPair,
   { witness, values, difference }: NonNullable<SearchResult['found']>,
   { timeZone }: CompareOptions,
 ): Promise<Difference | null> {
   return testbed.withFresh(null, (clone) =>
     inScratch(clone, timeZone, async () => {
-      const { effects } = forSearch(subject);
+      const { effects } = forSearch(pair);
       const { set, back } = checkpoint(clone, 'side');
       const isPostgres = clone.dialect === 'postgres';
       const load =
         [witness.sql, ...(isPostgres ? ['SET CONSTRAINTS ALL IMMEDIATE;'] : []), ...set].join('\n') || 'SELECT 1';
-      const mustReload = effects !== null || subject.migration.length > 0 || difference.kind === 'error';
+      const mustReload = effects !== null || pair.migration.length > 0 || difference.kind === 'error';
       const undo = isPostgres ? [back, ...setSequences(effects?.sequences ?? [])] : mustReload ? [back, load] : [];
-      const { steps, read } = observe(subject, values, { undo, tieBreaks: true });
+      const { steps, read } = observe(pair, values, { undo, tieBreaks: true });
       const [loaded, ...results] = await clone.batch([{ sql: load }, ...steps]);
       const observation = loaded instanceof SqlError ? loaded : read(results);
-      const judgement = observation instanceof SqlError ? null : judge(subject, observation);
+      const judgement = observation instanceof SqlError ? null : judge(pair, observation);
       return judgement?.verdict === 'different' ? judgement : null;
     }),
   );

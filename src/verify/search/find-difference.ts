@@ -6,13 +6,14 @@ import { learnNoise } from '../diff/noise.js';
 import type { CompareOptions } from '../run/pair.js';
 import { setSequences } from '../run/effects.js';
 import { observe, type Observation, type ObserveOptions, type Script } from '../run/observe.js';
-import type { Subject } from '../run/subject.js';
-import { Climber } from './climb/climber.js';
+import type { PreparedPair } from '../run/prepare-pair.js';
+import { BoundSearch } from './bounds/bound-search.js';
 import { dependsOnCollation } from './collation.js';
-import type { Explorer } from './trials/explorer.js';
-import { runSearch, type Goal, type TrialResult } from './trials/run-search.js';
+import type { Budget } from './trials/budget.js';
+import type { DatasetGenerator } from './trials/generator.js';
+import { runSearch, type Oracle, type TrialResult } from './trials/run-search.js';
 import type { TrialRunner } from './trials/trial-runner.js';
-import type { Draft } from './model/model.js';
+import type { Dataset } from './model/model.js';
 import { pairWitness, valuesOf, withTrials } from './pair-trials.js';
 
 const DEFAULT_TRIALS = 1500;
@@ -55,25 +56,29 @@ function featureOf({ before, after }: Observation, empty: string | undefined): s
   return shapes.join() === empty ? null : shapes.join();
 }
 
-class DifferenceGoal implements Goal<Difference> {
+class DifferenceOracle implements Oracle<Difference> {
   readonly tally: Tally = { loaded: 0, reached: 0, isLoosened: false, lastError: null };
   private emptyFeature: string | undefined;
   private wasOldOpen = false;
 
   constructor(
     private readonly runner: TrialRunner,
-    private readonly subject: Subject,
+    private readonly pair: PreparedPair,
     private readonly prepared: boolean,
   ) {}
 
-  private script(draft: Draft, options: Partial<ObserveOptions>, extra: string[] = []): Script<Observation | SqlError> {
-    const { effects, migration } = this.subject;
+  private script(
+    dataset: Dataset,
+    options: Partial<ObserveOptions>,
+    extra: string[] = [],
+  ): Script<Observation | SqlError> {
+    const { effects, migration } = this.pair;
     const undo = [
-      ...this.runner.undo(draft, effects !== null || migration.length > 0),
+      ...this.runner.undo(dataset, effects !== null || migration.length > 0),
       ...setSequences(effects?.sequences ?? []),
       ...extra,
     ];
-    return observe(this.subject, valuesOf(draft), { undo, ...options });
+    return observe(this.pair, valuesOf(dataset), { undo, ...options });
   }
 
   private count(judgement: Judgement): void {
@@ -85,54 +90,54 @@ class DifferenceGoal implements Goal<Difference> {
     this.tally.isLoosened = !this.wasOldOpen;
   }
 
-  async scan(drafts: Draft[]): Promise<TrialResult[]> {
-    const seen = await this.runner.run(drafts, (draft) => this.script(draft, { prepared: this.prepared }));
+  async scan(datasets: Dataset[]): Promise<TrialResult[]> {
+    const seen = await this.runner.run(datasets, (dataset) => this.script(dataset, { prepared: this.prepared }));
     return seen.map((observation, i) => {
       if (observation instanceof SqlError) this.tally.lastError = observation;
       if (!observation || observation instanceof SqlError) return { feature: null, isSuspect: false };
-      const judgement = judge(this.subject, observation);
+      const judgement = judge(this.pair, observation);
       this.tally.loaded++;
       this.count(judgement);
-      if (drafts[i]?.rows.length === 0) this.emptyFeature ??= featureOf(observation, undefined) ?? undefined;
+      if (datasets[i]?.rows.length === 0) this.emptyFeature ??= featureOf(observation, undefined) ?? undefined;
       const feature = judgement.verdict === 'failed' ? null : featureOf(observation, this.emptyFeature);
       return { feature, isSuspect: judgement.verdict === 'different' };
     });
   }
 
   /** Settles the ties both ways, and loads the rows backwards for another plan: a real difference outlasts both. */
-  async confirm(draft: Draft, isFinal: boolean): Promise<Difference | null> {
-    const { subject, runner } = this;
-    const hasHidden = subject.before.hasHiddenChoice || subject.after.hasHiddenChoice;
-    const backwards = hasHidden || (isFinal && !subject.effects) ? [{ ...draft, rows: draft.rows.toReversed() }] : [];
-    const [first, second] = await runner.run([draft, ...backwards], (one, at) =>
+  async confirm(dataset: Dataset, isFinal: boolean): Promise<Difference | null> {
+    const { pair, runner } = this;
+    const hasHidden = pair.before.hasHiddenChoice || pair.after.hasHiddenChoice;
+    const backwards = hasHidden || (isFinal && !pair.effects) ? [{ ...dataset, rows: dataset.rows.toReversed() }] : [];
+    const [first, second] = await runner.run([dataset, ...backwards], (one, at) =>
       at === 0
-        ? this.script(one, { tieBreaks: true, repeat: subject.effects !== null })
+        ? this.script(one, { tieBreaks: true, repeat: pair.effects !== null })
         : this.script(one, {}, runner.clone.dialect === 'postgres' ? OTHER_PLAN : []),
     );
     if (!first || first instanceof SqlError) return null;
     for (const side of ['before', 'after'] as const) {
-      if (subject.effects) learnNoise(subject.effects, first[side]);
+      if (pair.effects) learnNoise(pair.effects, first[side]);
       if (second && !(second instanceof SqlError)) first[side].repeats.push(second[side].written);
     }
-    const judgement = judge(subject, first);
+    const judgement = judge(pair, first);
     if (isFinal) this.count(judgement);
     return judgement.verdict === 'different' ? judgement : null;
   }
 
-  async *climb(explorer: Explorer, mayGoOn: (spent: number) => boolean): AsyncGenerator<Draft> {
+  async *seekBounds(generator: DatasetGenerator, budget: Budget): AsyncGenerator<Dataset> {
     if (this.runner.clone.dialect !== 'postgres') return;
-    yield* new Climber(this.runner, explorer, mayGoOn).climb(this.subject, this.tally.reached < FEW_REACHED);
+    yield* new BoundSearch(this.runner, generator, budget).seekBounds(this.pair, this.tally.reached < FEW_REACHED);
   }
 
-  rank({ kind, weak }: Difference, draft: Draft): number {
-    const { before, after } = this.subject;
-    const isFragile = weak === true || dependsOnCollation(this.runner.model, draft, [before.sql, after.sql]);
+  rank({ kind, weak }: Difference, dataset: Dataset): number {
+    const { before, after } = this.pair;
+    const isFragile = weak === true || dependsOnCollation(this.runner.model, dataset, [before.sql, after.sql]);
     return ['rows', 'order', 'error'].indexOf(kind) * 2 + Number(isFragile);
   }
 }
 
 /** Prepared statements are planned once, which is most of the cost of a trial. */
-async function prepare(clone: Clone, { before, after, migration }: Subject): Promise<boolean> {
+async function prepare(clone: Clone, { before, after, migration }: PreparedPair): Promise<boolean> {
   if (clone.dialect !== 'postgres' || migration.length > 0) return false;
   await clone.batch([{ sql: 'DEALLOCATE ALL' }]);
   await clone.query(`PREPARE before AS ${before.sql}`);
@@ -144,24 +149,24 @@ async function prepare(clone: Clone, { before, after, migration }: Subject): Pro
 export function findDifference(
   clone: Clone,
   catalog: Catalog,
-  pair: Subject,
+  original: PreparedPair,
   options: CompareOptions & { seed: number },
 ): Promise<SearchResult> {
-  return withTrials(clone, catalog, pair, options, async (runner, subject) => {
-    const goal = new DifferenceGoal(runner, subject, await prepare(clone, subject));
+  return withTrials(clone, catalog, original, options, async (runner, pair) => {
+    const oracle = new DifferenceOracle(runner, pair, await prepare(clone, pair));
     const { seed, deadline, trials: budget = DEFAULT_TRIALS } = options;
-    const fixedParams = subject.fixedParams ?? undefined;
-    const { found, trials, cutShort } = await runSearch(runner.model, goal, {
+    const fixedParams = pair.fixedParams ?? undefined;
+    const { found, trials, cutShort } = await runSearch(runner.model, oracle, {
       seed,
       deadline,
       trials: budget,
       fixedParams,
     });
     const shown = found && {
-      witness: pairWitness(subject, runner.model, found.draft),
-      difference: found.hit,
-      values: valuesOf(found.draft),
+      witness: pairWitness(pair, runner.model, found.dataset),
+      difference: found.evidence,
+      values: valuesOf(found.dataset),
     };
-    return { ...goal.tally, found: shown, trials, cutShort };
+    return { ...oracle.tally, found: shown, trials, cutShort };
   });
 }

@@ -7,12 +7,12 @@ import { relationKey } from '../../sql/scope.js';
 import { findAll } from '../../sql/walk.js';
 import type { CompareOptions } from '../run/pair.js';
 import type { Script } from '../run/observe.js';
-import { insideTransaction } from '../run/subject.js';
+import { insideTransaction } from '../run/prepare-pair.js';
 import { inScratch } from '../run/transaction.js';
 import { buildModel } from './aim/build-model.js';
 import { queriesBehindDomain } from './aim/ddl-aims.js';
-import { witnessOf } from './draft/script.js';
-import { runSearch, type Goal } from './trials/run-search.js';
+import { witnessOf } from './dataset/script.js';
+import { runSearch, type Oracle } from './trials/run-search.js';
 import { TrialRunner } from './trials/trial-runner.js';
 
 const DEFAULT_TRIALS = 150;
@@ -60,20 +60,20 @@ export function findFailingData(
         protectedColumns: options.protectedColumns,
       });
       const runner = await TrialRunner.open(clone, model, [], true);
-      const goal: Goal<Failure> = {
-        scan: async (drafts) =>
-          (await runner.run(drafts, () => script)).map((seen) => ({
+      const oracle: Oracle<Failure> = {
+        scan: async (datasets) =>
+          (await runner.run(datasets, () => script)).map((seen) => ({
             feature: null,
             isSuspect: seen !== null && seen !== 'passed',
           })),
-        async confirm(draft) {
-          const [seen = null] = await runner.run([draft], () => script);
+        async confirm(dataset) {
+          const [seen = null] = await runner.run([dataset], () => script);
           return seen === 'passed' ? null : seen;
         },
       };
       const { trials = DEFAULT_TRIALS, deadline } = options;
-      const { found } = await runSearch(model, goal, { seed: testbed.seed, trials, deadline });
-      return found && { witness: witnessOf(model, found.draft), ...found.hit };
+      const { found } = await runSearch(model, oracle, { seed: testbed.seed, trials, deadline });
+      return found && { witness: witnessOf(model, found.dataset), ...found.evidence };
     }),
   );
 }

@@ -6,12 +6,12 @@ import { diffRows, sizeOf } from '../diff/multiset.js';
 import type { CompareOptions } from '../run/pair.js';
 import { setSequences } from '../run/effects.js';
 import { observe, type Observation, type Script, type SideRuns } from '../run/observe.js';
-import type { Subject } from '../run/subject.js';
+import type { PreparedPair } from '../run/prepare-pair.js';
 import { isProtected } from './aim/schema-model.js';
-import { copyDraft, removeRows } from './draft/rows.js';
-import { runSearch, type SearchOptions, type Goal, type TrialResult } from './trials/run-search.js';
+import { copyDataset, removeRows } from './dataset/rows.js';
+import { runSearch, type SearchOptions, type Oracle, type TrialResult } from './trials/run-search.js';
 import type { TrialRunner } from './trials/trial-runner.js';
-import type { Draft, DraftRow, Field, Value } from './model/model.js';
+import type { Dataset, DatasetRow, Field, Value } from './model/model.js';
 import { pairWitness, valuesOf, withTrials } from './pair-trials.js';
 import { arrayElements } from './values/value.js';
 
@@ -29,35 +29,35 @@ export interface LeakSearch {
   isTelling: boolean;
 }
 
-/** The rows of a draft that hold one value in a protected column. */
+/** The rows of a dataset that hold one value in a protected column. */
 interface Tenant {
   field: Field;
   value: Value;
-  rows: DraftRow[];
+  rows: DatasetRow[];
 }
 
-/** What each side did on one draft, in a form that can be compared between drafts. */
+/** What each side did on one dataset, in a form that can be compared between datasets. */
 interface Summary {
   before: string;
   after: string;
   observation: Observation;
 }
 
-class LeakGoal implements Goal<Leak> {
+class LeakOracle implements Oracle<Leak> {
   isTelling = false;
   private turn = 0;
 
   constructor(
     private readonly runner: TrialRunner,
-    private readonly subject: Subject,
+    private readonly pair: PreparedPair,
     private readonly entries: string[],
   ) {}
 
-  private protectedFields({ table }: DraftRow): Field[] {
+  private protectedFields({ table }: DatasetRow): Field[] {
     return table.fields.filter(({ name }) => isProtected(this.entries, table.table.key, name));
   }
 
-  private tenantsOf({ rows }: Draft): Tenant[] {
+  private tenantsOf({ rows }: Dataset): Tenant[] {
     const tenants: Tenant[] = [];
     for (const row of rows)
       for (const field of this.protectedFields(row)) {
@@ -68,22 +68,22 @@ class LeakGoal implements Goal<Leak> {
     return tenants;
   }
 
-  private without(draft: Draft, doomed: DraftRow[]): Draft {
-    const copy = copyDraft(draft);
+  private without(dataset: Dataset, doomed: DatasetRow[]): Dataset {
+    const copy = copyDataset(dataset);
     removeRows(
       copy,
-      copy.rows.filter((_, i) => doomed.includes(draft.rows[i] as DraftRow)),
+      copy.rows.filter((_, i) => doomed.includes(dataset.rows[i] as DatasetRow)),
     );
     return copy;
   }
 
   /** Gives one tenant's rows to another. A row that only stands for the first, as its parent, moves or goes. */
-  private relabelled(draft: Draft, { field }: Tenant, from: Value, to: Value): Draft {
-    const copy = copyDraft(draft);
+  private relabelled(dataset: Dataset, { field }: Tenant, from: Value, to: Value): Dataset {
+    const copy = copyDataset(dataset);
     const isOwn = (one: Field): boolean => one.name === field.name || one.pool === field.pool;
-    const isTaken = (row: DraftRow, one: Field): boolean =>
+    const isTaken = (row: DatasetRow, one: Field): boolean =>
       row.table.keys.some(({ fields }) => fields.length === 1 && fields[0] === one) &&
-      draft.rows.some((other) => other.table === row.table && other.cells[one.index] === to);
+      dataset.rows.some((other) => other.table === row.table && other.cells[one.index] === to);
     copy.rows = copy.rows.filter((row) => {
       const moved = row.table.fields.filter((one) => isOwn(one) && (row.cells[one.index] ?? null) === from);
       for (const { index } of moved) row.cells[index] = to;
@@ -92,11 +92,11 @@ class LeakGoal implements Goal<Leak> {
     return copy;
   }
 
-  private script(draft: Draft): Script<Summary | null> {
-    const { effects } = this.subject;
+  private script(dataset: Dataset): Script<Summary | null> {
+    const { effects } = this.pair;
     const reads = (effects?.tables ?? []).map(({ sqlName }) => ({ sql: `SELECT * FROM ${sqlName}` }));
-    const undo = [...this.runner.undo(draft, effects !== null), ...setSequences(effects?.sequences ?? [])];
-    const runs = observe(this.subject, valuesOf(draft), { undo });
+    const undo = [...this.runner.undo(dataset, effects !== null), ...setSequences(effects?.sequences ?? [])];
+    const runs = observe(this.pair, valuesOf(dataset), { undo });
     return {
       steps: [...reads, ...runs.steps],
       read(results) {
@@ -118,8 +118,8 @@ class LeakGoal implements Goal<Leak> {
     };
   }
 
-  private look(drafts: Draft[]): Promise<(Summary | null)[]> {
-    return this.runner.run(drafts, (draft) => this.script(draft));
+  private look(datasets: Dataset[]): Promise<(Summary | null)[]> {
+    return this.runner.run(datasets, (dataset) => this.script(dataset));
   }
 
   /** The tenant's rows count for the new statement, and not for the old. */
@@ -129,14 +129,14 @@ class LeakGoal implements Goal<Leak> {
     return whole.before === rest.before;
   }
 
-  async scan(drafts: Draft[]): Promise<TrialResult[]> {
+  async scan(datasets: Dataset[]): Promise<TrialResult[]> {
     const seen = await this.look(
-      drafts.flatMap((draft) => {
-        const tenants = this.tenantsOf(draft);
-        return [draft, this.without(draft, tenants[this.turn++ % tenants.length]?.rows ?? [])];
+      datasets.flatMap((dataset) => {
+        const tenants = this.tenantsOf(dataset);
+        return [dataset, this.without(dataset, tenants[this.turn++ % tenants.length]?.rows ?? [])];
       }),
     );
-    return drafts.map((_, i) => {
+    return datasets.map((_, i) => {
       const whole = seen[i * 2];
       return {
         feature: whole ? `${whole.before.length} ${whole.after.length}` : null,
@@ -146,12 +146,12 @@ class LeakGoal implements Goal<Leak> {
   }
 
   /** Whether it is this column that the old statement keeps the rows out by, and not some other filter. */
-  private async isForeign(draft: Draft, tenant: Tenant, whole: Summary): Promise<boolean> {
+  private async isForeign(dataset: Dataset, tenant: Tenant, whole: Summary): Promise<boolean> {
     const { pool, name } = tenant.field;
     const params = this.runner.model.params.flatMap((field) =>
-      field.pool === pool ? (draft.params[field.index] ?? []) : [],
+      field.pool === pool ? (dataset.params[field.index] ?? []) : [],
     );
-    const others = this.tenantsOf(draft).filter(({ field, value }) => field.name === name && value !== tenant.value);
+    const others = this.tenantsOf(dataset).filter(({ field, value }) => field.name === name && value !== tenant.value);
     const literals = pool.hints.flatMap((hint) => hint.literals).filter((text) => tenant.field.values.includes(text));
     const owners = new Set([
       ...params.flatMap((text) => [text, ...arrayElements(text)]),
@@ -162,9 +162,9 @@ class LeakGoal implements Goal<Leak> {
     for (const owner of [...owners].slice(0, 4)) {
       const ownRows = others.find(({ value }) => value === owner)?.rows ?? [];
       const [allOwn, allForeign, neither] = await this.look([
-        this.relabelled(draft, tenant, tenant.value, owner),
-        this.relabelled(draft, tenant, owner, tenant.value),
-        this.without(draft, [...tenant.rows, ...ownRows]),
+        this.relabelled(dataset, tenant, tenant.value, owner),
+        this.relabelled(dataset, tenant, owner, tenant.value),
+        this.without(dataset, [...tenant.rows, ...ownRows]),
       ]);
       if (!allOwn) continue;
       if (allOwn.before !== whole.before) return true;
@@ -173,13 +173,13 @@ class LeakGoal implements Goal<Leak> {
     return false;
   }
 
-  async confirm(draft: Draft): Promise<Leak | null> {
-    const tenants = this.tenantsOf(draft).slice(0, 6);
-    const [whole, ...rests] = await this.look([draft, ...tenants.map(({ rows }) => this.without(draft, rows))]);
-    const difference = whole && judge(this.subject, whole.observation);
+  async confirm(dataset: Dataset): Promise<Leak | null> {
+    const tenants = this.tenantsOf(dataset).slice(0, 6);
+    const [whole, ...rests] = await this.look([dataset, ...tenants.map(({ rows }) => this.without(dataset, rows))]);
+    const difference = whole && judge(this.pair, whole.observation);
     if (!whole || difference?.verdict !== 'different') return null;
     for (const [i, tenant] of tenants.entries()) {
-      if (!this.getsThrough(whole, rests[i]) || !(await this.isForeign(draft, tenant, whole))) continue;
+      if (!this.getsThrough(whole, rests[i]) || !(await this.isForeign(dataset, tenant, whole))) continue;
       const row = tenant.rows.find(({ table }) => table.isNamed) ?? tenant.rows[0];
       return { column: `${row?.table.table.key}.${tenant.field.name}`, value: tenant.value, difference };
     }
@@ -191,16 +191,16 @@ class LeakGoal implements Goal<Leak> {
 export function findLeak(
   clone: Clone,
   catalog: Catalog,
-  pair: Subject,
+  original: PreparedPair,
   options: CompareOptions & SearchOptions,
 ): Promise<LeakSearch> {
-  return withTrials(clone, catalog, pair, options, async (runner, subject) => {
-    const goal = new LeakGoal(runner, subject, options.protectedColumns ?? []);
-    const { found, trials, cutShort } = await runSearch(runner.model, goal, {
+  return withTrials(clone, catalog, original, options, async (runner, pair) => {
+    const oracle = new LeakOracle(runner, pair, options.protectedColumns ?? []);
+    const { found, trials, cutShort } = await runSearch(runner.model, oracle, {
       ...options,
-      fixedParams: subject.fixedParams ?? undefined,
+      fixedParams: pair.fixedParams ?? undefined,
     });
-    const leak = found && { ...found.hit, witness: pairWitness(subject, runner.model, found.draft) };
-    return { found: leak, trials, isTelling: goal.isTelling && !cutShort };
+    const leak = found && { ...found.evidence, witness: pairWitness(pair, runner.model, found.dataset) };
+    return { found: leak, trials, isTelling: oracle.isTelling && !cutShort };
   });
 }

@@ -78,11 +78,11 @@ function storedValues({ scopes }: Resolution): { table: Table; column: string; v
 export function paramUses(sql: string, tree: Node, catalog: Catalog): Map<number, ParamUse> {
   const resolution = resolve(tree, catalog);
   const uses = new Map<number, ParamUse>();
-  const note = (subject: Node | undefined, value: Node | undefined, role: ParamRole): void => {
-    const rows = [as(subject, 'RowExpr')?.args, as(value, 'RowExpr')?.args];
+  const note = (pair: Node | undefined, value: Node | undefined, role: ParamRole): void => {
+    const rows = [as(pair, 'RowExpr')?.args, as(value, 'RowExpr')?.args];
     rows[0]?.forEach((item, i) => note(item, rows[1]?.[i], role));
     const number = paramIn(value);
-    const target = number && !uses.has(number) && overOneTable(subject, sql, resolution, catalog);
+    const target = number && !uses.has(number) && overOneTable(pair, sql, resolution, catalog);
     if (target) uses.set(number, { ...target, role });
   };
   walk(tree, (node) => {

@@ -14,7 +14,7 @@ import type { Field, Formula, Goal, Hint, Model, TableModel, Value, ValueType } 
 import { Random } from '../model/random.js';
 import { findBoundaries } from './boundaries.js';
 import { all, maybe } from './conditions.js';
-import { crossProductsIn } from './cross-products.js';
+import { joinFactorsIn } from './join-size.js';
 import { queriesBehind } from './ddl-aims.js';
 import { Expander, rowOutputs, storedRow, type GoalInProgress } from './expand.js';
 import { chooseValues, readSeededRows, workOutConstants, workOutGrids } from './fill-values.js';
@@ -265,7 +265,7 @@ class ModelBuilder {
       goals,
       sizes: this.sizes(),
       shares: [...grids.shares],
-      products: this.statements.flatMap(({ tree }) => (tree ? crossProductsIn(tree, catalog) : [])),
+      products: this.statements.flatMap(({ tree }) => (tree ? joinFactorsIn(tree, catalog) : [])),
       afterLoad: this.reached
         .toReversed()
         .flatMap(({ kind, sqlName }) => (kind === 'materialized' ? [`REFRESH MATERIALIZED VIEW ${sqlName}`] : [])),

@@ -6,7 +6,7 @@ import { candidatesFor, interleave } from '../values/candidates.js';
 import { mergedDocuments } from '../values/documents.js';
 import { momentText, parseMoment } from '../values/moments.js';
 import { isClock, valueFamily } from '../values/value.js';
-import { breedValues } from './breed.js';
+import { addMutatedValues } from './mutate-values.js';
 import { combinations, evaluate, queryEach } from './evaluate.js';
 
 const MAX_SEEDED_ROWS = 2000;
@@ -153,7 +153,7 @@ export async function workOutGrids(clone: Clone, grids: Grid[], checks: Map<Fiel
   await fillGrids(clone, single, everyValue);
   await fillGrids(
     clone,
-    [...single.filter(addMergedDocuments), ...(await breedValues(clone, single, checks))],
+    [...single.filter(addMergedDocuments), ...(await addMutatedValues(clone, single, checks))],
     everyValue,
   );
   for (const {

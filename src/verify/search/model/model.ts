@@ -72,7 +72,7 @@ export interface TableModel {
   /** Its CHECKs over several columns, with the row as instance 0. */
   checks: Formula[];
   /** The rows that the schema itself inserts. */
-  seeded: DraftRow[];
+  seeded: DatasetRow[];
   /** The statements read or write it; otherwise it is only a parent. */
   isNamed: boolean;
 }
@@ -118,15 +118,15 @@ export interface Model {
   sizes: number[];
   /** Fractions of a group at which a ratio changes its mind. */
   shares: number[];
-  /** For each cross product, its factors: the keys of the tables that equalities tie together. */
+  /** For each join that multiplies rows, its factors, as the keys of their tables. */
   products: string[][][];
   /** Statements that end a load, such as the refresh of a materialized view. */
   afterLoad: string[];
-  /** The share of drafts in which a row may be its own ancestor. A recursive query may not end on those. */
+  /** The share of datasets in which a row may be its own ancestor. A recursive query may not end on those. */
   circles: number;
 }
 
-export interface DraftRow {
+export interface DatasetRow {
   table: TableModel;
   /** Undefined leaves a column to its default. */
   cells: (Value | undefined)[];
@@ -135,7 +135,7 @@ export interface DraftRow {
 }
 
 /** One small database, with values for the parameters. */
-export interface Draft {
-  rows: DraftRow[];
+export interface Dataset {
+  rows: DatasetRow[];
   params: (Value | undefined)[];
 }

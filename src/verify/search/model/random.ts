@@ -34,6 +34,12 @@ export class Random {
     return items[at % items.length] as T;
   }
 
+  /** Like `pick`, with each item as likely as its weight. */
+  pickWeighted<T>(items: readonly [weight: number, item: T][]): T {
+    let left = this.below(items.reduce((sum, [weight]) => sum + weight, 0));
+    return items.find(([weight]) => (left -= weight) < 0)?.[1] as T;
+  }
+
   shuffled<T>(items: readonly T[]): T[] {
     const result = [...items];
     for (let i = result.length - 1; i > 0; i--) {

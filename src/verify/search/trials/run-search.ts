@@ -1,44 +1,45 @@
 import { setImmediate } from 'node:timers/promises';
-import { shrink } from '../draft/shrink.js';
-import { hasTenants, tenantCondition } from '../draft/tenants.js';
-import { Explorer } from './explorer.js';
-import type { Draft, Model } from '../model/model.js';
+import { shrink } from '../dataset/shrink.js';
+import { hasTenants, tenantCondition } from '../dataset/tenants.js';
+import { Budget } from './budget.js';
+import { DatasetGenerator } from './generator.js';
+import type { Dataset, Model } from '../model/model.js';
 
-/** What a quick look at one draft showed. */
+/** What a quick look at one dataset showed. */
 export interface TrialResult {
-  /** Drafts that show something new are kept and built upon. Null for one that got nowhere. */
+  /** Datasets that show something new are kept and built upon. Null for one that got nowhere. */
   feature: string | null;
   isSuspect: boolean;
 }
 
-/** What a search is looking for. */
-export interface Goal<Hit> {
-  scan(drafts: Draft[]): Promise<TrialResult[]>;
+/** Tells whether a dataset shows what a search is looking for. */
+export interface Oracle<Evidence> {
+  scan(datasets: Dataset[]): Promise<TrialResult[]>;
   /** The close look at a suspect. `isFinal` is false while shrinking, when checks that rarely matter may be left out. */
-  confirm(draft: Draft, isFinal: boolean): Promise<Hit | null>;
-  /** Zero for a hit that ends the search. For a higher rank it goes on a while, in the hope of a lower one. */
-  rank?(hit: Hit, draft: Draft): number;
-  /** Further drafts, for when the trials found nothing. `mayGoOn` is told of the trials that it spends on making them. */
-  climb?(explorer: Explorer, mayGoOn: (spent: number) => boolean): AsyncIterable<Draft>;
+  confirm(dataset: Dataset, isFinal: boolean): Promise<Evidence | null>;
+  /** Zero for evidence that ends the search. For a higher rank it goes on a while, in the hope of a lower one. */
+  rank?(evidence: Evidence, dataset: Dataset): number;
+  /** Datasets that sit on the bounds of changed comparisons, for when the other trials found nothing. */
+  seekBounds?(generator: DatasetGenerator, budget: Budget): AsyncIterable<Dataset>;
 }
 
 export interface SearchOptions {
   seed: number;
   trials: number;
   deadline?: number;
-  fixedParams?: Draft['params'];
+  fixedParams?: Dataset['params'];
   /** Never tries rows that mix tenants. */
   believableOnly?: boolean;
 }
 
-export interface Counterexample<Hit> {
-  draft: Draft;
-  hit: Hit;
+export interface Counterexample<Evidence> {
+  dataset: Dataset;
+  evidence: Evidence;
   rank: number;
 }
 
-export interface SearchEnd<Hit> {
-  found: Counterexample<Hit> | null;
+export interface SearchEnd<Evidence> {
+  found: Counterexample<Evidence> | null;
   trials: number;
   cutShort: boolean;
 }
@@ -46,28 +47,36 @@ export interface SearchEnd<Hit> {
 const [FIRST_BATCH, MAX_BATCH] = [8, 64];
 /** The share of the trials in which rows keep to their parents' tenant. */
 const BELIEVABLE_SHARE = 0.65;
-/** The share of the trials spent looking for a better hit than the one in hand. */
+/** The share of the trials spent looking for better evidence than that in hand. */
 const PATIENCE = 0.25;
 const SUSPECTS_PER_BATCH = 6;
 const MIXED_TENANTS_RANK = 10;
-const AROUND_A_SUMMIT = 23;
+const AROUND_A_BOUND = 23;
 
-const isLastWord = ({ rank }: { rank: number }): boolean => rank % MIXED_TENANTS_RANK === 0;
+const endsSearch = ({ rank }: { rank: number }): boolean => rank % MIXED_TENANTS_RANK === 0;
 
-async function examine<Hit>(goal: Goal<Hit>, draft: Draft, isFinal: boolean): Promise<Counterexample<Hit> | null> {
-  const hit = await goal.confirm(draft, isFinal);
-  if (hit === null) return null;
-  return { draft, hit, rank: (goal.rank?.(hit, draft) ?? 0) + (tenantCondition(draft) ? MIXED_TENANTS_RANK : 0) };
+async function examine<Evidence>(
+  oracle: Oracle<Evidence>,
+  dataset: Dataset,
+  isFinal: boolean,
+): Promise<Counterexample<Evidence> | null> {
+  const evidence = await oracle.confirm(dataset, isFinal);
+  if (evidence === null) return null;
+  return {
+    dataset,
+    evidence,
+    rank: (oracle.rank?.(evidence, dataset) ?? 0) + (tenantCondition(dataset) ? MIXED_TENANTS_RANK : 0),
+  };
 }
 
-/** The best hit in a batch, of those that rank below `ceiling`. */
-async function bestAmong<Hit>(
-  goal: Goal<Hit>,
-  drafts: Draft[],
-  sightings: TrialResult[],
+/** The best counterexample in a batch, of those that rank below `ceiling`. */
+async function bestAmong<Evidence>(
+  oracle: Oracle<Evidence>,
+  datasets: Dataset[],
+  results: TrialResult[],
   ceiling: number,
-): Promise<Counterexample<Hit> | null> {
-  const suspects = drafts.filter((_, i) => sightings[i]?.isSuspect);
+): Promise<Counterexample<Evidence> | null> {
+  const suspects = datasets.filter((_, i) => results[i]?.isSuspect);
   // Small ones make the best witnesses, but a difference that needs many rows must get its turn among the ties.
   const bySize = suspects.toSorted((a, b) => a.rows.length - b.rows.length);
   const chosen = [
@@ -75,72 +84,76 @@ async function bestAmong<Hit>(
     ...suspects.slice(0, SUSPECTS_PER_BATCH),
     ...bySize.slice(-1),
   ];
-  let best = null as Counterexample<Hit> | null;
-  for (const draft of new Set(chosen)) {
-    const found = await examine(goal, draft, true);
+  let best = null as Counterexample<Evidence> | null;
+  for (const dataset of new Set(chosen)) {
+    const found = await examine(oracle, dataset, true);
     if (!found || found.rank >= (best?.rank ?? ceiling)) continue;
     best = found;
-    if (isLastWord(found)) break;
+    if (endsSearch(found)) break;
   }
   return best;
 }
 
-async function smallest<Hit>(
+async function smallest<Evidence>(
   model: Model,
-  goal: Goal<Hit>,
-  found: Counterexample<Hit>,
+  oracle: Oracle<Evidence>,
+  found: Counterexample<Evidence>,
   deadline: number,
-): Promise<Counterexample<Hit>> {
+): Promise<Counterexample<Evidence>> {
   let { rank } = found;
-  const draft = await shrink(model, found.draft, async (candidate) => {
-    const still = Date.now() < deadline ? await examine(goal, candidate, false) : null;
+  const dataset = await shrink(model, found.dataset, async (candidate) => {
+    const still = Date.now() < deadline ? await examine(oracle, candidate, false) : null;
     if (!still || still.rank > rank) return false;
     rank = still.rank;
     return true;
   });
-  const final = await examine(goal, draft, true);
+  const final = await examine(oracle, dataset, true);
   return final && final.rank <= found.rank ? final : found;
 }
 
-/** Tries drafts until one shows the goal or the trials run out, and shrinks what it finds. */
-export async function runSearch<Hit>(model: Model, goal: Goal<Hit>, options: SearchOptions): Promise<SearchEnd<Hit>> {
+/** Tries datasets until one satisfies the oracle or the trials run out, and shrinks what it finds. */
+export async function runSearch<Evidence>(
+  model: Model,
+  oracle: Oracle<Evidence>,
+  options: SearchOptions,
+): Promise<SearchEnd<Evidence>> {
   const { deadline = Infinity } = options;
-  const explorer = new Explorer(model, options.seed, options.fixedParams);
+  const generator = new DatasetGenerator(model, options.seed, options.fixedParams);
   const mixesFrom = hasTenants(model) && !options.believableOnly ? options.trials * BELIEVABLE_SHARE : Infinity;
   // With nothing to vary, every trial is the same one.
-  let limit = model.tables.length + model.params.length === 0 ? 1 : options.trials;
-  let [trials, size] = [0, FIRST_BATCH];
-  let best = null as Counterexample<Hit> | null;
+  const budget = new Budget(model.tables.length + model.params.length === 0 ? 1 : options.trials, deadline);
   const ceiling = options.believableOnly ? MIXED_TENANTS_RANK : Infinity;
-  let ready: Draft[] | null = null;
-  const batchFrom = (first: number): Draft[] =>
-    Array.from({ length: Math.min(size, limit - first) }, (_, i) => explorer.next(first + i >= mixesFrom));
-  while (trials < limit && (trials === 0 || Date.now() < deadline)) {
-    const drafts: Draft[] = (ready ?? batchFrom(trials)).slice(0, limit - trials);
-    trials += drafts.length;
+  let size = FIRST_BATCH;
+  let best = null as Counterexample<Evidence> | null;
+  let ready: Dataset[] | null = null;
+  const nextBatch = (): Dataset[] =>
+    Array.from({ length: Math.min(size, budget.limit - budget.spent) }, (_, i) =>
+      generator.next(budget.spent + i >= mixesFrom),
+    );
+  while (budget.isLeft()) {
+    const datasets: Dataset[] = (ready ?? nextBatch()).slice(0, budget.limit - budget.spent);
+    budget.spent += datasets.length;
     // Once batches are large, the next one is made while the engine runs this one.
-    const ahead = size === MAX_BATCH ? setImmediate().then(() => batchFrom(trials)) : null;
-    const [sightings, next] = await Promise.all([goal.scan(drafts), ahead]);
+    const ahead = size === MAX_BATCH ? setImmediate().then(nextBatch) : null;
+    const [results, next] = await Promise.all([oracle.scan(datasets), ahead]);
     [ready, size] = [next, Math.min(MAX_BATCH, size * 2)];
-    sightings.forEach(({ feature }, i) => feature !== null && explorer.keep(drafts[i] as Draft, feature));
-    const found = await bestAmong(goal, drafts, sightings, best?.rank ?? ceiling);
+    results.forEach(({ feature }, i) => feature !== null && generator.keep(datasets[i] as Dataset, feature));
+    const found = await bestAmong(oracle, datasets, results, best?.rank ?? ceiling);
     if (!found) continue;
     best = found;
-    limit = Math.min(limit, isLastWord(found) ? trials : trials + Math.ceil(options.trials * PATIENCE));
+    budget.limit = Math.min(
+      budget.limit,
+      budget.spent + (endsSearch(found) ? 0 : Math.ceil(options.trials * PATIENCE)),
+    );
   }
-  let cutShort = !best && trials < limit;
-  let climbed = 0;
-  const mayGoOn = (spent: number): boolean => {
-    climbed = spent;
-    return spent < options.trials && !(cutShort ||= Date.now() > deadline);
-  };
-  for await (const top of best || cutShort ? [] : (goal.climb?.(explorer, mayGoOn) ?? [])) {
-    const drafts = [top, ...Array.from({ length: AROUND_A_SUMMIT }, () => explorer.changed(top))];
-    trials += drafts.length;
-    best = await bestAmong(goal, drafts, await goal.scan(drafts), ceiling);
+  budget.limit += options.trials;
+  for await (const onBound of best || budget.cutShort ? [] : (oracle.seekBounds?.(generator, budget) ?? [])) {
+    const datasets = [onBound, ...Array.from({ length: AROUND_A_BOUND }, () => generator.changed(onBound))];
+    budget.spent += datasets.length;
+    best = await bestAmong(oracle, datasets, await oracle.scan(datasets), ceiling);
     if (best) break;
   }
   // What was found is worth a moment more, even when the time is up.
-  const found = best && (await smallest(model, goal, best, Math.max(deadline, Date.now()) + 2000));
-  return { found, trials: trials + climbed, cutShort: !found && cutShort };
+  const found = best && (await smallest(model, oracle, best, Math.max(deadline, Date.now()) + 2000));
+  return { found, trials: budget.spent, cutShort: !found && budget.cutShort };
 }

@@ -2,9 +2,9 @@ import { SqlError, type Clone } from '../../../clone-provisioning/engine.js';
 import { quoteName } from '../../../sql/quote.js';
 import { allOf, type Script } from '../../run/observe.js';
 import { runAll } from '../../run/transaction.js';
-import { multipliesTooFar } from '../aim/cross-products.js';
-import { loadStatements } from '../draft/script.js';
-import type { Draft, Model, TableModel } from '../model/model.js';
+import { joinsTooMany } from '../aim/join-size.js';
+import { loadStatements } from '../dataset/script.js';
+import type { Dataset, Model, TableModel } from '../model/model.js';
 
 /** Rolled-back rows stay in a table's file and slow every scan, so the files are swapped after this many. */
 const ROWS_PER_ROUND = 1200;
@@ -18,14 +18,14 @@ function renewal({ table, seeded }: TableModel): string[] {
 }
 
 /**
- * Tries drafts on a clone, many to a round trip, inside the transaction that the caller holds open. Each is loaded
+ * Tries datasets on a clone, many to a round trip, inside the transaction that the caller holds open. Each is loaded
  * with its constraints on and then undone.
  */
 export class TrialRunner {
   private readonly isPostgres: boolean;
   private rowsSinceRenewal = 0;
 
-  /** `setUp` runs before each load. With `writes`, what runs on a draft may break a deferred constraint. */
+  /** `setUp` runs before each load. With `writes`, what runs on a dataset may break a deferred constraint. */
   private constructor(
     readonly clone: Clone,
     readonly model: Model,
@@ -59,8 +59,8 @@ export class TrialRunner {
   }
 
   /** One statement that undoes the last trial and loads this one. */
-  loading(draft: Draft): string {
-    const load = [...this.setUp, ...loadStatements(this.model, draft)];
+  loading(dataset: Dataset): string {
+    const load = [...this.setUp, ...loadStatements(this.model, dataset)];
     if (!this.isPostgres) return ['ROLLBACK', 'BEGIN', ...load].join(';\n');
     const defers =
       this.writes ||
@@ -73,21 +73,21 @@ export class TrialRunner {
     );
   }
 
-  /** Statements that go back to a draft as it was loaded. */
-  undo(draft: Draft, afterWrites: boolean): string[] {
+  /** Statements that go back to a dataset as it was loaded. */
+  undo(dataset: Dataset, afterWrites: boolean): string[] {
     if (this.isPostgres) return ['ROLLBACK TO side'];
-    return afterWrites ? [this.loading(draft)] : [];
+    return afterWrites ? [this.loading(dataset)] : [];
   }
 
-  /** For each draft, what its script read, or null when the draft is too large to run or the engine refused it. */
-  async run<T>(drafts: Draft[], scriptFor: (draft: Draft, at: number) => Script<T>): Promise<(T | null)[]> {
+  /** For each dataset, what its script read, or null when the dataset is too large to run or the engine refused it. */
+  async run<T>(datasets: Dataset[], scriptFor: (dataset: Dataset, at: number) => Script<T>): Promise<(T | null)[]> {
     if (this.rowsSinceRenewal > ROWS_PER_ROUND) await this.renewFiles();
-    const trials = drafts.map((draft, at): Script<T | null> => {
-      if (multipliesTooFar(this.model, draft)) return { steps: [], read: () => null };
-      const { steps, read } = scriptFor(draft, at);
-      this.rowsSinceRenewal += draft.rows.length / Math.max(1, this.model.tables.length) + 1;
+    const trials = datasets.map((dataset, at): Script<T | null> => {
+      if (joinsTooMany(this.model, dataset)) return { steps: [], read: () => null };
+      const { steps, read } = scriptFor(dataset, at);
+      this.rowsSinceRenewal += dataset.rows.length / Math.max(1, this.model.tables.length) + 1;
       return {
-        steps: [{ sql: this.loading(draft) }, ...steps],
+        steps: [{ sql: this.loading(dataset) }, ...steps],
         read: ([loaded, ...results]) => (loaded instanceof SqlError ? null : read(results)),
       };
     });

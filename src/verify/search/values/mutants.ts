@@ -39,7 +39,7 @@ function texts(parents: string[], literals: string[], random: Random): string[] 
 }
 
 /** Further values for a field, made from those that it has and from the constants of its tests. */
-export function offspringOf({ type }: Field, parents: string[], hints: Hint[], random: Random): string[] {
+export function mutantsOf({ type }: Field, parents: string[], hints: Hint[], random: Random): string[] {
   const literals = hints.flatMap((hint) => hint.literals);
   const family = type.isArray || parents.length === 0 ? 'other' : valueFamily(type);
   const isNumber = family === 'integer' || family === 'decimal';

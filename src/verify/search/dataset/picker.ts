@@ -1,11 +1,11 @@
-import type { Draft, Field, Model, Pool, Value } from '../model/model.js';
+import type { Dataset, Field, Model, Pool, Value } from '../model/model.js';
 import type { Random } from '../model/random.js';
 import { arrayElements } from '../values/value.js';
 
-/** The leanings of one trial. Varying them between trials reaches more than any one mix does. */
+/** The settings of one trial. Varying them between trials reaches more than any one mix does. */
 export interface Style {
   nulls: number;
-  /** How often a value that is already in the draft is taken again, which makes matches, ties and duplicates. */
+  /** How often a value that is already in the dataset is taken again, which makes matches, ties and duplicates. */
   repeats: number;
   plain: number;
   /** Whether a partial or expression index is taken to make its columns unique. */
@@ -53,25 +53,25 @@ function ofLength(arrays: Value[], length: number): Value[] {
   return fitting.length > 0 ? fitting : arrays;
 }
 
-/** Chooses values for one draft. */
+/** Chooses values for one dataset. */
 export class Picker {
   private readonly seen = new Map<Pool, Value[]>();
 
   constructor(
     readonly model: Model,
-    readonly draft: Draft,
+    readonly dataset: Dataset,
     readonly random: Random,
     readonly style: Style,
   ) {
-    for (const { table, cells } of draft.rows) for (const field of table.fields) this.note(field, cells[field.index]);
-    for (const field of model.params) this.note(field, draft.params[field.index]);
+    for (const { table, cells } of dataset.rows) for (const field of table.fields) this.note(field, cells[field.index]);
+    for (const field of model.params) this.note(field, dataset.params[field.index]);
   }
 
   note({ pool }: Field, value: Value | undefined): void {
     if (value != null && !this.seen.get(pool)?.push(value)) this.seen.set(pool, [value]);
   }
 
-  /** One of `open`. Every kind of value is as likely as any other, so a narrow gap between two tests is soon hit. */
+  /** One of `open`. Every kind of value is as likely as any other, so a narrow gap between two tests is soon met. */
   pick(field: Field, open: Value[] = field.values, mayBeNull = field.nullable): Value {
     const { random, style } = this;
     const isParallel = style.arrayLength > 0 && field.type.isArray && !field.column;

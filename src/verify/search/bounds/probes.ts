@@ -12,9 +12,9 @@ interface Want {
   operator: string;
 }
 
-/** A query that measures some comparisons, and the outcomes of them that are worth reaching. */
-export interface Slope {
-  probe: string;
+/** A query that measures some comparisons, and the results of them that are worth reaching. */
+export interface Probe {
+  sql: string;
   /** The names in its comparisons. */
   words: Set<string>;
   targets: Want[][];
@@ -72,7 +72,7 @@ async function measured(clone: Clone, measure: Measure, bind: (sql: string) => s
 }
 
 /** `sides` holds the one measure, or the two statements' measures over the same rows. */
-function slopeOf(sides: Measured[], isChanged: (gap: Gap) => boolean, wantsRows: boolean): Slope[] {
+function probeOf(sides: Measured[], isChanged: (gap: Gap) => boolean, wantsRows: boolean): Probe[] {
   const columns = [...new Set(sides.flatMap(({ gaps }) => gaps.map(({ sql }) => sql)))];
   const want = (gap: Gap, operator = gap.operator): Want => ({ at: columns.indexOf(gap.sql), operator });
   const targets = sides.flatMap((side, i) => {
@@ -87,21 +87,21 @@ function slopeOf(sides: Measured[], isChanged: (gap: Gap) => boolean, wantsRows:
     ];
   });
   const distinct = [...new Map(targets.filter(isPossible).map((target) => [JSON.stringify(target), target])).values()];
-  const probe = sides[0]?.measure.probe(columns, sides[0].filters);
+  const sql = sides[0]?.measure.probe(columns, sides[0].filters);
   const words = new Set(tokensOf(columns));
-  return probe && distinct.length > 0 ? [{ probe, words, targets: distinct }] : [];
+  return sql && distinct.length > 0 ? [{ sql, words, targets: distinct }] : [];
 }
 
 /**
- * What to climb towards: rows that one statement's comparisons let through and the other's refuse, and rows on the edge
+ * What to aim at: rows that one statement's comparisons let through and the other's refuse, and rows on the edge
  * of a comparison that only one makes. With `isStuck`, also any rows that pass. `bind` fills in the parameters.
  */
-export async function findSlopes(
+export async function findProbes(
   { clone, model }: TrialRunner,
   statements: string[],
   isStuck: boolean,
   bind: (sql: string) => string,
-): Promise<Slope[]> {
+): Promise<Probe[]> {
   const generated = model.tables.flatMap(({ table }) =>
     table.columns.flatMap((one) => (one.generated ? one.name : [])),
   );
@@ -120,5 +120,5 @@ export async function findSlopes(
   }
   return [...alike.values()]
     .filter((sides) => sides.some(({ gaps }) => gaps.some(({ isPlain }) => !isPlain)))
-    .flatMap((sides) => slopeOf(sides, isChanged, isStuck || !sides.some(({ gaps }) => gaps.some(isChanged))));
+    .flatMap((sides) => probeOf(sides, isChanged, isStuck || !sides.some(({ gaps }) => gaps.some(isChanged))));
 }

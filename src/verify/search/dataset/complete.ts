@@ -1,4 +1,4 @@
-import type { DraftRow, Field, Key, Link, Value } from '../model/model.js';
+import type { DatasetRow, Field, Key, Link, Value } from '../model/model.js';
 import { vary } from '../values/vary.js';
 import type { Picker } from './picker.js';
 import { hasAll, keyText, parentOf, pointAt, rowsOf } from './rows.js';
@@ -10,33 +10,33 @@ const CHECK_TRIES = 8;
 /** From this depth on, a chain of parents is ended as soon as it can be. */
 const MAX_DEPTH = 4;
 
-/** Makes a draft valid: it fills what is unset, and gives each row its parents and its own keys. */
+/** Makes a dataset valid: it fills what is unset, and gives each row its parents and its own keys. */
 class Completion {
   constructor(private readonly picker: Picker) {}
 
   run(): void {
-    const { draft, model, style } = this.picker;
+    const { dataset, model, style } = this.picker;
     for (const field of model.params)
-      if (draft.params[field.index] === undefined) draft.params[field.index] = this.picker.pick(field);
+      if (dataset.params[field.index] === undefined) dataset.params[field.index] = this.picker.pick(field);
     this.mergeCopies();
     for (let pass = 0; pass < PASSES; pass++) {
-      for (const row of draft.rows) this.complete(row, 0);
-      const moved = !style.mixesTenants && alignTenants(draft);
+      for (const row of dataset.rows) this.complete(row, 0);
+      const moved = !style.mixesTenants && alignTenants(dataset);
       if (!this.mergeCopies() && !moved) break;
     }
     if (!style.allowsCircles) this.cutCircles();
   }
 
-  private keysOf({ table }: DraftRow): Key[] {
+  private keysOf({ table }: DatasetRow): Key[] {
     return this.picker.style.keepsSoftKeys ? table.keys : table.keys.filter(({ isSoft }) => !isSoft);
   }
 
   /** Rows with one key are one row. */
   private mergeCopies(): boolean {
-    const { draft, model } = this.picker;
-    const count = draft.rows.length;
-    const owners = new Map<Key, Map<string | null, DraftRow>>();
-    const isFirst = (row: DraftRow): boolean => {
+    const { dataset, model } = this.picker;
+    const count = dataset.rows.length;
+    const owners = new Map<Key, Map<string | null, DatasetRow>>();
+    const isFirst = (row: DatasetRow): boolean => {
       const keys = this.keysOf(row);
       const texts = keys.map((key) => keyText(row, key));
       for (const [at, key] of keys.entries()) {
@@ -45,17 +45,17 @@ class Completion {
         if (twin) return false;
       }
       keys.forEach((key, at) =>
-        owners.set(key, (owners.get(key) ?? new Map<string | null, DraftRow>()).set(texts[at] ?? null, row)),
+        owners.set(key, (owners.get(key) ?? new Map<string | null, DatasetRow>()).set(texts[at] ?? null, row)),
       );
       return true;
     };
     for (const table of model.tables)
-      if (table.seeded.length && draft.rows.some((row) => row.table === table)) table.seeded.forEach(isFirst);
-    draft.rows = draft.rows.filter(isFirst);
-    return draft.rows.length < count;
+      if (table.seeded.length && dataset.rows.some((row) => row.table === table)) table.seeded.forEach(isFirst);
+    dataset.rows = dataset.rows.filter(isFirst);
+    return dataset.rows.length < count;
   }
 
-  private complete(row: DraftRow, depth: number): void {
+  private complete(row: DatasetRow, depth: number): void {
     const { links, fields } = row.table;
     if (row.isDone) return links.forEach((link) => this.attach(row, link, depth));
     row.isDone = true;
@@ -70,7 +70,7 @@ class Completion {
     for (const field of fields) if (!isLinked(field)) this.fill(row, field);
   }
 
-  private meetChecks(row: DraftRow): void {
+  private meetChecks(row: DatasetRow): void {
     const { random } = this.picker;
     const given = [...row.cells];
     for (let tries = 0; tries < CHECK_TRIES && row.table.checks.length; tries++) {
@@ -85,12 +85,12 @@ class Completion {
     }
   }
 
-  private isKeyPart({ table }: DraftRow, index: number): boolean {
+  private isKeyPart({ table }: DatasetRow, index: number): boolean {
     return [...table.keys, ...table.links].some(({ fields }) => fields.some((field) => field.index === index));
   }
 
-  private collides(row: DraftRow, field: Field): boolean {
-    const others = rowsOf(this.picker.draft, row.table);
+  private collides(row: DatasetRow, field: Field): boolean {
+    const others = rowsOf(this.picker.dataset, row.table);
     return this.keysOf(row).some(
       (key) =>
         key.fields.includes(field) &&
@@ -101,15 +101,15 @@ class Completion {
     );
   }
 
-  private fill(row: DraftRow, field: Field, mustBeSet = false): void {
+  private fill(row: DatasetRow, field: Field, mustBeSet = false): void {
     if (row.cells[field.index] !== undefined || !(field.used || field.required || mustBeSet)) return;
     const plain = field.nullable && !mustBeSet ? null : (field.values[0] ?? null);
     row.cells[field.index] = field.used ? this.picker.pick(field, field.values, field.nullable && !mustBeSet) : plain;
     if (row.table.keys.length && this.collides(row, field)) row.cells[field.index] = this.unused(row, field);
   }
 
-  private unused(row: DraftRow, field: Field): Value {
-    const taken = new Set(rowsOf(this.picker.draft, row.table).map(({ cells }) => cells[field.index]));
+  private unused(row: DatasetRow, field: Field): Value {
+    const taken = new Set(rowsOf(this.picker.dataset, row.table).map(({ cells }) => cells[field.index]));
     const free = field.values.filter((value) => !taken.has(value));
     if (free.length) return field.used ? this.picker.pick(field, free, false) : (free[0] ?? null);
     const [first = ''] = field.values;
@@ -119,13 +119,13 @@ class Completion {
   }
 
   /** Parents that agree with what the row already holds, its tenant included, and that leave its keys unique. */
-  private possibleParents(row: DraftRow, link: Link): DraftRow[] {
-    const { draft, style } = this.picker;
+  private possibleParents(row: DatasetRow, link: Link): DatasetRow[] {
+    const { dataset, style } = this.picker;
     const pairs = link.fields.map((field, i): [Field, Field] => [field, link.parentFields[i] as Field]);
     const shared = style.mixesTenants ? pairs : [...pairs, ...link.tenants];
     const isKeyed = row.table.keys.some(({ fields }) => link.fields.some((field) => fields.includes(field)));
     const given = [...row.cells];
-    return rowsOf(draft, link.parent)
+    return rowsOf(dataset, link.parent)
       .slice(-30)
       .filter((parent) => {
         const agrees = shared.every(
@@ -140,9 +140,9 @@ class Completion {
       });
   }
 
-  private attach(row: DraftRow, link: Link, depth: number): void {
-    const { draft, random, style } = this.picker;
-    if (link.fields.some(({ index }) => row.cells[index] === null) || parentOf(draft, row, link)) return;
+  private attach(row: DatasetRow, link: Link, depth: number): void {
+    const { dataset, random, style } = this.picker;
+    if (link.fields.some(({ index }) => row.cells[index] === null) || parentOf(dataset, row, link)) return;
     if (link.isPartial && style.allowsOrphans) return link.fields.forEach((field) => this.fill(row, field));
     const unset = link.fields.filter(({ index }) => row.cells[index] === undefined);
     const optional = unset.findLast(({ nullable }) => nullable);
@@ -167,13 +167,13 @@ class Completion {
         row.cells[own.index] = parent.cells[theirs.index];
   }
 
-  private newParent(row: DraftRow, link: Link, depth: number): DraftRow {
-    const parent: DraftRow = { table: link.parent, cells: [] };
+  private newParent(row: DatasetRow, link: Link, depth: number): DatasetRow {
+    const parent: DatasetRow = { table: link.parent, cells: [] };
     link.parentFields.forEach(({ index }, i) => (parent.cells[index] = row.cells[link.fields[i]?.index ?? -1]));
     for (const [own, theirs] of this.picker.style.mixesTenants ? [] : link.tenants)
       parent.cells[theirs.index] = row.cells[own.index] ?? undefined;
     if (depth > MAX_DEPTH * 5) return parent;
-    this.picker.draft.rows.push(parent);
+    this.picker.dataset.rows.push(parent);
     for (const field of link.parentFields)
       if (!parent.table.links.some(({ fields }) => fields.includes(field))) this.fill(parent, field, true);
     this.complete(parent, depth + 1);
@@ -181,12 +181,12 @@ class Completion {
   }
 
   private cutCircles(): void {
-    const { draft } = this.picker;
-    for (const row of draft.rows)
+    const { dataset } = this.picker;
+    for (const row of dataset.rows)
       for (const link of row.table.links.filter(({ parent }) => parent === row.table)) {
-        let above = parentOf(draft, row, link);
-        for (let steps = 0; above && above !== row && steps < draft.rows.length; steps++)
-          above = parentOf(draft, above, link);
+        let above = parentOf(dataset, row, link);
+        for (let steps = 0; above && above !== row && steps < dataset.rows.length; steps++)
+          above = parentOf(dataset, above, link);
         const loose = link.fields.findLast(({ nullable }) => nullable);
         if (above === row && loose) row.cells[loose.index] = null;
       }

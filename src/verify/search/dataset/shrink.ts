@@ -1,9 +1,9 @@
-import type { Draft, DraftRow, Field, Model, Value } from '../model/model.js';
+import type { Dataset, DatasetRow, Field, Model, Value } from '../model/model.js';
 import { hasSteadyDefault } from '../aim/schema-model.js';
-import { copyDraft, pointAt, refersTo, removeRows } from './rows.js';
+import { copyDataset, pointAt, refersTo, removeRows } from './rows.js';
 
-/** Changes a copy of the draft, whose rows it finds by `locate`. */
-type Edit = (draft: Draft, locate: (row: DraftRow) => DraftRow | undefined) => void;
+/** Changes a copy of the dataset, whose rows it finds by `locate`. */
+type Edit = (dataset: Dataset, locate: (row: DatasetRow) => DatasetRow | undefined) => void;
 
 /** The work allowed, in rows loaded; a test costs as much as a few rows more. */
 const BUDGET = 16_000;
@@ -12,25 +12,25 @@ const PLAINEST = 4;
 
 class Shrinker {
   private spent = 0;
-  /** For each row of the current draft, the row that the edits know it as. */
-  private names = new Map<DraftRow, DraftRow>();
+  /** For each row of the current dataset, the row that the edits know it as. */
+  private names = new Map<DatasetRow, DatasetRow>();
 
   constructor(
     private readonly model: Model,
-    public draft: Draft,
-    private readonly holds: (draft: Draft) => Promise<boolean>,
+    public dataset: Dataset,
+    private readonly holds: (dataset: Dataset) => Promise<boolean>,
   ) {}
 
   private async tryTogether(edits: Edit[]): Promise<boolean> {
-    const next = copyDraft(this.draft);
-    const copies = new Map(this.draft.rows.map((row, i) => [this.names.get(row) ?? row, next.rows[i] as DraftRow]));
+    const next = copyDataset(this.dataset);
+    const copies = new Map(this.dataset.rows.map((row, i) => [this.names.get(row) ?? row, next.rows[i] as DatasetRow]));
     for (const edit of edits) edit(next, (row) => copies.get(row));
-    const text = ({ rows, params }: Draft): string =>
+    const text = ({ rows, params }: Dataset): string =>
       JSON.stringify([rows.map(({ cells }) => cells.map((cell) => cell ?? String(cell))), params]);
-    if (text(next) === text(this.draft)) return true;
+    if (text(next) === text(this.dataset)) return true;
     this.spent += next.rows.length + TEST_COST;
     if (!(await this.holds(next))) return false;
-    this.draft = next;
+    this.dataset = next;
     this.names = new Map([...copies].map(([name, copy]) => [copy, name]));
     return true;
   }
@@ -42,37 +42,37 @@ class Shrinker {
     await this.halve(edits.slice(edits.length >> 1));
   }
 
-  /** `list` makes edits for the draft as it is now. */
-  async apply(list: (draft: Draft) => Edit[], oneByOne = false): Promise<void> {
+  /** `list` makes edits for the dataset as it is now. */
+  async apply(list: (dataset: Dataset) => Edit[], oneByOne = false): Promise<void> {
     this.names = new Map();
-    const edits = list(this.draft);
+    const edits = list(this.dataset);
     for (const some of oneByOne ? edits.map((edit) => [edit]) : [edits]) await this.halve(some);
   }
 
-  removals = ({ rows }: Draft): Edit[] =>
-    rows.toReversed().map((row) => (draft, locate) => removeRows(draft, [locate(row) ?? []].flat()));
+  removals = ({ rows }: Dataset): Edit[] =>
+    rows.toReversed().map((row) => (dataset, locate) => removeRows(dataset, [locate(row) ?? []].flat()));
 
   /** Moves a row's children to another row of its table, so that it can go. */
-  merges = ({ rows }: Draft): Edit[] =>
+  merges = ({ rows }: Dataset): Edit[] =>
     rows.flatMap((row) =>
       rows
         .filter((other) => other !== row && other.table === row.table && rows.length <= 30)
         .slice(0, 3)
         .filter(() => rows.some((child) => child.table.links.some((link) => refersTo(child, link, row))))
-        .map((other): Edit => (draft, locate) => {
+        .map((other): Edit => (dataset, locate) => {
           const [gone, kept] = [locate(row), locate(other)];
-          if (!gone || !kept || !draft.rows.includes(kept)) return;
-          for (const child of draft.rows)
+          if (!gone || !kept || !dataset.rows.includes(kept)) return;
+          for (const child of dataset.rows)
             for (const link of child.table.links) if (refersTo(child, link, gone)) pointAt(child, link, kept);
-          draft.rows = draft.rows.filter((one) => one !== gone);
+          dataset.rows = dataset.rows.filter((one) => one !== gone);
         }),
     );
 
   /** Sets whole columns, or single cells, to what `plainer` gives for them. */
   private cellEdits(
     byCell: boolean,
-    plainer: (row: DraftRow, field: Field) => { value: Value | undefined } | null,
-  ): (draft: Draft) => Edit[] {
+    plainer: (row: DatasetRow, field: Field) => { value: Value | undefined } | null,
+  ): (dataset: Dataset) => Edit[] {
     return ({ rows }) =>
       this.model.tables.flatMap((table) => {
         const own = rows.filter((row) => row.table === table);
@@ -100,7 +100,7 @@ class Shrinker {
       : null;
   });
 
-  plainValues(rank: number, byCell: boolean): (draft: Draft) => Edit[] {
+  plainValues(rank: number, byCell: boolean): (dataset: Dataset) => Edit[] {
     return this.cellEdits(byCell, ({ cells, table }, field) => {
       const isLinked = this.isReferenced(field) || table.links.some(({ fields }) => fields.includes(field));
       const value = plainerValue(field, cells[field.index], rank);
@@ -109,10 +109,10 @@ class Shrinker {
   }
 
   /** Renames a value everywhere that it is compared, to the plainest that is free and passes the same tests. */
-  renames = (start: Draft): Edit[] => {
-    const placesIn = (draft: Draft): { cells: (Value | undefined)[]; field: Field }[] => [
-      ...draft.rows.flatMap(({ table, cells }) => table.fields.map((field) => ({ cells, field }))),
-      ...this.model.params.map((field) => ({ cells: draft.params, field })),
+  renames = (start: Dataset): Edit[] => {
+    const placesIn = (dataset: Dataset): { cells: (Value | undefined)[]; field: Field }[] => [
+      ...dataset.rows.flatMap(({ table, cells }) => table.fields.map((field) => ({ cells, field }))),
+      ...this.model.params.map((field) => ({ cells: dataset.params, field })),
     ];
     const values = new Map(
       placesIn(start).map(({ cells, field }) => [
@@ -123,8 +123,8 @@ class Shrinker {
     return [...values.values()]
       .filter(({ value }) => value != null)
       .sort((a, b) => rankOf(a.field, a.value) - rankOf(b.field, b.value))
-      .map(({ field, value }) => (draft) => {
-        const pooled = placesIn(draft).filter((place) => place.field.pool === field.pool);
+      .map(({ field, value }) => (dataset) => {
+        const pooled = placesIn(dataset).filter((place) => place.field.pool === field.pool);
         const holders = pooled.filter(({ cells, field: { index } }) => cells[index] === value);
         const taken = new Set(pooled.map(({ cells, field: { index } }) => cells[index]));
         const suits = (one: string): boolean =>
@@ -155,19 +155,23 @@ function plainerValue(field: Field, value: Value | undefined, rank: number): str
 }
 
 /** The fewest rows and the plainest values on which `holds` is still true. */
-export async function shrink(model: Model, start: Draft, holds: (draft: Draft) => Promise<boolean>): Promise<Draft> {
+export async function shrink(
+  model: Model,
+  start: Dataset,
+  holds: (dataset: Dataset) => Promise<boolean>,
+): Promise<Dataset> {
   const shrinker = new Shrinker(model, start, holds);
-  for (let count = Infinity; shrinker.draft.rows.length < count;) {
-    count = shrinker.draft.rows.length;
+  for (let count = Infinity; shrinker.dataset.rows.length < count;) {
+    count = shrinker.dataset.rows.length;
     await shrinker.apply(shrinker.removals);
     await shrinker.apply(shrinker.merges, true);
     if (count > 40) break;
   }
   await shrinker.apply(shrinker.omissions);
   await shrinker.apply(shrinker.plainValues(0, false));
-  const isSmall = shrinker.draft.rows.length <= 12;
+  const isSmall = shrinker.dataset.rows.length <= 12;
   if (isSmall) await shrinker.apply(shrinker.removals);
   for (let rank = 0; rank < PLAINEST && isSmall; rank++) await shrinker.apply(shrinker.plainValues(rank, true));
   if (isSmall) await shrinker.apply(shrinker.renames);
-  return shrinker.draft;
+  return shrinker.dataset;
 }

@@ -1,21 +1,21 @@
 import type { Witness } from '../../../schemas/rows.js';
 import { quoteName } from '../../../sql/quote.js';
-import type { Draft, DraftRow, Field, Model, TableModel } from '../model/model.js';
+import type { Dataset, DatasetRow, Field, Model, TableModel } from '../model/model.js';
 import { valueSql, valueText } from '../values/value.js';
 import { hasAll } from './rows.js';
 import { tenantCondition } from './tenants.js';
 
-type Grouped = Map<TableModel, DraftRow[]>;
+type Grouped = Map<TableModel, DatasetRow[]>;
 
-function byTable({ rows }: Draft): Grouped {
+function byTable({ rows }: Dataset): Grouped {
   const grouped: Grouped = new Map();
   for (const row of rows) if (!grouped.get(row.table)?.push(row)) grouped.set(row.table, [row]);
   return grouped;
 }
 
 /** A NULL that the column would take anyway is not written. */
-function writtenFields({ fields }: TableModel, rows: DraftRow[]): Field[] {
-  const isImplied = (field: Field, { cells }: DraftRow): boolean =>
+function writtenFields({ fields }: TableModel, rows: DatasetRow[]): Field[] {
+  const isImplied = (field: Field, { cells }: DatasetRow): boolean =>
     cells[field.index] === undefined ||
     (cells[field.index] === null && field.column?.default === null && !field.used && !field.required);
   const written = fields.filter((field) => !rows.every((row) => isImplied(field, row)));
@@ -24,7 +24,7 @@ function writtenFields({ fields }: TableModel, rows: DraftRow[]): Field[] {
 
 const columnNames = new WeakMap<Field, string>();
 
-function insertInto(model: TableModel, rows: DraftRow[]): string {
+function insertInto(model: TableModel, rows: DatasetRow[]): string {
   const fields = writtenFields(model, rows);
   const names = fields.map(
     (field) => columnNames.get(field) ?? columnNames.set(field, quoteName(field.name)).get(field),
@@ -66,8 +66,8 @@ function loadOrder(grouped: Grouped): TableModel[][] {
 }
 
 /** A circle of foreign keys loads in one statement, as they are checked only when it ends. */
-export function loadStatements(model: Model, draft: Draft): string[] {
-  const grouped = byTable(draft);
+export function loadStatements(model: Model, dataset: Dataset): string[] {
+  const grouped = byTable(dataset);
   const inserts = loadOrder(grouped).map((circle) => {
     const [last = '', ...rest] = circle.map((table) => insertInto(table, grouped.get(table) ?? []));
     return rest.length ? `WITH ${rest.map((sql, i) => `step_${i + 1} AS (${sql})`).join(',\n')}\n${last}` : last;
@@ -76,8 +76,8 @@ export function loadStatements(model: Model, draft: Draft): string[] {
 }
 
 /** `setUp` is run before the rows go in, and `ending` after them. */
-export function witnessOf(model: Model, draft: Draft, setUp: string[] = [], ending: string[] = []): Witness {
-  const grouped = byTable(draft);
+export function witnessOf(model: Model, dataset: Dataset, setUp: string[] = [], ending: string[] = []): Witness {
+  const grouped = byTable(dataset);
   const shown = [
     ...loadOrder(grouped).flat(),
     ...model.tables.filter((table) => table.isNamed && !grouped.has(table) && !table.seeded.length),
@@ -91,7 +91,7 @@ export function witnessOf(model: Model, draft: Draft, setUp: string[] = [], endi
         (field.used || isKey(field)) && (!rows.length || rows.some(({ cells }) => cells[field.index] !== undefined)),
     );
     const fields = matter.length ? matter : table.fields.slice(0, 1);
-    const cellOf = ({ cells }: DraftRow, { index, column }: Field): string | null =>
+    const cellOf = ({ cells }: DatasetRow, { index, column }: Field): string | null =>
       cells[index] === undefined ? (column?.default ?? null) : valueText(cells[index]);
     return {
       name: table.table.key,
@@ -99,11 +99,11 @@ export function witnessOf(model: Model, draft: Draft, setUp: string[] = [], endi
       rows: rows.map((row) => fields.map((field) => cellOf(row, field))),
     };
   });
-  const condition = tenantCondition(draft);
+  const condition = tenantCondition(dataset);
   return {
-    sql: [...setUp, ...loadStatements(model, draft), ...ending].map((sql) => `${sql};`).join('\n'),
+    sql: [...setUp, ...loadStatements(model, dataset), ...ending].map((sql) => `${sql};`).join('\n'),
     params: [],
-    row_count: draft.rows.length,
+    row_count: dataset.rows.length,
     tables,
     ...(condition && { condition }),
   };

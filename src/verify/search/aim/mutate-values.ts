@@ -1,7 +1,7 @@
 import type { Clone } from '../../../clone-provisioning/engine.js';
 import type { Field, Grid } from '../model/model.js';
 import { Random } from '../model/random.js';
-import { offspringOf } from '../values/offspring.js';
+import { mutantsOf } from '../values/mutants.js';
 import { evaluate } from './evaluate.js';
 
 const ROUNDS = 3;
@@ -11,14 +11,14 @@ const MAX_NEW_KINDS = 12;
 const COMPUTES =
   /v0[\s)]*([-+*/%&|#^~]|(not\s+)?(i?like|similar)\b)|\b(?!and|or|not|when|then|else|case)\w+\s*\([^)]*v0/i;
 
-interface Stock {
+interface Corpus {
   grid: Grid;
   field: Field;
   /** A few values for each combination of truths seen so far. */
   kinds: Map<string, string[]>;
 }
 
-function stockOf(grid: Grid): Stock[] {
+function corpusOf(grid: Grid): Corpus[] {
   const [field] = grid.fields;
   if (!field || field.values.length < 2 || !grid.expressions.some((one) => COMPUTES.test(one))) return [];
   const kinds = new Map(
@@ -31,27 +31,27 @@ function stockOf(grid: Grid): Stock[] {
  * Looks for values on which the tests of one field come out in a new combination, such as a text that one pattern
  * takes and another doesn't. Each round starts from what the last one found. It gives the grids that gained a value.
  */
-export async function breedValues(clone: Clone, grids: Grid[], checks: Map<Field, string[]>): Promise<Grid[]> {
+export async function addMutatedValues(clone: Clone, grids: Grid[], checks: Map<Field, string[]>): Promise<Grid[]> {
   const random = new Random(1);
   const gained = new Set<Grid>();
-  let stocks = grids.flatMap(stockOf).slice(0, MAX_FIELDS);
+  let corpora = grids.flatMap(corpusOf).slice(0, MAX_FIELDS);
   for (let round = 0; round < ROUNDS; round++) {
-    const broods = stocks
-      .map((stock) => ({
-        stock,
-        values: offspringOf(stock.field, [...stock.kinds.values()].flat(), stock.grid.hints, random),
+    const batches = corpora
+      .map((corpus) => ({
+        corpus,
+        values: mutantsOf(corpus.field, [...corpus.kinds.values()].flat(), corpus.grid.hints, random),
       }))
       .filter(({ values }) => values.length > 0);
     const answers = await evaluate(
       clone,
-      broods.map(({ stock: { grid, field }, values }) => ({
+      batches.map(({ corpus: { grid, field }, values }) => ({
         fields: [field],
         axes: [values],
         expressions: [...grid.expressions, ...(checks.get(field) ?? [])],
       })),
     );
-    stocks = broods.flatMap(({ stock, values }, i) => {
-      const { grid, field, kinds } = stock;
+    corpora = batches.flatMap(({ corpus, values }, i) => {
+      const { grid, field, kinds } = corpus;
       const known = kinds.size;
       for (const [at, value] of [...values.entries()].sort(([, a], [, b]) => a.length - b.length)) {
         const all = (answers[i] ?? []).map((letters) => letters?.[at] ?? '?').join('');
@@ -62,7 +62,7 @@ export async function breedValues(clone: Clone, grids: Grid[], checks: Map<Field
         field.values = [...field.values, value];
         gained.add(grid);
       }
-      return kinds.size > known ? stock : [];
+      return kinds.size > known ? corpus : [];
     });
   }
   return [...gained];

@@ -1,4 +1,4 @@
-import type { DraftRow, Field, Goal, Pool, Value } from '../model/model.js';
+import type { DatasetRow, Field, Goal, Pool, Value } from '../model/model.js';
 import { valueFamily } from '../values/value.js';
 import { vary } from '../values/vary.js';
 import type { Picker } from './picker.js';
@@ -13,28 +13,31 @@ const SMALL_FAMILY = 5;
 
 /** Adds the rows of a goal. Each may be a row that is there already, and one condition may be made to just miss. */
 export function addGoal(picker: Picker, goal: Goal, { reuse, miss }: { reuse: number; miss: number }): void {
-  const { draft, random } = picker;
-  const fresh: DraftRow[] = [];
+  const { dataset, random } = picker;
+  const fresh: DatasetRow[] = [];
   const rows = goal.instances.map((table) => {
-    const known = [...rowsOf(draft, table), ...(random.chance(0.3) ? fresh.filter((row) => row.table === table) : [])];
+    const known = [
+      ...rowsOf(dataset, table),
+      ...(random.chance(0.3) ? fresh.filter((row) => row.table === table) : []),
+    ];
     if (known.length && random.chance(reuse)) return random.pick(known);
-    return fresh[fresh.push({ table, cells: [] }) - 1] as DraftRow;
+    return fresh[fresh.push({ table, cells: [] }) - 1] as DatasetRow;
   });
-  const spoiled = goal.targets.length && random.chance(miss) ? random.pick(goal.targets) : undefined;
-  const solver = new Solver(picker, rows, spoiled);
+  const missed = goal.targets.length && random.chance(miss) ? random.pick(goal.targets) : undefined;
+  const solver = new Solver(picker, rows, missed);
   solver.require(goal.formula, 't');
   solver.finish();
-  draft.rows.push(...fresh.filter((row) => rows.some((one, i) => one === row && solver.present.has(i))));
+  dataset.rows.push(...fresh.filter((row) => rows.some((one, i) => one === row && solver.present.has(i))));
 }
 
-export function namedRow({ draft, random }: Picker): DraftRow | undefined {
-  const rows = draft.rows.filter(({ table }) => table.isNamed);
+export function namedRow({ dataset, random }: Picker): DatasetRow | undefined {
+  const rows = dataset.rows.filter(({ table }) => table.isNamed);
   return rows.length ? random.pick(rows) : undefined;
 }
 
 /** Sets a cell. A key takes the rows that refer to it along, or the change would only orphan them. */
-export function setCell({ draft }: Picker, row: DraftRow, field: Field, value: Value | undefined): void {
-  for (const child of value == null ? [] : draft.rows)
+export function setCell({ dataset }: Picker, row: DatasetRow, field: Field, value: Value | undefined): void {
+  for (const child of value == null ? [] : dataset.rows)
     for (const link of child.table.links) {
       const own = link.fields[link.parentFields.indexOf(field)];
       if (own && refersTo(child, link, row)) child.cells[own.index] = value;
@@ -58,10 +61,10 @@ export function changeCell(picker: Picker, row = namedRow(picker)): void {
 
 /** Makes a row agree with another of its table in some columns. */
 function copyCells(picker: Picker): void {
-  const { draft, random } = picker;
+  const { dataset, random } = picker;
   const row = namedRow(picker);
   if (!row) return;
-  const other = random.pick(rowsOf(draft, row.table));
+  const other = random.pick(rowsOf(dataset, row.table));
   const isKey = (field: Field): boolean =>
     row.table.keys.some(({ fields, isSoft }) => !isSoft && fields.length === 1 && fields[0] === field);
   for (const field of row.table.fields)
@@ -69,19 +72,19 @@ function copyCells(picker: Picker): void {
 }
 
 function changeParam(picker: Picker): void {
-  const { model, draft, random } = picker;
+  const { model, dataset, random } = picker;
   const field = model.params.length ? random.pick(model.params) : undefined;
-  if (field) draft.params[field.index] = picker.pick(field);
+  if (field) dataset.params[field.index] = picker.pick(field);
   else changeCell(picker);
 }
 
 function removeRow(picker: Picker): void {
   const row = namedRow(picker);
-  if (row) removeRows(picker.draft, [row]);
+  if (row) removeRows(picker.dataset, [row]);
 }
 
 /** The fields in which the copies of a row must differ, to keep its keys unique. */
-function keyFields({ random, style }: Picker, { table }: DraftRow): Field[] {
+function keyFields({ random, style }: Picker, { table }: DatasetRow): Field[] {
   const chosen: Field[] = [];
   const keys = table.keys.filter(({ isSoft }) => !isSoft || style.keepsSoftKeys);
   for (const { fields } of keys.toSorted((a, b) => a.fields.length - b.fields.length))
@@ -98,16 +101,16 @@ export function replicate(
   copies: number,
   seed = namedRow(picker),
   share = picker.random.pick([0, 0, 0.3, 0.6, 1]),
-): DraftRow | undefined {
-  const { draft, random } = picker;
+): DatasetRow | undefined {
+  const { dataset, random } = picker;
   if (!seed) return undefined;
   const sparesTested = random.chance(0.75);
   const mayVary = (field: Field): boolean =>
     field.used && !(sparesTested && field.kinds.size > 0) && random.chance(share);
   const renewed: { pool: Pool; value: Value | undefined; field: Field }[] = [];
-  const family = new Map<DraftRow, Field[]>();
+  const family = new Map<DatasetRow, Field[]>();
   const [withRelatives, stayClose] = [random.chance(0.65), random.chance(0.5)];
-  const join = (row: DraftRow, own: Field[]): void => {
+  const join = (row: DatasetRow, own: Field[]): void => {
     const holds = (field: Field): boolean =>
       renewed.some(({ pool, value }) => pool === field.pool && value === row.cells[field.index]);
     const inherited = row === seed ? [] : row.table.fields.filter(holds);
@@ -124,8 +127,8 @@ export function replicate(
   for (const [member, fields] of family) {
     const parents = member.table.links
       .filter((link) => link.fields.some((one) => fields.includes(one)))
-      .map((link) => parentOf(draft, member, link));
-    for (const row of draft.rows) {
+      .map((link) => parentOf(dataset, member, link));
+    for (const row of dataset.rows) {
       const isParent = parents.includes(row);
       const isRelative =
         withRelatives &&
@@ -151,19 +154,19 @@ export function replicate(
       return { ...row, cells };
     }),
   );
-  draft.rows.push(...added.flat());
+  dataset.rows.push(...added.flat());
   return added[0]?.[0];
 }
 
-/** Values like this one that the draft doesn't hold yet. Those known to pass the same tests come first. */
+/** Values like this one that the dataset doesn't hold yet. Those known to pass the same tests come first. */
 function newValues(
-  { draft, model, random }: Picker,
+  { dataset, model, random }: Picker,
   field: Field,
   value: string,
   count: number,
   stayClose: boolean,
 ): Value[] {
-  const rows = [...draft.rows, ...model.tables.flatMap(({ seeded }) => seeded)];
+  const rows = [...dataset.rows, ...model.tables.flatMap(({ seeded }) => seeded)];
   const taken = new Set(
     rows.flatMap(({ table, cells }) =>
       table.fields.map(({ pool, index }) => (pool === field.pool ? cells[index] : null)),
@@ -183,26 +186,26 @@ function newValues(
   return Array.from({ length: count }, (_, n) => values[n % values.length] ?? value);
 }
 
-/** Copies the whole draft, with new values in every key and in some other columns: more groups like the one there. */
+/** Copies the whole dataset, with new values in every key and in some other columns: more groups like the one there. */
 export function copyGroup(picker: Picker, copies: number): void {
-  const { draft, random } = picker;
-  const tables = [...new Set(draft.rows.map(({ table }) => table))];
-  const isRenewed = (field: Field, { keys }: DraftRow['table']): boolean =>
+  const { dataset, random } = picker;
+  const tables = [...new Set(dataset.rows.map(({ table }) => table))];
+  const isRenewed = (field: Field, { keys }: DatasetRow['table']): boolean =>
     keys.some(({ fields }) => fields[0] === field) || (field.used && field.kinds.size === 0 && random.chance(0.5));
   const pools = new Set(
     tables.flatMap((table) => table.fields.filter((field) => isRenewed(field, table)).map(({ pool }) => pool)),
   );
-  const originals = [...draft.rows];
-  for (let n = 1; n <= copies && (n === 1 || draft.rows.length < MAX_COPIED_ROWS * 3); n++)
+  const originals = [...dataset.rows];
+  for (let n = 1; n <= copies && (n === 1 || dataset.rows.length < MAX_COPIED_ROWS * 3); n++)
     for (const row of originals) {
       const renew = (field: Field, cell = row.cells[field.index]): Value | undefined =>
         cell != null && pools.has(field.pool) ? vary(cell, field, n * GROUP_STRIDE, false) : cell;
-      draft.rows.push({ ...row, cells: row.table.fields.map((field) => renew(field)) });
+      dataset.rows.push({ ...row, cells: row.table.fields.map((field) => renew(field)) });
     }
 }
 
 /** Copies a row with one column changed. */
-export function nearCopy(picker: Picker, seed = namedRow(picker)): DraftRow | undefined {
+export function nearCopy(picker: Picker, seed = namedRow(picker)): DatasetRow | undefined {
   const copy = replicate(picker, 1, seed);
   changeCell(picker, copy);
   return copy;
@@ -227,16 +230,16 @@ function mirrorCopy(picker: Picker, seed = namedRow(picker)): void {
 export function resizeKind(picker: Picker, size: number): void {
   const seed = namedRow(picker);
   if (!seed) return;
-  const kindOf = ({ table, cells }: DraftRow): string =>
+  const kindOf = ({ table, cells }: DatasetRow): string =>
     table.fields.map(({ kinds, index }) => kinds.get(cells[index] ?? null)).join();
-  const alike = picker.draft.rows.filter((row) => row.table === seed.table && kindOf(row) === kindOf(seed));
+  const alike = picker.dataset.rows.filter((row) => row.table === seed.table && kindOf(row) === kindOf(seed));
   if (alike.length < size) replicate(picker, size - alike.length, seed);
-  else removeRows(picker.draft, alike.slice(size));
+  else removeRows(picker.dataset, alike.slice(size));
 }
 
 /** Makes a path of rows, each starting where the last one ends: a row and its parent, or the two ends of an edge. */
 export function addChain(picker: Picker, length: number, seed = namedRow(picker)): void {
-  const { draft, random } = picker;
+  const { dataset, random } = picker;
   const fields = seed?.table.fields.filter(({ used }) => used) ?? [];
   const pairs = fields.flatMap((from) =>
     fields.filter((to) => to !== from && to.pool === from.pool).map((to) => [from, to] as const),
@@ -254,7 +257,7 @@ export function addChain(picker: Picker, length: number, seed = namedRow(picker)
       seed.table.keys.some(({ fields: own }) => own.some(({ index }) => index === i)) ? undefined : cell,
     );
     [cells[from.index], cells[to.index], last] = [last, next, next];
-    draft.rows.push({ table: seed.table, cells });
+    dataset.rows.push({ table: seed.table, cells });
   }
 }
 
@@ -263,9 +266,9 @@ function addAnyGoal(picker: Picker): void {
   addGoal(picker, random.pick(model.goals), { reuse: random.pick([0, 0.3, 0.6]), miss: 0.5 });
 }
 
-function addLoneRow({ model, draft, random }: Picker): void {
+function addLoneRow({ model, dataset, random }: Picker): void {
   const tables = model.tables.filter(({ isNamed }) => isNamed);
-  if (tables.length) draft.rows.push({ table: random.pick(tables), cells: [] });
+  if (tables.length) dataset.rows.push({ table: random.pick(tables), cells: [] });
 }
 
 const MUTATIONS: [weight: number, mutate: (picker: Picker) => unknown][] = [
@@ -280,8 +283,7 @@ const MUTATIONS: [weight: number, mutate: (picker: Picker) => unknown][] = [
   [1, addLoneRow],
   [1, (picker) => addChain(picker, picker.random.pick([1, 2, 3]))],
 ];
-const WEIGHTED = MUTATIONS.flatMap(([weight, mutate]) => new Array<typeof mutate>(weight).fill(mutate));
 
 export function mutate(picker: Picker): void {
-  picker.random.pick(WEIGHTED)(picker);
+  picker.random.pickWeighted(MUTATIONS)(picker);
 }

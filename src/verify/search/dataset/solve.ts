@@ -1,10 +1,10 @@
-import type { DraftRow, Field, Formula, Leaf, Value } from '../model/model.js';
+import type { DatasetRow, Field, Formula, Leaf, Value } from '../model/model.js';
 import type { Picker } from './picker.js';
 import { rowsOf } from './rows.js';
 
 /** Cells that must be equal, and the values still open to them. */
 interface Variable {
-  places: { cells: (Value | undefined)[]; field: Field; row: DraftRow | undefined }[];
+  places: { cells: (Value | undefined)[]; field: Field; row: DatasetRow | undefined }[];
   domain: Value[];
 }
 
@@ -33,17 +33,17 @@ export class Solver {
   private readonly joint: [Test, string][] = [];
   private readonly apart: [Leaf, Leaf][] = [];
 
-  /** `spoiled` is the one part to get wrong, for a row that just misses. */
+  /** `missed` is the one part to get wrong, for a row that just misses. */
   constructor(
     private readonly picker: Picker,
-    private readonly rows: DraftRow[],
-    private readonly spoiled?: Formula,
+    private readonly rows: DatasetRow[],
+    private readonly missed?: Formula,
   ) {}
 
   /** `accept` holds the truths that will do, such as `tn` for a CHECK. */
   require(formula: Formula, wanted: string): void {
     const { random } = this.picker;
-    const accept = formula !== this.spoiled ? wanted : wanted.includes('t') ? 'fn' : 't';
+    const accept = formula !== this.missed ? wanted : wanted.includes('t') ? 'fn' : 't';
     switch (formula.kind) {
       case 'all':
       case 'any':
@@ -81,7 +81,7 @@ export class Solver {
 
   private variable({ instance, field }: Leaf): Variable {
     const row = this.rows[instance];
-    const cells = row?.cells ?? this.picker.draft.params;
+    const cells = row?.cells ?? this.picker.dataset.params;
     const own = this.variables.get(cells) ?? new Map<Field, Variable>();
     const fixed = cells[field.index];
     const found = own.get(field) ?? {
@@ -152,14 +152,14 @@ export class Solver {
 
   /** Values that would make a new row a copy of another are mostly avoided. */
   private unusedKeys({ places, domain }: Variable): Value[] {
-    const { draft, random } = this.picker;
+    const { dataset, random } = this.picker;
     const keyed = places.filter(({ row, field }) =>
       row?.table.keys.some(({ fields }) => fields.length === 1 && fields[0] === field),
     );
     if (keyed.length === 0 || random.chance(0.15)) return domain;
     const taken = new Set(
       keyed.flatMap(({ row, field }) =>
-        [...rowsOf(draft, (row as DraftRow).table), ...this.rows.filter(({ table }) => table === row?.table)].map(
+        [...rowsOf(dataset, (row as DatasetRow).table), ...this.rows.filter(({ table }) => table === row?.table)].map(
           ({ cells }) => cells[field.index],
         ),
       ),

@@ -15,7 +15,7 @@ import { hasOuterOrder, mayHoldChoice, tieBreaksOf } from './tie-breaks.js';
 import { attempt, inScratch, runAll } from './transaction.js';
 
 /** One side, ready to run. */
-export interface Runnable {
+export interface PreparedSide {
   /** Without a final semicolon, and with its parameters numbered without gaps. */
   sql: string;
   /** Null for DuckDB's own syntax. */
@@ -32,9 +32,9 @@ export interface Runnable {
 }
 
 /** A pair, ready to run. */
-export interface Subject {
-  before: Runnable;
-  after: Runnable;
+export interface PreparedPair {
+  before: PreparedSide;
+  after: PreparedSide;
   /** For each of the pair's values, the types of the parameters that take it. */
   slotTypes: string[][];
   fixedParams: Cell[] | null;
@@ -122,7 +122,7 @@ function hidesChoice(sql: string, tree: Node | null, catalog: Catalog): boolean 
   return writesIn(tree).some(readsRows) || mayHoldChoice(tokensOf(hidden), catalog);
 }
 
-async function prepareSide(clone: Clone, catalog: Catalog, side: Side, which: Which): Promise<Runnable> {
+async function prepareSide(clone: Clone, catalog: Catalog, side: Side, which: Which): Promise<PreparedSide> {
   const text = parseSide(side, which, clone, catalog);
   const numbers = paramNumbers(text);
   const shape = await describe(
@@ -163,8 +163,8 @@ export function insideTransaction(sql: string): string[] {
 }
 
 /** Gives each parameter its place among the pair's values, and the types of those places. */
-function shareParams(pair: Pair, before: Runnable, after: Runnable): string[][] {
-  const shape = ({ params }: Runnable): string => params.map(({ number, type }) => `${number}${type}`).join();
+function shareParams(pair: Pair, before: PreparedSide, after: PreparedSide): string[][] {
+  const shape = ({ params }: PreparedSide): string => params.map(({ number, type }) => `${number}${type}`).join();
   // A bare pair of texts shares one list of values; statements read from source each have their own caller.
   const isBare = !pair.before.paramNames && !pair.after.paramNames && shape(before) === shape(after);
   const isNamed = [...before.params, ...after.params].some(({ name }) => name !== null);
@@ -179,7 +179,7 @@ function shareParams(pair: Pair, before: Runnable, after: Runnable): string[][] 
   return slotTypes;
 }
 
-function fixedParams({ params }: Pair, sides: Runnable[]): Cell[] | null {
+function fixedParams({ params }: Pair, sides: PreparedSide[]): Cell[] | null {
   if (!params?.length) return null;
   const values: Cell[] = [];
   for (const { params: facts, slots } of sides.toReversed())
@@ -188,18 +188,18 @@ function fixedParams({ params }: Pair, sides: Runnable[]): Cell[] | null {
   throw new Refusal(unverifiable('error', `The statements take more parameters than the ${params.length} given.`));
 }
 
-function writes({ sql, tree }: Runnable, catalog: Catalog): boolean {
+function writes({ sql, tree }: PreparedSide, catalog: Catalog): boolean {
   if (tree) return hasEffects(tree, catalog);
   return tokensOf([sql]).some((word) => ['insert', 'update', 'delete', 'merge'].includes(word));
 }
 
 /** Parses, checks and describes a pair. Gives a verdict instead when it can't be compared at all. */
-export async function prepareSubject(
+export async function preparePair(
   clone: Clone,
   catalog: Catalog,
   pair: Pair,
   options: CompareOptions,
-): Promise<Subject | Rows> {
+): Promise<PreparedPair | Rows> {
   const migration = (pair.migration ?? []).flatMap(insideTransaction);
   try {
     return await inScratch(clone, options.timeZone, async () => {
@@ -224,6 +224,6 @@ export async function prepareSubject(
 }
 
 /** A side's own values, from the pair's. */
-export function paramsOf({ slots }: Runnable, values: Cell[]): Cell[] {
+export function paramsOf({ slots }: PreparedSide, values: Cell[]): Cell[] {
   return slots.map((slot) => values[slot] ?? null);
 }

@@ -1,72 +1,72 @@
-import { complete } from '../draft/complete.js';
-import { addChain, addGoal, copyGroup, mutate, namedRow, nearCopy, replicate, resizeKind } from '../draft/mutate.js';
-import { Picker, randomStyle } from '../draft/picker.js';
-import { copyDraft } from '../draft/rows.js';
-import type { Draft, Model } from '../model/model.js';
+import { complete } from '../dataset/complete.js';
+import { addChain, addGoal, copyGroup, mutate, namedRow, nearCopy, replicate, resizeKind } from '../dataset/mutate.js';
+import { Picker, randomStyle } from '../dataset/picker.js';
+import { copyDataset } from '../dataset/rows.js';
+import type { Dataset, Model } from '../model/model.js';
 import { Random } from '../model/random.js';
 
 const MAX_KEPT = 300;
 const MAX_KEPT_ROWS = 60;
-/** Large drafts are made so seldom that they add about this many rows to the average trial. */
+/** Large datasets are made so seldom that they add about this many rows to the average trial. */
 const ROWS_FOR_SIZE = 7;
 
 /** Makes the databases to try: new ones aimed at the statements, and changes to those that got somewhere. */
-export class Explorer {
+export class DatasetGenerator {
   private readonly random: Random;
-  private readonly kept = new Map<string, Draft>();
+  private readonly kept = new Map<string, Dataset>();
   private features: string[] = [];
   private made = 0;
 
   constructor(
     private readonly model: Model,
     seed: number,
-    private readonly fixedParams: Draft['params'] = [],
+    private readonly fixedParams: Dataset['params'] = [],
   ) {
     this.random = new Random(seed);
   }
 
-  /** Remembers a draft by what it showed. A later one with the same feature now and then takes its place. */
-  keep(draft: Draft, feature: string): void {
+  /** Remembers a dataset by what it showed. A later one with the same feature now and then takes its place. */
+  keep(dataset: Dataset, feature: string): void {
     const isNew = !this.kept.has(feature);
-    if (draft.rows.length > MAX_KEPT_ROWS || (!isNew && this.random.chance(0.8))) return;
+    if (dataset.rows.length > MAX_KEPT_ROWS || (!isNew && this.random.chance(0.8))) return;
     if (isNew && this.features.length >= MAX_KEPT)
       this.kept.delete(this.features.splice(this.random.below(MAX_KEPT), 1)[0] ?? '');
     if (isNew) this.features.push(feature);
-    this.kept.set(feature, draft);
+    this.kept.set(feature, dataset);
   }
 
-  next(mixesTenants: boolean): Draft {
+  next(mixesTenants: boolean): Dataset {
     const { model, random } = this;
     const number = this.made++;
     const parent = this.features.length && random.chance(0.45) ? this.kept.get(random.pick(this.features)) : undefined;
-    const draft = parent ? copyDraft(parent) : { rows: [], params: [...this.fixedParams] };
-    const picker = new Picker(model, draft, random, randomStyle(model, random, mixesTenants));
+    const dataset = parent ? copyDataset(parent) : { rows: [], params: [...this.fixedParams] };
+    const picker = new Picker(model, dataset, random, randomStyle(model, random, mixesTenants));
     if (!parent && number > 0) this.addGoals(picker, number);
     complete(picker);
     const small = model.sizes.filter((size) => size < MAX_KEPT_ROWS);
-    // A draft that got past one count is the best start for meeting another exactly.
+    // A dataset that got past one count is the best start for meeting another exactly.
     if (parent && parent.rows.length > 5 && small.length > 0 && random.chance(0.3)) {
       this.change(picker, () => resizeKind(picker, this.copiesFor(random.pick(small)) + 1));
-      return draft;
+      return dataset;
     }
     const changes = parent ? random.pick([1, 1, 2, 3]) : number < 6 ? 0 : random.pick([0, 1, 1, 2, 4]);
     for (let i = 0; i < changes; i++) this.change(picker, mutate);
     const size = model.sizes.length && number > 12 ? random.pick(model.sizes) : 0;
     if (size && random.chance(Math.min(0.4, ROWS_FOR_SIZE / size))) this.grow(picker, size);
-    return draft;
+    return dataset;
   }
 
-  /** A copy of a draft after one or two edits, with its rows kept to their tenants. */
-  changed(parent: Draft, edit: (picker: Picker) => unknown = mutate): Draft {
+  /** A copy of a dataset after one or two edits, with its rows kept to their tenants. */
+  changed(parent: Dataset, edit: (picker: Picker) => unknown = mutate): Dataset {
     const { model, random } = this;
-    const picker = new Picker(model, copyDraft(parent), random, randomStyle(model, random, false));
+    const picker = new Picker(model, copyDataset(parent), random, randomStyle(model, random, false));
     for (let left = random.pick([1, 1, 2]); left > 0; left--) this.change(picker, edit);
-    return picker.draft;
+    return picker.dataset;
   }
 
   private change(picker: Picker, edit: (picker: Picker) => unknown): void {
     edit(picker);
-    this.fixedParams.forEach((value, i) => (picker.draft.params[i] = value));
+    this.fixedParams.forEach((value, i) => (picker.dataset.params[i] = value));
     complete(picker);
   }
 

@@ -47,15 +47,15 @@ function nothingFound(pair: PreparedPair, search: SearchResult, isAlwaysEmpty: b
 
 async function compareBySearch(testbed: Testbed, pair: Pair, options: CompareOptions): Promise<Rows> {
   const { catalog, seed } = testbed;
-  const outcome = await testbed.withSchema(async (clone) => {
+  const searched = await testbed.withSchema(async (clone) => {
     const prepared = await preparePair(clone, catalog, pair, options);
     if ('verdict' in prepared) return prepared;
     const search = await findDifference(clone, catalog, prepared, { ...options, seed });
     if (search.found) return { prepared, found: search.found, trials: search.trials };
     return nothingFound(prepared, search, search.reached === 0 && (await bothAlwaysEmpty(clone, prepared)));
   });
-  if ('verdict' in outcome) return outcome;
-  const { prepared, found, trials } = outcome;
+  if ('verdict' in searched) return searched;
+  const { prepared, found, trials } = searched;
   const confirmed = await confirmOnFreshClone(testbed, prepared, found, options);
   if (confirmed) return different(confirmed, options.maxDiffRows, { trials, witness: found.witness, origin: 'search' });
   return unverifiable('unconfirmed', 'A difference was seen once, but not again on a fresh clone.', { trials });

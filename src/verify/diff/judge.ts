@@ -105,16 +105,16 @@ export function isSteady(pair: PreparedPair, runs: SideRuns): boolean {
 
 /** Both sides break their ties alike when they are told to, so they leave the same choice open. */
 function agreeOnTies(pair: PreparedPair, { before, after }: Observation): boolean {
-  const agree = (outcome: Run, i: number): boolean =>
-    !(outcome.result instanceof SqlError) && !contentDifference(pair, outcome, after.tieBreaks[i] ?? after.written);
+  const agree = (run: Run, i: number): boolean =>
+    !(run.result instanceof SqlError) && !contentDifference(pair, run, after.tieBreaks[i] ?? after.written);
   return before.tieBreaks.length > 0 && after.tieBreaks.length > 0 && before.tieBreaks.every(agree);
 }
 
 function judgeOrder(pair: PreparedPair, { before, after }: Observation, old: Result, now: Result): Judgement | null {
   if (!pair.before.ordered || old.rows.length < 2) return null;
   const rules = rulesFor(pair, old, now, -1);
-  const keys = (outcome: Run): string[] => rowsOf(outcome).map((row) => rowKey(row, rules));
-  const asReturned = (outcome: Run): TieGroups => keys(outcome).map((key) => [key]);
+  const keys = (run: Run): string[] => rowsOf(run).map((row) => rowKey(row, rules));
+  const asReturned = (run: Run): TieGroups => keys(run).map((key) => [key]);
   const promised = ({ written, tieBreaks: [up, down] }: SideRuns): TieGroups =>
     up && down ? tieGroups(keys(up), keys(down)) : asReturned(written);
   if (keys(before.written).toSorted().join() !== keys(after.written).toSorted().join()) return null;

@@ -98,14 +98,14 @@ function sideScript(
   return {
     steps,
     read(results) {
-      const outcomes = read(results);
-      const [first, ...rest] = outcomes as [Run, ...Run[]];
+      const sideRuns = read(results);
+      const [first, ...rest] = sideRuns as [Run, ...Run[]];
       const runs = {
         written: first,
         tieBreaks: rest.slice(0, tieBreaks.length),
         repeats: rest.slice(tieBreaks.length),
       };
-      return outcomes.find((outcome) => outcome instanceof SqlError) ?? runs;
+      return sideRuns.find((one) => one instanceof SqlError) ?? runs;
     },
   };
 }

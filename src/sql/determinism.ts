@@ -11,6 +11,22 @@ const STEADY_FUNCTIONS = ['pg_notify', 'pg_advisory_xact_lock', 'pg_try_advisory
 /** Marked stable, yet they change from one statement to the next. */
 const MOVING_FUNCTIONS = ['statement_timestamp', 'current_query', 'txid_current', 'pg_current_xact_id'];
 
+const CLOCK_WORDS = [
+  'now',
+  'current_date',
+  'current_time',
+  'current_timestamp',
+  'localtime',
+  'localtimestamp',
+  'transaction_timestamp',
+  'age',
+];
+
+/** Whether an expression depends on when its transaction began. */
+export function readsClock(text: string): boolean {
+  return plainLexemes(text).some((word) => CLOCK_WORDS.includes(word));
+}
+
 /** The names that stand before an opening parenthesis in any SQL-like text, such as a PL/pgSQL body. */
 export function callsInText(text: string): string[] {
   const words = plainLexemes(text);

@@ -1,5 +1,6 @@
 import type { Catalog } from './catalog.js';
 import { canonicalTree, shortHash } from './fingerprint.js';
+import { MIRRORED } from './operators.js';
 import type { Node } from './parse.js';
 import { joinColumns, resolve, type Resolution, type Scope } from './scope.js';
 import { as, conjuncts, lastName, names, typeOf, walk, withoutCasts } from './walk.js';
@@ -13,7 +14,6 @@ export interface Predicates {
   hash: string;
 }
 
-const MIRRORED: Record<string, string> = { '=': '=', '<>': '<>', '<': '>', '>': '<', '<=': '>=', '>=': '<=' };
 const RANGE_OPERATORS = ['<', '<=', '>', '>='];
 
 /** The WHERE, ON and HAVING terms of one scope. */

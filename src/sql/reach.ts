@@ -9,6 +9,11 @@ export function bodiesOf(calls: string[], catalog: Catalog): string[] {
   return throughBodies(calls, catalog).flatMap((name) => catalog.functions[name]?.body ?? []);
 }
 
+export function triggerBodies({ triggers }: Table, catalog: Catalog): string[] {
+  const calls = triggers.map((trigger) => trigger.function);
+  return bodiesOf(calls, catalog);
+}
+
 /** The tables that texts we have no tree for may use: any whose name appears in them. */
 export function tablesNamedIn(texts: string[], catalog: Catalog): Table[] {
   const words = new Set(tokensOf(texts));

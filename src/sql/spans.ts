@@ -9,6 +9,16 @@ export class SpanNotFound extends Error {
   override readonly name = 'SpanNotFound';
 }
 
+/** What `find` gives, or null when it needs a span that can't be found. */
+export function trySpans<T>(find: () => T): T | null {
+  try {
+    return find();
+  } catch (error) {
+    if (error instanceof SpanNotFound) return null;
+    throw error;
+  }
+}
+
 /** The span covers the keyword too; `body` is what follows it. */
 export interface Clause extends Span {
   body: Span;

@@ -1,3 +1,4 @@
+import { NEGATED } from '../../sql/operators.js';
 import type { Node } from '../../sql/parse.js';
 import type { Span } from '../../sql/text-edits.js';
 import { as, findAll, lastName } from '../../sql/walk.js';
@@ -22,8 +23,6 @@ export interface Membership {
   isFilter: boolean;
 }
 
-const OPPOSITE: Record<string, string> = { '=': '<>', '<>': '=', '<': '>=', '>': '<=', '<=': '>', '>=': '<' };
-
 function isFilter(query: Query, node: Node, conditions: unknown[]): boolean {
   if (conditions.includes(node)) return true;
   const parent = query.parentOf(node);
@@ -38,7 +37,7 @@ export function membershipsOf(query: Query, outer: Select): Membership[] {
     const { subLinkType, operName, testexpr, subselect } = as(link, 'SubLink') ?? {};
     const isAll = subLinkType === 'ALL_SUBLINK';
     const written = lastName(operName) || '=';
-    const operator = MIRRORED[isAll ? (OPPOSITE[written] ?? '') : written];
+    const operator = MIRRORED[isAll ? (NEGATED[written] ?? '') : written];
     if (!testexpr || !subselect || !operator || (operator !== '=' && rowItems(testexpr).length > 1)) return [];
     const parent = query.parentOf(link);
     const isUnderNot = as(parent, 'BoolExpr')?.boolop === 'NOT_EXPR';

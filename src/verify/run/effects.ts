@@ -9,8 +9,8 @@ import { relationKey } from '../../sql/scope.js';
 import { throughViews } from '../../sql/tables.js';
 import { as, findAll } from '../../sql/walk.js';
 import { callsIn, callsInText, volatileAmong } from '../../sql/determinism.js';
-import { bodiesOf, isStored, tablesNamedIn } from '../../sql/reach.js';
-import { tokensOf } from '../../sql/words.js';
+import { bodiesOf, isStored, tablesNamedIn, triggerBodies } from '../../sql/reach.js';
+import { tokensOf, wordsOf } from '../../sql/words.js';
 
 export interface Sequence {
   name: string;
@@ -28,12 +28,6 @@ export interface Effects {
 }
 
 const WRITE_WORDS = ['insert', 'update', 'delete', 'merge', 'truncate', 'nextval'];
-
-const triggerBodies = (table: Table, catalog: Catalog): string[] =>
-  bodiesOf(
-    table.triggers.map((trigger) => trigger.function),
-    catalog,
-  );
 
 /** Whether a statement changes anything, itself or through a function. */
 export function hasEffects(tree: Node, catalog: Catalog): boolean {
@@ -104,7 +98,7 @@ export async function findEffects(clone: Clone, catalog: Catalog, trees: Node[] 
   ];
   const mayInsert =
     findAll(trees, 'InsertStmt').length + findAll(trees, 'MergeStmt').length > 0 ||
-    /\b(insert|nextval|setval)\b/i.test(code.join());
+    wordsOf(code.join()).some((word) => ['insert', 'nextval', 'setval'].includes(word));
   const defaults = tables.flatMap(({ columns }) => columns.map((column) => column.default ?? ''));
   return {
     tables,

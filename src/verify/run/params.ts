@@ -1,4 +1,5 @@
 import type { Catalog } from '../../sql/catalog.js';
+import { MIRRORED } from '../../sql/operators.js';
 import { tokenize, type Node } from '../../sql/parse.js';
 import { resolve } from '../../sql/scope.js';
 import { applyEdits } from '../../sql/text-edits.js';
@@ -12,8 +13,6 @@ export interface ParamFacts {
   /** What it is compared with or stored in, and how. */
   uses: { column: string; role: string }[];
 }
-
-const MIRRORED: Record<string, string> = { '<': '>', '>': '<' };
 
 /** The numbers of the `$n` that a statement holds, in rising order. */
 export function paramNumbers(sql: string): number[] {

@@ -5,6 +5,7 @@ import { isPlannable, isSessionControl, writesIn } from '../../sql/classify.js';
 import { parseOne, SqlSyntaxError, tokenize, tryParse, type Node } from '../../sql/parse.js';
 import { as, findAll } from '../../sql/walk.js';
 import { callsIn, callsInText, nondeterminismOf, volatileAmong } from '../../sql/determinism.js';
+import { withoutKeywords } from '../../sql/tokens.js';
 import { tokensOf } from '../../sql/words.js';
 import type { CompareOptions, Pair, Side } from './pair.js';
 import { unverifiable } from './verdict.js';
@@ -158,8 +159,7 @@ export function insideTransaction(sql: string): string[] {
   const tree = tryParse(sql);
   const isUpkeep = tree && ('VacuumStmt' in tree || 'ReindexStmt' in tree);
   if (isUpkeep || (tree && isSessionControl(tree) && !('VariableSetStmt' in tree))) return [];
-  const keyword = tokenize(sql).find(({ kind, text }) => kind === 'keyword' && text.toLowerCase() === 'concurrently');
-  return [keyword ? sql.slice(0, keyword.start) + sql.slice(keyword.end) : sql];
+  return [withoutKeywords(sql, 'concurrently')];
 }
 
 /** Gives each parameter its place among the pair's values, and the types of those places. */

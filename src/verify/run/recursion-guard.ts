@@ -3,6 +3,7 @@ import { tryParse } from '../../sql/parse.js';
 import { SpanFinder } from '../../sql/spans.js';
 import { applyEdits, type TextEdit } from '../../sql/text-edits.js';
 import { findAll } from '../../sql/walk.js';
+import { tokensOf } from '../../sql/words.js';
 import type { PreparedSide, PreparedPair } from './prepare-pair.js';
 
 const MAX_ROWS = 150;
@@ -13,7 +14,7 @@ export function isRunaway(error: SqlError): boolean {
 }
 
 function guarded(sql: string): string {
-  if (!/\brecursive\b/i.test(sql)) return sql;
+  if (!tokensOf([sql]).includes('recursive')) return sql;
   const { tokens } = new SpanFinder(sql);
   const edits = findAll(tryParse(sql), 'CommonTableExpr').flatMap((cte): TextEdit[] => {
     const read = findAll(cte.ctequery, 'RangeVar').map(({ relname }) => relname);

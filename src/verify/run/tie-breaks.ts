@@ -3,7 +3,7 @@ import type { Catalog } from '../../sql/catalog.js';
 import type { Node, Token } from '../../sql/parse.js';
 import { quoteName } from '../../sql/quote.js';
 import { resolve, type Scope } from '../../sql/scope.js';
-import { SpanFinder, SpanNotFound } from '../../sql/spans.js';
+import { SpanFinder, SpanNotFound, trySpans } from '../../sql/spans.js';
 import { applyEdits } from '../../sql/text-edits.js';
 import { as, findAll, lastName, literalText, walk } from '../../sql/walk.js';
 
@@ -188,12 +188,7 @@ export function tieBreaksOf(
   tieKeys: TieKeys,
 ): string[] | null {
   const finder = new ChoiceFinder(sql, catalog, tieKeys);
-  try {
-    if (tree) finder.find(tree, width);
-  } catch (error) {
-    if (error instanceof SpanNotFound) return null;
-    throw error;
-  }
+  if (tree && trySpans(() => finder.find(tree, width)) === null) return null;
   const choices = tree ? finder.choices : outerChoice(sql, width);
   return choices.length ? ['ASC NULLS LAST', 'DESC NULLS FIRST'].map((way) => settle(sql, choices, way)) : [];
 }

@@ -2,7 +2,7 @@ import type { Catalog, Table } from '../../sql/catalog.js';
 import type { Node } from '../../sql/parse.js';
 import { quoteName } from '../../sql/quote.js';
 import { resolve, type Resolution } from '../../sql/scope.js';
-import { SpanFinder, SpanNotFound } from '../../sql/spans.js';
+import { SpanFinder, trySpans } from '../../sql/spans.js';
 import { applyEdits } from '../../sql/text-edits.js';
 import { as, findAll, lastName, walk, withoutCasts } from '../../sql/walk.js';
 
@@ -42,7 +42,7 @@ function overOneTable(
   const aggregates = findAll(node, 'FuncCall').some((call) => catalog.functions[lastName(call.funcname)]?.aggregate);
   if (!node || !table || refs.length === 0 || !isPlain || aggregates) return null;
   if ('ColumnRef' in node) return { table, expression: quoteName(origins[0]?.column ?? '') };
-  try {
+  return trySpans(() => {
     const spans = new SpanFinder(sql);
     const { start, end } = spans.expression(node);
     const edits = refs.map((ref, i) => ({
@@ -50,10 +50,7 @@ function overOneTable(
       text: quoteName(origins[i]?.column ?? ''),
     }));
     return { table, expression: `(${applyEdits(sql.slice(0, end), edits).slice(start)})` };
-  } catch (error) {
-    if (error instanceof SpanNotFound) return null;
-    throw error;
-  }
+  });
 }
 
 /** Each value that a write stores, with its table and column. */

@@ -8,7 +8,7 @@ import { throughViews } from '../../../sql/tables.js';
 import { plainLexemes } from '../../../sql/tokens.js';
 import { as, findAll, lastName, literalText } from '../../../sql/walk.js';
 import { callsIn } from '../../../sql/determinism.js';
-import { bodiesOf, isStored, tablesNamedIn, tablesReached } from '../../../sql/reach.js';
+import { bodiesOf, isStored, tablesNamedIn, tablesReached, triggerBodies } from '../../../sql/reach.js';
 import { tokensOf } from '../../../sql/words.js';
 import type { Field, Formula, Goal, Hint, Model, TableModel, Value, ValueType } from '../model/model.js';
 import { Random } from '../model/random.js';
@@ -229,11 +229,7 @@ class ModelBuilder {
     const unread = this.statements.filter(({ tree }) => !tree || !isPlannable(tree)).map(({ sql }) => blockText(sql));
     for (const text of [...unread, ...this.bodies]) this.suggestLoosely(text, schema.tables);
     for (const model of schema.tables)
-      for (const body of bodiesOf(
-        model.table.triggers.map((trigger) => trigger.function),
-        catalog,
-      ))
-        this.suggestLoosely(body, [model]);
+      for (const body of triggerBodies(model.table, catalog)) this.suggestLoosely(body, [model]);
     const checks = this.readChecks();
     const fixed = (this.aim.fixedParams ?? []).map((value, i) => ({ value, field: this.params[i] as Field }));
     for (const { value, field } of fixed) field.pool.hints.push({ ...joinTerms([]).hint, literals: [value ?? ''] });

@@ -1,6 +1,7 @@
 import type { SubLink } from 'libpg-query';
+import { COMPARISONS } from '../../../sql/operators.js';
 import type { Node } from '../../../sql/parse.js';
-import { as, lastName, walk } from '../../../sql/walk.js';
+import { as, findAll, lastName, walk } from '../../../sql/walk.js';
 import type { Formula } from '../model/model.js';
 import { ALWAYS, type Grids } from './grids.js';
 import { joinTerms, type Names, type Term, type TermReader } from './term.js';
@@ -20,11 +21,11 @@ export interface Context extends Omit<Names, 'subquery'> {
   query(node: Node | undefined): Expansion;
 }
 
-const COMPARISONS = ['=', '<>', '<', '>', '<=', '>='];
 const READS_TEXT = /^(to_date|to_number|to_timestamp)$/;
 
 export const all = (parts: Formula[]): Formula => ({ kind: 'all', parts });
 export const maybe = (part: Formula): Formula => ({ kind: 'maybe', part });
+const hasSubquery = (root: Node): boolean => findAll(root, 'SubLink').length > 0;
 const either = (part: Formula): Formula => ({ kind: 'either', part });
 
 function isCondition(node: Node): boolean {
@@ -143,10 +144,4 @@ export class Conditions {
     );
     return tests.length ? [either({ kind: 'any', parts: tests })] : [];
   }
-}
-
-function hasSubquery(root: Node): boolean {
-  let found = false;
-  walk(root, (node) => !(found ||= 'SubLink' in node));
-  return found;
 }

@@ -1,7 +1,7 @@
 import type { Catalog, Column } from '../../../sql/catalog.js';
 import { tryParse, type Node } from '../../../sql/parse.js';
 import { quoteName } from '../../../sql/quote.js';
-import { SpanFinder, SpanNotFound } from '../../../sql/spans.js';
+import { SpanFinder, trySpans } from '../../../sql/spans.js';
 import { as, findAll, lastName, literalText } from '../../../sql/walk.js';
 import { isStored } from '../../../sql/reach.js';
 
@@ -9,13 +9,8 @@ import { isStored } from '../../../sql/reach.js';
 const LIMITS: Record<string, string> = { int2: '32768', int4: '2147483648' };
 
 function textOf(node: Node | undefined, sql: string, spans = new SpanFinder(sql)): string[] {
-  try {
-    const span = node && spans.expression(node);
-    return span ? [sql.slice(span.start, span.end)] : [];
-  } catch (error) {
-    if (error instanceof SpanNotFound) return [];
-    throw error;
-  }
+  const span = node && trySpans(() => spans.expression(node));
+  return span ? [sql.slice(span.start, span.end)] : [];
 }
 
 /** Queries whose conditions are those that a DDL statement will put to the rows already in its table. */

@@ -1,4 +1,5 @@
 import { SqlError, type Clone } from '../../../clone-provisioning/engine.js';
+import { readsClock } from '../../../sql/determinism.js';
 import { quoteName } from '../../../sql/quote.js';
 import type { Field, Grid, Hint, TableModel, Value } from '../model/model.js';
 import { Random } from '../model/random.js';
@@ -12,7 +13,6 @@ import { combinations, evaluate, queryEach } from './evaluate.js';
 const MAX_SEEDED_ROWS = 2000;
 const SEEDED_VALUES = 8;
 const GRID_CELLS = 1300;
-const CLOCK = /\b(now|current_|localtime|transaction_timestamp)/i;
 
 /** Turns each constant expression into a literal. Those that read the clock stay as they are. */
 export async function workOutConstants(clone: Clone, hints: Hint[]): Promise<void> {
@@ -25,7 +25,7 @@ export async function workOutConstants(clone: Clone, hints: Hint[]): Promise<voi
     hint.constants = [...new Set(hint.constants)].filter((text) => {
       const result = results[texts.indexOf(text)];
       if (!result || result instanceof SqlError) return false;
-      if (CLOCK.test(text) && /^(date|timestamp)/i.test(result.columns[0]?.type ?? '')) return true;
+      if (readsClock(text) && /^(date|timestamp)/i.test(result.columns[0]?.type ?? '')) return true;
       const value = result.rows[0]?.[0];
       if (value && value.length < 2000 && !hint.literals.includes(value)) hint.literals.push(value);
       return false;

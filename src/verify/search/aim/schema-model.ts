@@ -1,7 +1,7 @@
 import { columnsIn } from '../../../clone-provisioning/data/generate/mentions.js';
 import { foreignKeysOf, partitionsOf, rootOf } from '../../../clone-provisioning/data/loading/table-order.js';
 import { tableByKey, type Catalog, type Column, type ForeignKey, type Table } from '../../../sql/catalog.js';
-import { bodiesOf } from '../../../sql/reach.js';
+import { triggerBodies } from '../../../sql/reach.js';
 import { tokensOf } from '../../../sql/words.js';
 import type { Field, Key, Link, TableModel, ValueType } from '../model/model.js';
 
@@ -104,8 +104,7 @@ export class SchemaModel {
     const fields = stored.map((column, i) => this.newField(column.name, column, i, column));
     const model: TableModel = { table, fields, keys: [], links: [], checks: [], seeded: [], isNamed: false };
     this.tables.push(model);
-    const triggers = table.triggers.map((trigger) => trigger.function);
-    const inTriggers = new Set(tokensOf(bodiesOf(triggers, this.catalog)));
+    const inTriggers = new Set(tokensOf(triggerBodies(table, this.catalog)));
     const inChecks = checksOf(table, this.catalog).flatMap(columnsIn);
     for (const field of fields) {
       field.used = inTriggers.has(field.name);

@@ -1,7 +1,8 @@
 import type { ColumnRef, SubLink, TypeCast } from 'libpg-query';
 import type { Catalog, Column } from '../../../sql/catalog.js';
+import { readsClock } from '../../../sql/determinism.js';
 import type { Node } from '../../../sql/parse.js';
-import { SpanFinder, SpanNotFound } from '../../../sql/spans.js';
+import { SpanFinder, trySpans } from '../../../sql/spans.js';
 import { applyEdits, type TextEdit } from '../../../sql/text-edits.js';
 import { as, findAll, lastName, literalText, walk } from '../../../sql/walk.js';
 import type { Hint, Leaf } from '../model/model.js';
@@ -25,7 +26,6 @@ export interface Names {
   subquery(link: SubLink): Term;
 }
 
-const CLOCK = /\b(now|current_date|current_timestamp|localtimestamp|transaction_timestamp|age)\b/i;
 const REGEX = /(?<![~<>@])~\*?(?![~<>=])|\bsimilar\b|\bregexp_|\bsubstring\b/i;
 /** Over a group of one row, these give their argument back. */
 const PASSING = [
@@ -112,7 +112,7 @@ export class TermReader {
     const text = canEdit ? applyEdits(this.sql.slice(0, span.end), edits).slice(span.start) : null;
     const term = joinTerms(parts, text);
     term.hint.hasRegex ||= REGEX.test(text ?? '');
-    term.hint.readsClock ||= CLOCK.test(text ?? '');
+    term.hint.readsClock ||= readsClock(text ?? '');
     return term;
   }
 
@@ -124,12 +124,7 @@ export class TermReader {
   }
 
   private spanOf(node: Node): { start: number; end: number } | null {
-    try {
-      return this.spans.expression(node);
-    } catch (error) {
-      if (error instanceof SpanNotFound) return null;
-      throw error;
-    }
+    return trySpans(() => this.spans.expression(node));
   }
 
   /** A calculation on literals alone, whose result is as telling as a literal. */

@@ -1,7 +1,8 @@
 import type { SelectStmt } from 'libpg-query';
 import { canonicalTree } from '../../../sql/fingerprint.js';
+import { COMPARISONS } from '../../../sql/operators.js';
 import { tryParse, type Node } from '../../../sql/parse.js';
-import { SpanFinder, SpanNotFound, type SelectLayout } from '../../../sql/spans.js';
+import { SpanFinder, trySpans, type SelectLayout } from '../../../sql/spans.js';
 import type { Span } from '../../../sql/text-edits.js';
 import { as, conjuncts, findAll, lastName, walk } from '../../../sql/walk.js';
 
@@ -28,7 +29,6 @@ export interface Measure {
   probe(expressions: string[], filters: string[]): string;
 }
 
-const OPERATORS = ['<', '<=', '=', '<>', '>=', '>'];
 const MAX_PROBED_ROWS = 300;
 
 function comparisonsIn(node: Node): { left: Node; operator: string; right: Node }[] {
@@ -38,7 +38,7 @@ function comparisonsIn(node: Node): { left: Node; operator: string; right: Node 
   if (kind === 'AEXPR_BETWEEN')
     return (as(right, 'List')?.items ?? []).map((bound, i) => ({ left, operator: i ? '<=' : '>=', right: bound }));
   const isJoin = operator === '=' && 'ColumnRef' in left && 'ColumnRef' in right;
-  return kind === 'AEXPR_OP' && OPERATORS.includes(operator) && !isJoin ? [{ left, operator, right }] : [];
+  return kind === 'AEXPR_OP' && COMPARISONS.includes(operator) && !isJoin ? [{ left, operator, right }] : [];
 }
 
 class MeasureReader {
@@ -134,12 +134,8 @@ export function readMeasures(sql: string, generated: string[]): Measure[] {
   if (!tree) return [];
   const reader = new MeasureReader(sql, tree, generated);
   const selects = findAll(tree, 'SelectStmt').filter(({ targetList, fromClause }) => targetList && fromClause);
-  return selects.toReversed().flatMap((select) => {
-    try {
-      return reader.read(select).filter(({ gaps }) => gaps.length > 0);
-    } catch (error) {
-      if (error instanceof SpanNotFound) return [];
-      throw error;
-    }
-  });
+  return selects
+    .toReversed()
+    .flatMap((select) => trySpans(() => reader.read(select)) ?? [])
+    .filter(({ gaps }) => gaps.length > 0);
 }

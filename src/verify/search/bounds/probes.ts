@@ -1,6 +1,7 @@
 import { SqlError, type Clone } from '../../../clone-provisioning/engine.js';
 import type { Row } from '../../../schemas/rows.js';
 import { contentHash } from '../../../sql/fingerprint.js';
+import { NEGATED } from '../../../sql/operators.js';
 import { tokensOf } from '../../../sql/words.js';
 import { queryEach } from '../aim/evaluate.js';
 import type { TrialRunner } from '../trials/trial-runner.js';
@@ -27,7 +28,6 @@ interface Measured {
   filters: string[];
 }
 
-const NEGATED: Record<string, string> = { '<': '>=', '<=': '>', '=': '<>', '<>': '=', '>=': '<', '>': '<=' };
 const MAX_GAPS = 40;
 /** What any unmet comparison costs, so that one on its boundary is not taken for met. */
 const UNMET = 0.05;

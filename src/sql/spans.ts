@@ -1,4 +1,4 @@
-import type { SelectStmt } from 'libpg-query';
+import type { CommonTableExpr, SelectStmt } from 'libpg-query';
 import { canonicalTree } from './fingerprint.js';
 import { tokenize, tryParse, tryParseExpression, type Node, type Token } from './parse.js';
 import type { Span } from './text-edits.js';
@@ -102,6 +102,18 @@ export class SpanFinder {
   openingOf(end: number): number {
     const close = this.indexAt(end) - 1;
     return this.between(this.partners.get(close) ?? -1, close).start;
+  }
+
+  /** What stands between the parentheses of a WITH query. */
+  cteBody({ location = 0 }: CommonTableExpr): Span {
+    let open = this.indexAt(location) + 1;
+    while (
+      open < this.tokens.length &&
+      !(this.word(open) === '(' && ['as', 'materialized'].includes(this.word(open - 1)))
+    )
+      open++;
+    const { start, end } = this.between(open, this.partners.get(open) ?? -1);
+    return { start: start + 1, end: end - 1 };
   }
 
   tokensIn({ start, end }: Span): Token[] {

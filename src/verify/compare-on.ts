@@ -168,7 +168,6 @@ export async function compareOnClone(
     const prepared = await preparePair(clone, catalog, pair, options);
     return 'verdict' in prepared ? prepared : await comparePrepared(clone, catalog, prepared, options);
   } catch (error) {
-    if (error instanceof SqlError) return stoppedBy(error);
-    throw error;
+    return stoppedBy(error);
   }
 }

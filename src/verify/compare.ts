@@ -1,4 +1,3 @@
-import { SqlError } from '../clone-provisioning/engine.js';
 import type { Testbed } from '../clone-provisioning/testbed.js';
 import { counted } from '../schemas/counted.js';
 import type { Rows } from '../schemas/rows.js';
@@ -73,18 +72,9 @@ function combine(onRows: Rows, searched: Rows): Rows {
   return { ...onRows, trials, detail, ...(searched.cut_short && { cut_short: true }) };
 }
 
-async function orStopped(work: Promise<Rows>): Promise<Rows> {
-  try {
-    return await work;
-  } catch (error) {
-    if (error instanceof SqlError) return stoppedBy(error);
-    throw error;
-  }
-}
-
 /** The search alone, whatever rows the user has. */
 export function searchForDifference(testbed: Testbed, pair: Pair, options: CompareOptions): Promise<Rows> {
-  return orStopped(compareBySearch(testbed, pair, options));
+  return compareBySearch(testbed, pair, options).catch(stoppedBy);
 }
 
 /** Compares two reads or two writes: on the user's rows if there are any, then on rows searched for. */

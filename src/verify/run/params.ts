@@ -1,5 +1,5 @@
 import type { Catalog } from '../../sql/catalog.js';
-import { MIRRORED } from '../../sql/operators.js';
+import { comparisonsIn, MIRRORED } from '../../sql/operators.js';
 import { tokenize, type Node } from '../../sql/parse.js';
 import { resolve } from '../../sql/scope.js';
 import { applyEdits } from '../../sql/text-edits.js';
@@ -47,13 +47,10 @@ export function paramUses(tree: Node | null, catalog: Catalog): Map<number, Para
     for (const target of targets) note(as(target, 'ResTarget')?.val, as(target, 'ResTarget')?.name, 'set');
   };
   walk(tree, (node) => {
-    if ('A_Expr' in node) {
-      const { kind = '', name, lexpr, rexpr } = node.A_Expr;
-      const role = lastName(name).charAt(0);
-      const bounds = kind.includes('BETWEEN') ? as(rexpr, 'List')?.items : undefined;
-      if (bounds) bounds.forEach((bound, i) => note(bound, columnIn(lexpr), i ? '<' : '>'));
-      else note(rexpr, columnIn(lexpr), role);
-      note(lexpr, columnIn(rexpr), MIRRORED[role] ?? role);
+    for (const { left, operator, right } of comparisonsIn(node)) {
+      const role = operator.charAt(0);
+      note(right, columnIn(left), role);
+      note(left, columnIn(right), MIRRORED[role] ?? role);
     }
     note(as(node, 'SelectStmt')?.limitCount, 'LIMIT', '');
     note(as(node, 'SelectStmt')?.limitOffset, 'OFFSET', '');

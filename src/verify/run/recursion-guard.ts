@@ -15,19 +15,14 @@ export function isRunaway(error: SqlError): boolean {
 
 function guarded(sql: string): string {
   if (!tokensOf([sql]).includes('recursive')) return sql;
-  const { tokens } = new SpanFinder(sql);
+  const spans = new SpanFinder(sql);
   const edits = findAll(tryParse(sql), 'CommonTableExpr').flatMap((cte): TextEdit[] => {
     const read = findAll(cte.ctequery, 'RangeVar').map(({ relname }) => relname);
     const followsRows = read.includes(cte.ctename) && read.some((name) => name !== cte.ctename);
     if (!followsRows || cte.cycle_clause || cte.search_clause) return [];
-    const first = tokens.findIndex(({ start }) => start >= (cte.location ?? 0));
-    const open = tokens.findIndex(
-      ({ text }, i) => i > first && text === '(' && /^(as|materialized)$/i.test(tokens[i - 1]?.text ?? ''),
-    );
-    let depth = 0;
-    const close = tokens.slice(open).find(({ text }) => (depth += Number(text === '(') - Number(text === ')')) === 0);
-    const [name, start, end] = [tokens[first], tokens[open]?.end, close?.start];
-    if (!name || start === undefined || end === undefined) return [];
+    const { start, end } = spans.cteBody(cte);
+    const [name] = spans.tokensIn({ start: cte.location ?? 0, end: start });
+    if (!name) return [];
     const check = `SELECT CASE WHEN count(*) < ${MAX_ROWS} THEN '1' ELSE '${MARK} ' || count(*) END FROM first_rows`;
     const tail = `\n), first_rows AS (SELECT * FROM ${name.text} LIMIT ${MAX_ROWS})
       SELECT * FROM first_rows WHERE (${check})::int = 1`;

@@ -1,4 +1,4 @@
-import type { SqlError } from '../../clone-provisioning/engine.js';
+import { SqlError } from '../../clone-provisioning/engine.js';
 import type { Rows } from '../../schemas/rows.js';
 
 export const nothing = (): Omit<Rows, 'verdict'> => ({
@@ -18,8 +18,9 @@ export function unverifiable(reason: string, detail: string, extra: Partial<Rows
   return { verdict: 'unverifiable', ...nothing(), reason, detail, ...extra };
 }
 
-/** For an error that says nothing of whether the two statements agree. */
-export function stoppedBy(error: SqlError, extra: Partial<Rows> = {}): Rows {
+/** For an error that says nothing of whether the two statements agree. Any but the engine's is thrown on. */
+export function stoppedBy(error: unknown, extra: Partial<Rows> = {}): Rows {
+  if (!(error instanceof SqlError)) throw error;
   const reason = error.code === '57014' ? 'timeout' : error.hitLimit ? 'limit' : 'error';
   return unverifiable(reason, `The comparison was stopped: ${error.message}`, extra);
 }

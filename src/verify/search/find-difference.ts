@@ -154,14 +154,8 @@ export function findDifference(
 ): Promise<SearchResult> {
   return withTrials(clone, catalog, original, options, async (runner, pair) => {
     const oracle = new DifferenceOracle(runner, pair, await prepare(clone, pair));
-    const { seed, deadline, trials: budget = DEFAULT_TRIALS } = options;
-    const fixedParams = pair.fixedParams ?? undefined;
-    const { found, trials, cutShort } = await runSearch(runner.model, oracle, {
-      seed,
-      deadline,
-      trials: budget,
-      fixedParams,
-    });
+    const settings = { ...options, trials: options.trials ?? DEFAULT_TRIALS };
+    const { found, trials, cutShort } = await runSearch(runner.model, oracle, settings);
     const shown = found && {
       witness: pairWitness(pair, runner.model, found.dataset),
       difference: found.evidence,

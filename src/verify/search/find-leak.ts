@@ -8,7 +8,7 @@ import { setSequences } from '../run/effects.js';
 import { observe, type Observation, type Script, type SideRuns } from '../run/observe.js';
 import type { PreparedPair } from '../run/prepare-pair.js';
 import { isProtected } from './aim/schema-model.js';
-import { copyDataset, removeRows } from './dataset/rows.js';
+import { copyDataset, isKeyAlone, removeRows } from './dataset/rows.js';
 import { runSearch, type SearchOptions, type Oracle, type TrialResult } from './trials/run-search.js';
 import type { TrialRunner } from './trials/trial-runner.js';
 import type { Dataset, DatasetRow, Field, Value } from './model/model.js';
@@ -82,7 +82,7 @@ class LeakOracle implements Oracle<Leak> {
     const copy = copyDataset(dataset);
     const isOwn = (one: Field): boolean => one.name === field.name || one.pool === field.pool;
     const isTaken = (row: DatasetRow, one: Field): boolean =>
-      row.table.keys.some(({ fields }) => fields.length === 1 && fields[0] === one) &&
+      isKeyAlone(row.table, one) &&
       dataset.rows.some((other) => other.table === row.table && other.cells[one.index] === to);
     copy.rows = copy.rows.filter((row) => {
       const moved = row.table.fields.filter((one) => isOwn(one) && (row.cells[one.index] ?? null) === from);
@@ -196,10 +196,7 @@ export function findLeak(
 ): Promise<LeakSearch> {
   return withTrials(clone, catalog, original, options, async (runner, pair) => {
     const oracle = new LeakOracle(runner, pair, options.protectedColumns ?? []);
-    const { found, trials, cutShort } = await runSearch(runner.model, oracle, {
-      ...options,
-      fixedParams: pair.fixedParams ?? undefined,
-    });
+    const { found, trials, cutShort } = await runSearch(runner.model, oracle, options);
     const leak = found && { ...found.evidence, witness: pairWitness(pair, runner.model, found.dataset) };
     return { found: leak, trials, isTelling: oracle.isTelling && !cutShort };
   });

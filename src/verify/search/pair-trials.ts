@@ -45,13 +45,16 @@ export function pairWitness(pair: PreparedPair, model: Model, dataset: Dataset):
   };
 }
 
-function aimOf({ before, after, slotTypes, effects }: PreparedPair, { protectedColumns }: CompareOptions): Aim {
+function aimOf(
+  { before, after, slotTypes, effects, fixedParams }: PreparedPair,
+  { protectedColumns }: CompareOptions,
+): Aim {
   // Of two types for one value, the one that takes fewer texts.
   const paramTypes = slotTypes.map(
     (types) => types.find((type) => !/^(text|varchar|numeric|float8)$/.test(type)) ?? types[0] ?? 'text',
   );
   const statements = [before, after];
-  return { statements, paramTypes, tables: effects?.tables.slice(0, 12), protectedColumns };
+  return { statements, paramTypes, fixedParams, tables: effects?.tables.slice(0, 12), protectedColumns };
 }
 
 /** The pair as the search runs it: safe from endless recursion, and with its sequences clear of the datasets' ids. */
@@ -74,10 +77,7 @@ export async function withTrials<T>(
   const pair = forSearch(original);
   try {
     return await inScratch(clone, options.timeZone, async () => {
-      const model = await buildModel(clone, catalog, {
-        ...aimOf(pair, options),
-        fixedParams: pair.fixedParams ?? undefined,
-      });
+      const model = await buildModel(clone, catalog, aimOf(pair, options));
       return use(await TrialRunner.open(clone, model, beforeLoad(pair, model), pair.effects !== null), pair);
     });
   } finally {

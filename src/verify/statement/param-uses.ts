@@ -1,4 +1,5 @@
 import type { Catalog, Table } from '../../sql/catalog.js';
+import { comparisonsIn, MIRRORED } from '../../sql/operators.js';
 import type { Node } from '../../sql/parse.js';
 import { quoteName } from '../../sql/quote.js';
 import { resolve, type Resolution } from '../../sql/scope.js';
@@ -16,7 +17,6 @@ export interface ParamUse {
 }
 
 const ROLES: Record<string, ParamRole> = { '>': 'lower', '>=': 'lower', '<': 'upper', '<=': 'upper' };
-const MIRRORED: Partial<Record<ParamRole, ParamRole>> = { lower: 'upper', upper: 'lower' };
 
 /** The parameter that a value is, perhaps cast, case-folded or wrapped in a LIKE pattern. */
 function paramIn(node: Node | undefined): number | undefined {
@@ -83,16 +83,13 @@ export function paramUses(sql: string, tree: Node, catalog: Catalog): Map<number
     if (target) uses.set(number, { ...target, role });
   };
   walk(tree, (node) => {
-    const { kind = '', name, lexpr, rexpr } = as(node, 'A_Expr') ?? {};
-    const items = as(rexpr, 'List')?.items;
-    const role = ROLES[lastName(name)] ?? 'equal';
-    if (kind.includes('BETWEEN')) items?.forEach((item, i) => note(lexpr, item, i === 0 ? 'lower' : 'upper'));
-    else if (items) items.forEach((item) => note(lexpr, item, 'equal'));
-    else if (kind === 'AEXPR_OP_ANY' || kind === 'AEXPR_OP_ALL') note(lexpr, rexpr, 'list');
-    else if (kind.includes('LIKE')) note(lexpr, rexpr, 'pattern');
-    else if (lastName(name) in ROLES || ['=', '<>'].includes(lastName(name))) {
-      note(lexpr, rexpr, role);
-      note(rexpr, lexpr, MIRRORED[role] ?? role);
+    for (const { left, operator, right, kind } of comparisonsIn(node)) {
+      if (kind === 'AEXPR_OP_ANY' || kind === 'AEXPR_OP_ALL') note(left, right, 'list');
+      else if (kind.includes('LIKE')) note(left, right, 'pattern');
+      else if (operator in MIRRORED) {
+        note(left, right, ROLES[operator] ?? 'equal');
+        note(right, left, ROLES[MIRRORED[operator] ?? ''] ?? 'equal');
+      }
     }
   });
   for (const { table, column, value } of storedValues(resolution)) {

@@ -27,7 +27,7 @@ export interface Aim {
   /** `slots` gives each of a statement's parameters its place in `paramTypes`. */
   statements: { sql: string; slots?: number[] }[];
   paramTypes?: string[];
-  fixedParams?: Value[];
+  fixedParams?: Value[] | null;
   /** Tables that matter though no statement names them, such as those that a delete cascades to. */
   tables?: Table[];
   protectedColumns?: string[];
@@ -118,12 +118,9 @@ class ModelBuilder {
     this.bodies = this.statements.flatMap(({ tree }) => (tree ? bodiesOf(callsIn(tree, catalog), catalog) : []));
     const reached = this.statements.flatMap(({ sql, tree }) => {
       const direct = tree ? tablesReached(tree, catalog) : [];
-      return direct.length || (tree && isPlannable(tree))
-        ? direct
-        : throughViews(
-            tablesNamedIn([blockText(sql)], catalog).map(({ key }) => key),
-            catalog,
-          );
+      if (direct.length || (tree && isPlannable(tree))) return direct;
+      const named = tablesNamedIn([blockText(sql)], catalog).map(({ key }) => key);
+      return throughViews(named, catalog);
     });
     this.reached = [...new Set([...reached, ...(aim.tables ?? [])])];
     const views = this.reached.flatMap(({ definition }) => definition ?? []);
@@ -153,12 +150,8 @@ class ModelBuilder {
     const goals: Goal[] = [];
     for (let hasChoice = true; hasChoice && goals.length < EXPANSIONS;) {
       const goal = this.start(goals.length);
-      const { formula } = new Expander(
-        sql,
-        tree,
-        goal,
-        slots.map((slot) => this.params[slot]),
-      ).expand();
+      const params = slots.map((slot) => this.params[slot]);
+      const { formula } = new Expander(sql, tree, goal, params).expand();
       goals.push({ instances: goal.instances, formula, targets: [] });
       hasChoice = goal.hasChoice;
     }
@@ -258,6 +251,7 @@ class ModelBuilder {
     return {
       tables: schema.tables,
       params: this.params,
+      fixedParams: this.aim.fixedParams ?? [],
       goals,
       sizes: this.sizes(),
       shares: [...grids.shares],

@@ -156,12 +156,9 @@ export async function workOutGrids(clone: Clone, grids: Grid[], checks: Map<Fiel
     [...single.filter(addMergedDocuments), ...(await addMutatedValues(clone, single, checks))],
     everyValue,
   );
-  for (const {
-    fields: [field],
-    groups,
-  } of single)
+  for (const { fields, groups } of single)
     groups.forEach(({ truths, tuples }, kind) => {
-      for (const [value = null] of tuples) field?.kinds.set(value, truths.includes('e') ? -1 - kind : kind);
+      for (const [value = null] of tuples) fields[0]?.kinds.set(value, truths.includes('e') ? -1 - kind : kind);
     });
   await fillGrids(
     clone,

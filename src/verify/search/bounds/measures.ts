@@ -1,6 +1,6 @@
 import type { SelectStmt } from 'libpg-query';
 import { canonicalTree } from '../../../sql/fingerprint.js';
-import { COMPARISONS } from '../../../sql/operators.js';
+import { COMPARISONS, comparisonsIn } from '../../../sql/operators.js';
 import { tryParse, type Node } from '../../../sql/parse.js';
 import { SpanFinder, trySpans, type SelectLayout } from '../../../sql/spans.js';
 import type { Span } from '../../../sql/text-edits.js';
@@ -31,16 +31,6 @@ export interface Measure {
 
 const MAX_PROBED_ROWS = 300;
 
-function comparisonsIn(node: Node): { left: Node; operator: string; right: Node }[] {
-  const { kind, name, lexpr: left, rexpr: right } = as(node, 'A_Expr') ?? {};
-  const operator = lastName(name);
-  if (!left || !right) return [];
-  if (kind === 'AEXPR_BETWEEN')
-    return (as(right, 'List')?.items ?? []).map((bound, i) => ({ left, operator: i ? '<=' : '>=', right: bound }));
-  const isJoin = operator === '=' && 'ColumnRef' in left && 'ColumnRef' in right;
-  return kind === 'AEXPR_OP' && COMPARISONS.includes(operator) && !isJoin ? [{ left, operator, right }] : [];
-}
-
 class MeasureReader {
   private readonly spans: SpanFinder;
   private readonly ctes: (string | undefined)[];
@@ -54,17 +44,8 @@ class MeasureReader {
   ) {
     this.spans = new SpanFinder(sql);
     this.ctes = findAll(tree, 'CommonTableExpr').map(({ ctename }) => ctename);
-    this.opening = as(tree, 'SelectStmt')?.withClause ? sql.slice(0, this.endOfWith()) : '';
-  }
-
-  private endOfWith(): number {
-    const { tokens } = this.spans;
-    let depth = 0;
-    const last = tokens.find(({ text }, i) => {
-      depth += Number(text === '(') - Number(text === ')');
-      return depth === 0 && text === ')' && ['select', '('].includes(tokens[i + 1]?.text.toLowerCase() ?? '');
-    });
-    return last?.end ?? 0;
+    const last = as(as(tree, 'SelectStmt')?.withClause?.ctes?.at(-1), 'CommonTableExpr');
+    this.opening = last ? sql.slice(0, trySpans(() => this.spans.cteBody(last).end + 1) ?? 0) : '';
   }
 
   private text(of: Span | Node | undefined): string {
@@ -77,7 +58,9 @@ class MeasureReader {
     const isStored = (side: Node): boolean =>
       'ColumnRef' in side && !this.generated.includes(lastName(side.ColumnRef.fields));
     walk([terms, others], (node) => {
-      for (const { left, operator, right } of comparisonsIn(node)) {
+      for (const { left, operator, right, kind } of comparisonsIn(node)) {
+        const isJoin = operator === '=' && 'ColumnRef' in left && 'ColumnRef' in right;
+        if (isJoin || !['AEXPR_OP', 'AEXPR_BETWEEN'].includes(kind) || !COMPARISONS.includes(operator)) continue;
         const sides = [left, right].filter(
           (side) => findAll(side, 'ColumnRef').length + findAll(side, 'FuncCall').length,
         );

@@ -1,7 +1,7 @@
 import type { DatasetRow, Field, Key, Link, Value } from '../model/model.js';
 import { vary } from '../values/vary.js';
 import type { Picker } from './picker.js';
-import { hasAll, keyText, parentOf, pointAt, rowsOf } from './rows.js';
+import { hasAll, isKeyAlone, keyText, parentOf, pointAt, rowsOf } from './rows.js';
 import { Solver } from './solve.js';
 import { alignTenants } from './tenants.js';
 
@@ -62,10 +62,7 @@ class Completion {
     this.meetChecks(row);
     const isLinked = (field: Field): boolean => links.some((link) => link.fields.includes(field));
     // Its own keys come first, so that a row in a circle can be its parent's parent.
-    for (const {
-      fields: [field, ...more],
-    } of row.table.keys)
-      if (field && !more.length && !isLinked(field)) this.fill(row, field);
+    for (const field of fields) if (isKeyAlone(row.table, field) && !isLinked(field)) this.fill(row, field);
     for (const link of links) this.attach(row, link, depth);
     for (const field of fields) if (!isLinked(field)) this.fill(row, field);
   }

@@ -2,7 +2,7 @@ import type { DatasetRow, Field, Goal, Pool, Value } from '../model/model.js';
 import { valueFamily } from '../values/value.js';
 import { vary } from '../values/vary.js';
 import type { Picker } from './picker.js';
-import { parentOf, refersTo, removeRows, rowsOf } from './rows.js';
+import { isKeyAlone, parentOf, refersTo, removeRows, rowsOf } from './rows.js';
 import { Solver } from './solve.js';
 
 /** Far enough apart that the keys of one group don't run into the next one's. */
@@ -244,11 +244,7 @@ export function addChain(picker: Picker, length: number, seed = namedRow(picker)
   const pairs = fields.flatMap((from) =>
     fields.filter((to) => to !== from && to.pool === from.pool).map((to) => [from, to] as const),
   );
-  const open = pairs.filter(
-    ([from, to]) =>
-      seed?.cells[to.index] != null &&
-      !seed.table.keys.some((key) => key.fields.length === 1 && key.fields[0] === from),
-  );
+  const open = pairs.filter(([from, to]) => seed?.cells[to.index] != null && !isKeyAlone(seed.table, from));
   if (!seed || open.length === 0) return changeCell(picker);
   const [from, to] = random.pick(open);
   let last = seed.cells[to.index];

@@ -9,6 +9,10 @@ export function rowsOf(dataset: Dataset, table: TableModel): DatasetRow[] {
   return [...table.seeded, ...dataset.rows.filter((row) => row.table === table)];
 }
 
+export function isKeyAlone({ keys }: TableModel, field: Field): boolean {
+  return keys.some(({ fields }) => fields.length === 1 && fields[0] === field);
+}
+
 export function hasAll(row: DatasetRow, fields: Field[]): boolean {
   return fields.every(({ index }) => row.cells[index] !== undefined && row.cells[index] !== null);
 }

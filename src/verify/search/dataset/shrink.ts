@@ -134,12 +134,7 @@ class Shrinker {
               own.values.includes(one) && (own.kinds.get(value ?? null) ?? own.kinds.get(one)) === own.kinds.get(one),
           );
         const plainer = field.values.slice(0, rankOf(field, value)).find(suits);
-        if (plainer !== undefined)
-          for (const {
-            cells,
-            field: { index },
-          } of holders)
-            cells[index] = plainer;
+        if (plainer !== undefined) for (const holder of holders) holder.cells[holder.field.index] = plainer;
       });
   };
 }

@@ -1,6 +1,6 @@
 import type { DatasetRow, Field, Formula, Leaf, Value } from '../model/model.js';
 import type { Picker } from './picker.js';
-import { rowsOf } from './rows.js';
+import { isKeyAlone, rowsOf } from './rows.js';
 
 /** Cells that must be equal, and the values still open to them. */
 interface Variable {
@@ -153,9 +153,7 @@ export class Solver {
   /** Values that would make a new row a copy of another are mostly avoided. */
   private unusedKeys({ places, domain }: Variable): Value[] {
     const { dataset, random } = this.picker;
-    const keyed = places.filter(({ row, field }) =>
-      row?.table.keys.some(({ fields }) => fields.length === 1 && fields[0] === field),
-    );
+    const keyed = places.filter(({ row, field }) => row && isKeyAlone(row.table, field));
     if (keyed.length === 0 || random.chance(0.15)) return domain;
     const taken = new Set(
       keyed.flatMap(({ row, field }) =>

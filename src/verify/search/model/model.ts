@@ -113,6 +113,7 @@ export interface Goal {
 export interface Model {
   tables: TableModel[];
   params: Field[];
+  fixedParams: Value[];
   goals: Goal[];
   /** Row counts at which a HAVING, LIMIT or OFFSET changes its mind. */
   sizes: number[];

@@ -20,7 +20,6 @@ export class DatasetGenerator {
   constructor(
     private readonly model: Model,
     seed: number,
-    private readonly fixedParams: Dataset['params'] = [],
   ) {
     this.random = new Random(seed);
   }
@@ -39,7 +38,7 @@ export class DatasetGenerator {
     const { model, random } = this;
     const number = this.made++;
     const parent = this.features.length && random.chance(0.45) ? this.kept.get(random.pick(this.features)) : undefined;
-    const dataset = parent ? copyDataset(parent) : { rows: [], params: [...this.fixedParams] };
+    const dataset = parent ? copyDataset(parent) : { rows: [], params: [...model.fixedParams] };
     const picker = new Picker(model, dataset, random, randomStyle(model, random, mixesTenants));
     if (!parent && number > 0) this.addGoals(picker, number);
     complete(picker);
@@ -66,7 +65,7 @@ export class DatasetGenerator {
 
   private change(picker: Picker, edit: (picker: Picker) => unknown): void {
     edit(picker);
-    this.fixedParams.forEach((value, i) => (picker.dataset.params[i] = value));
+    this.model.fixedParams.forEach((value, i) => (picker.dataset.params[i] = value));
     complete(picker);
   }
 

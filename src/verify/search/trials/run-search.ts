@@ -27,7 +27,6 @@ export interface SearchOptions {
   seed: number;
   trials: number;
   deadline?: number;
-  fixedParams?: Dataset['params'];
   /** Never tries rows that mix tenants. */
   believableOnly?: boolean;
 }
@@ -118,7 +117,7 @@ export async function runSearch<Evidence>(
   options: SearchOptions,
 ): Promise<SearchEnd<Evidence>> {
   const { deadline = Infinity } = options;
-  const generator = new DatasetGenerator(model, options.seed, options.fixedParams);
+  const generator = new DatasetGenerator(model, options.seed);
   const mixesFrom = hasTenants(model) && !options.believableOnly ? options.trials * BELIEVABLE_SHARE : Infinity;
   // With nothing to vary, every trial is the same one.
   const budget = new Budget(model.tables.length + model.params.length === 0 ? 1 : options.trials, deadline);

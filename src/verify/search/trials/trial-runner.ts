@@ -68,9 +68,8 @@ export class TrialRunner {
         ({ table }) =>
           table.triggers.length > 0 || [...table.foreignKeys, ...table.indexes].some(({ deferrable }) => deferrable),
       );
-    return ['ROLLBACK TO trial', ...load, ...(defers ? ['SET CONSTRAINTS ALL IMMEDIATE'] : []), 'SAVEPOINT side'].join(
-      ';\n',
-    );
+    const checks = defers ? ['SET CONSTRAINTS ALL IMMEDIATE'] : [];
+    return ['ROLLBACK TO trial', ...load, ...checks, 'SAVEPOINT side'].join(';\n');
   }
 
   /** Statements that go back to a dataset as it was loaded. */

@@ -47,23 +47,9 @@ const SAMPLES: [RegExp, (type: ValueType) => string[]][] = [
   [/^xml$/, () => ['<a/>', '<a>1</a>']],
   [/^(point|geometry|geography)$/, () => [...series((n) => `(${n},1)`), ...series((n) => `POINT(${n} 1)`)]],
 ];
+const ROW_GUESSES = ['(1)', '(1,1)', '(1,)', '(,)', '(1,1,1)', '(,,)', '(,,,)', '(,,,,)'];
 /** For a type that is not known here. The engine keeps those that it can read. */
-const GUESSES = [
-  '1',
-  '0',
-  'a',
-  '{}',
-  '(1)',
-  '(1,1)',
-  '(1,)',
-  '(,)',
-  '(1,1,1)',
-  '(,,)',
-  '(,,,)',
-  '(,,,,)',
-  'simple',
-  '$',
-];
+const GUESSES = ['1', '0', 'a', '{}', ...ROW_GUESSES, 'simple', '$'];
 
 function rangeCandidates({ baseType }: ValueType, literals: string[]): string[] {
   const isNumeric = /^(int|num)/.test(baseType);

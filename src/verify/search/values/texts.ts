@@ -6,22 +6,8 @@ export const PLAIN_TEXTS = ['a', 'b', 'c', 'ab', 'abc', 'abd', '1', '2', '', 'A'
 /** For text that is cast, split or checked against a pattern that we can't read. */
 export const SHAPED_TEXTS = [
   ...['10', '01', '0', '1.5', '-1', '2020-01-01', '2021-06-15', '2020-01-01 12:00:00', '1:30.500', 'true'],
-  ...[
-    'a@a.co',
-    'b@a.co',
-    'a@b.co',
-    'a,b',
-    'a-b',
-    'a.b.c',
-    'AA',
-    'ABC',
-    'ba',
-    'aa',
-    'abcdefghijkl',
-    'é',
-    'a b c',
-    'a  b',
-  ],
+  ...['a@a.co', 'b@a.co', 'a@b.co', 'a,b', 'a-b', 'a.b.c'],
+  ...['AA', 'ABC', 'ba', 'aa', 'abcdefghijkl', 'é', 'a b c', 'a  b'],
 ];
 const MAX_LENGTH = 1100;
 

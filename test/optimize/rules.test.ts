@@ -16,22 +16,32 @@ const compare = (before: string, after: string, trials: number) =>
   );
 const commentsOf = (sql: string) => tokenize(sql).flatMap(({ kind, text }) => (kind === 'comment' ? text : []));
 
+const marginOf = (sql: string) => Math.min(...[...sql.matchAll(/\n( *)\S/g)].map(([, margin]) => margin.length));
+const EXPECTATION = /^-- (writes|lacks): (.*)\n/gm;
+
+/** Under a case's title, `writes` is text that one of its rewrites has, and `lacks` is text that none has. */
 function casesOf(rule: string) {
   const parts = readFileSync(fixturePath(`rules/${rule}.sql`), 'utf8').split(/^-- (case|unsafe|silent): (.*)\n/m);
   return Array.from({ length: (parts.length - 1) / 3 }, (_, i) => {
     const [kind, title, sql] = parts.slice(1 + i * 3);
-    return { kind, title, sql: sql!.trim().replace(/;$/, '') };
+    const expected = [...sql!.matchAll(EXPECTATION)].map(([, verb, text]) => ({ text, isThere: verb === 'writes' }));
+    return { kind, title, expected, sql: sql!.replace(EXPECTATION, '').trim().replace(/;$/, '') };
   });
 }
 
 describe.each(RULES.map(({ id }) => id))('%s', (rule) => {
-  test.each(casesOf(rule))('$kind: $title', async ({ kind, sql }) => {
+  test.each(casesOf(rule))('$kind: $title', async ({ kind, sql, expected }) => {
     const proposals = listProposals(sql, shop.testbed.catalog).filter((one) => one.rule === rule);
     if (kind === 'silent') return expect(proposals.map((one) => one.sql)).toEqual([]);
     const wanted = proposals.filter(({ safe }) => safe === (kind === 'case'));
     expect(wanted).not.toEqual([]);
+    expect(expected).not.toEqual([]);
+    const written = wanted.map((one) => one.sql.replace(/\s+/g, ' ')).join('\n');
+    for (const { text, isThere } of expected) (isThere ? expect(written) : expect(written).not).toContain(text);
     for (const { sql: rewrite, safe } of wanted) {
-      expect(rewrite).toMatchSnapshot();
+      // A rewrite keeps the author's layout: one line stays one line, and a margin stays.
+      expect(rewrite.includes('\n')).toBe(sql.includes('\n'));
+      if (marginOf(sql) === 4) expect(marginOf(rewrite)).toBe(4);
       expect(commentsOf(rewrite)).toEqual(expect.arrayContaining(commentsOf(sql)));
       const [before, after] = await shop.testbed.withSchema(async (clone) => [
         await clone.describe(sql),

@@ -3,7 +3,7 @@ import type { Report } from '../../schemas/report.js';
 import type { Repository } from '../api/client.js';
 import { nullIfRefused } from '../api/request-errors.js';
 import { retrying } from '../api/retrying.js';
-import type { CheckOutcome } from '../publish/check-outcome.js';
+import type { CheckResult } from '../publish/check-result.js';
 import { completeRun, createRun, listRuns, writeRunLabel } from '../publish/check-run.js';
 import { postComments, postFailure } from '../publish/post-comments.js';
 import { listPullFiles } from '../source/pull-files.js';
@@ -12,7 +12,7 @@ import { inputsOf, readRevision, type Revision } from '../source/revision.js';
 const WORKFLOW_LOGIN = 'github-actions[bot]';
 
 export interface Result {
-  outcome: CheckOutcome;
+  outcome: CheckResult;
   /** Masked. Null when the change could not be reviewed. */
   report: Report | null;
 }
@@ -57,7 +57,7 @@ export async function postResult(
 async function postCheck(
   repository: Repository,
   revision: Revision,
-  outcome: CheckOutcome,
+  outcome: CheckResult,
 ): Promise<{ login: string | null }> {
   const label = writeRunLabel({ subject: revision.subject, inputs: inputsOf(revision), rerun: randomUUID() });
   const run = await retrying(async () => {

@@ -13,7 +13,7 @@ import { postableMessage } from '../../schemas/data-error.js';
 import type { Report } from '../../schemas/report.js';
 import { messageOf, UserError } from '../../schemas/user-error.js';
 import { createClient, type Repository } from '../api/client.js';
-import { failedOutcome, reportOutcome } from '../publish/check-outcome.js';
+import { failedResult, reportResult } from '../publish/check-result.js';
 import { readRevision, type Revision } from '../source/revision.js';
 import { fetchRange } from './deepen.js';
 import { readEvent } from './event.js';
@@ -46,13 +46,13 @@ export async function runAction(options: ActionOptions): Promise<number> {
   let result: Result;
   try {
     const report = maskReport(await reviewCheckout(revision, options));
-    result = { report, outcome: reportOutcome(report, false) };
+    result = { report, outcome: reportResult(report, false) };
     await writeReport(report, options);
   } catch (error) {
     const reason = error instanceof UserError ? postableMessage(error) : null;
     result = {
       report: null,
-      outcome: failedOutcome(reason ?? 'querydoc failed through a fault of its own. The job log has the cause.'),
+      outcome: failedResult(reason ?? 'querydoc failed through a fault of its own. The job log has the cause.'),
     };
     await writeStepSummary(env, result.outcome.summary);
     await writeOutputs(env, { conclusion: 'failure' });

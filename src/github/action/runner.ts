@@ -1,5 +1,5 @@
 import { appendFile } from 'node:fs/promises';
-import type { Annotation } from '../publish/check-outcome.js';
+import type { Annotation } from '../publish/check-result.js';
 
 /** A step summary over 1 MiB is dropped without a word. */
 export const MAX_STEP_SUMMARY_BYTES = 1_000_000;

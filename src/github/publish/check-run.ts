@@ -3,7 +3,7 @@ import type { Subject } from '../../schemas/job.js';
 import type { Repository } from '../api/client.js';
 import { nullIfMissing, statusOf } from '../api/request-errors.js';
 import { retrying } from '../api/retrying.js';
-import type { CheckOutcome } from './check-outcome.js';
+import type { CheckResult } from './check-result.js';
 
 const CHECK_NAME = 'querydoc';
 const ANNOTATIONS_PER_REQUEST = 50;
@@ -94,17 +94,17 @@ export async function startRun({ github, at }: Repository, id: number): Promise<
 }
 
 /** Does nothing to a run that is already complete. A run is completed even if GitHub refuses its annotations. */
-export async function completeRun(repository: Repository, id: number, outcome: CheckOutcome): Promise<void> {
+export async function completeRun(repository: Repository, id: number, outcome: CheckResult): Promise<void> {
   try {
-    await sendOutcome(repository, id, outcome);
+    await sendResult(repository, id, outcome);
   } catch (error) {
     if (statusOf(error) !== 422) throw error;
-    await sendOutcome(repository, id, { ...outcome, annotations: [] });
+    await sendResult(repository, id, { ...outcome, annotations: [] });
   }
 }
 
 /** Updates append annotations, so each attempt counts those already there. */
-async function sendOutcome({ github, at }: Repository, id: number, outcome: CheckOutcome): Promise<void> {
+async function sendResult({ github, at }: Repository, id: number, outcome: CheckResult): Promise<void> {
   const { conclusion, title, summary, annotations = [] } = outcome;
   const run = { ...at, check_run_id: id };
   let sent = 0;

@@ -1,7 +1,7 @@
 import { counted } from '../../schemas/counted.js';
 import { nullIfMissing, nullIfRefused, statusOf } from '../api/request-errors.js';
 import { retrying } from '../api/retrying.js';
-import type { CheckOutcome } from './check-outcome.js';
+import type { CheckResult } from './check-result.js';
 import { type Conversation, markedBody, ofKind, type OwnComment, readOwnComments } from './conversation.js';
 import { type InlinePlan, planInline, type Posting } from './inline-plan.js';
 import { summaryBody } from './summary-body.js';
@@ -50,7 +50,7 @@ export async function postComments(
 export async function postFailure(
   conversation: Conversation,
   head: string,
-  outcome: CheckOutcome,
+  outcome: CheckResult,
   isCurrent?: IsCurrent,
 ): Promise<boolean> {
   const summary = ofKind('summary', await readOwnComments(conversation)).at(-1);

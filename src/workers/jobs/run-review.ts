@@ -1,6 +1,6 @@
 import type { Repository } from '../../github/api/client.js';
 import { nullIfRefused } from '../../github/api/request-errors.js';
-import { type CheckOutcome, failedOutcome, reportOutcome, SUPERSEDED } from '../../github/publish/check-outcome.js';
+import { type CheckResult, failedResult, reportResult, SUPERSEDED } from '../../github/publish/check-result.js';
 import { completeRun, listRunsOf, readRunLabel, startRun } from '../../github/publish/check-run.js';
 import { acceptancesIn, type Conversation, readOwnComments } from '../../github/publish/conversation.js';
 import { postComments, postFailure } from '../../github/publish/post-comments.js';
@@ -112,11 +112,11 @@ async function publish(
   repository: Repository,
   result: Result,
   conversation: Conversation | null,
-): Promise<CheckOutcome | null> {
+): Promise<CheckResult | null> {
   const { head } = context.job.run;
   const isCurrent = async (): Promise<boolean> => (await currentRevision(context, repository)) !== null;
   const outcome =
-    'report' in result ? reportOutcome(result.report, conversation !== null) : failedOutcome(result.refusal);
+    'report' in result ? reportResult(result.report, conversation !== null) : failedResult(result.refusal);
   if (!conversation) return (await isCurrent()) ? outcome : null;
 
   const posting =

@@ -21,20 +21,20 @@ export interface Annotation {
   message: string;
 }
 
-export interface CheckOutcome {
+export interface CheckResult {
   conclusion: Report['conclusion'] | 'cancelled';
   title: string;
   summary: string;
   annotations?: Annotation[];
 }
 
-export const SUPERSEDED: CheckOutcome = {
+export const SUPERSEDED: CheckResult = {
   conclusion: 'cancelled',
   title: 'Superseded',
   summary: 'The pull request changed or was closed before this review ended.',
 };
 
-export function reportOutcome(report: Report, canReply: boolean): CheckOutcome {
+export function reportResult(report: Report, canReply: boolean): CheckResult {
   const title = headline(report);
   return {
     conclusion: report.conclusion,
@@ -45,7 +45,7 @@ export function reportOutcome(report: Report, canReply: boolean): CheckOutcome {
 }
 
 /** Never neutral, which a required check takes for a pass. */
-export function failedOutcome(reason: string): CheckOutcome {
+export function failedResult(reason: string): CheckResult {
   const paragraphs = clip(reason, MAX_MESSAGE).split(/\n+/).map(prose);
   return {
     conclusion: 'failure',

@@ -1,4 +1,6 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { IncomingMessage } from 'node:http';
+import type { HttpBindings } from '@hono/node-server';
+import type { Handler } from 'hono';
 import type { Logger } from 'pino';
 import { Probot } from 'probot';
 import { Counter, Histogram, Registry } from 'prom-client';
@@ -15,11 +17,11 @@ const STORE_MS = 2500;
 interface Receiver {
   metrics: Registry;
   isReady(): boolean;
-  receive(request: IncomingMessage, response: ServerResponse): Promise<void>;
+  receive: Handler<{ Bindings: HttpBindings }>;
   close(): Promise<void>;
 }
 
-type Answer = [status: number, message: string];
+type Answer = [status: 200 | 400 | 405 | 413 | 503, message: string];
 
 /**
  * Verifies webhooks and stores their jobs. Probot's own middleware is not used: it reads a body of any size, and
@@ -68,15 +70,14 @@ export async function openReceiver(settings: AppSettings, log: Logger): Promise<
   return {
     metrics,
     isReady,
-    async receive(request, response) {
+    async receive(c) {
+      const request = c.env.incoming;
       const stop = seconds.startTimer();
       const [status, message] = await answer(probot, request);
       if (status >= 400) log.warn({ delivery: request.headers['x-github-delivery'], status }, message);
       answers.inc({ status });
       stop();
-      response
-        .writeHead(status, { 'content-type': 'text/plain', ...(!request.complete && { connection: 'close' }) })
-        .end(`${message}\n`);
+      return c.text(`${message}\n`, status, request.complete ? {} : { connection: 'close' });
     },
     async close() {
       if (isReady()) await queues.close();

@@ -1,14 +1,33 @@
-import { isUtf8 } from 'node:buffer';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import { UserError } from './user-error.js';
 
-/** The encoding that the first bytes of a file show. Bytes that aren't UTF-8 are read as Windows' Latin-1. */
-export function encodingOf(bytes: Uint8Array): 'utf-8' | 'utf-16le' | 'utf-16be' | 'windows-1252' {
-  const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
-  return isUtf8(bytes) ? 'utf-8' : 'windows-1252';
+export class NotUtf8 extends UserError {
+  constructor(path: string) {
+    super(`${path} is not UTF-8 text.`, 'Save it as UTF-8, or convert it with iconv.');
+  }
 }
 
-/** A user's file as text, without a BOM and with `\n` ending every line. */
-export function decodeText(bytes: Uint8Array): string {
-  return new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, '\n');
+/** Decodes the file that begins with `head`, piece by piece: as its byte-order mark says, or else as UTF-8. */
+export function decoderFor(head: Uint8Array, path: string): (bytes?: Uint8Array, more?: boolean) => string {
+  const decoder = new TextDecoder(getBOMEncoding(head) ?? 'utf-8', { fatal: true });
+  return (bytes, more = false) => {
+    let text: string;
+    try {
+      text = decoder.decode(bytes, { stream: more });
+    } catch {
+      throw new NotUtf8(path);
+    }
+    // NUL is valid UTF-8, but no database takes it as text.
+    if (text.includes('\0')) throw new NotUtf8(path);
+    return text;
+  };
+}
+
+export function withUnixLines(text: string): string {
+  return text.replace(/\r\n?/g, '\n');
+}
+
+/** A user's file as text, with `\n` ending every line. */
+export function decodeText(bytes: Uint8Array, path: string): string {
+  return withUnixLines(decoderFor(bytes, path)(bytes));
 }

@@ -1,12 +1,9 @@
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { getRequestListener } from '@hono/node-server';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { secureHeaders } from 'hono/secure-headers';
-import { messageOf, UserError } from '../schemas/user-error.js';
+import { listen } from './listen.js';
 import { describeFailure } from './requests/describe-failure.js';
 import { Environment } from './environment/environment.js';
 import { environmentRoutes } from './environment/routes.js';
@@ -71,15 +68,11 @@ export async function startServer(
 ): Promise<{ url: string; close(): Promise<void> }> {
   const turns = new Turns();
   const environment = new Environment(workbench, turns);
-  const server = createServer(
-    getRequestListener(buildApp(workbench, environment, turns, host).fetch, { overrideGlobalObjects: false }),
-  );
+  const app = buildApp(workbench, environment, turns, host);
+  const { server, url } = await listen(app, { host, port, fix: 'Set HOST or PORT to another.' });
   const closeSockets = acceptSockets(server, environment, host);
-  await once(server.listen(port, host), 'listening').catch((error: unknown) => {
-    throw new UserError(`Cannot listen on ${host}:${port}: ${messageOf(error)}.`, 'Set HOST or PORT to another.');
-  });
   return {
-    url: `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    url,
     async close() {
       closeSockets();
       server.close().closeAllConnections();

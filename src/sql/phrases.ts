@@ -1,3 +1,5 @@
+import { deepWords, openingOf } from './words.js';
+
 /**
  * Finds phrases among the lexer's words, for text that the parser can't take: other dialects, templates and bodies.
  * A phrase is words a space apart. `a|b` is either, `<name>` is any word, and `<digit>` the start of a number.
@@ -19,6 +21,10 @@ function standsAt(words: string[], at: number, phrase: Phrase): boolean {
 
 export function opensWith(words: string[], ...phrases: string[]): boolean {
   return phrases.some((phrase) => standsAt(words, 0, compile(phrase)));
+}
+
+export function opensAsDdl(sql: string): boolean {
+  return opensWith(openingOf(sql, 1), 'create|alter|drop|grant|revoke|comment|do');
 }
 
 export function holdsPhrase(words: string[], ...phrases: string[]): boolean {
@@ -49,4 +55,16 @@ export class WordReader {
     const first = this.next();
     return this.take('.') ? { schema: first, name: this.next() } : { schema: '', name: first };
   }
+}
+
+/** Whether SQL holds a phrase outside its comments. It stops at the first, so a long dump costs little. */
+export function mentions(sql: string, ...phrases: string[]): boolean {
+  const compiled = phrases.map(compile);
+  const longest = Math.max(...compiled.map(({ length }) => length));
+  const recent: string[] = [];
+  for (const word of deepWords(sql)) {
+    if (recent.push(word) > longest) recent.shift();
+    if (compiled.some((phrase) => standsAt(recent, recent.length - phrase.length, phrase))) return true;
+  }
+  return false;
 }

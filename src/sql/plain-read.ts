@@ -6,7 +6,7 @@ import { callsIn, throughBodies } from './determinism.js';
 /** Volatile, yet they change nothing. */
 const HARMLESS = ['random', 'random_normal', 'clock_timestamp', 'timeofday', 'gen_random_uuid', 'uuidv4', 'uuidv7'];
 /** They run SQL given as text, which the parser can't look into. */
-const RUNS_TEXT = /^(query|cursor)_to_xml|^ts_(stat|rewrite)$|^dblink|^crosstab/;
+export const RUNS_TEXT = /^(query|cursor)_to_xml|^ts_(stat|rewrite)$|^dblink|^crosstab/;
 
 /**
  * Why `sql` may not run on a user's own database, or null for a plain SELECT. It throws a SqlSyntaxError for text

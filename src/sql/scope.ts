@@ -1,7 +1,7 @@
 import type { ColumnRef, CommonTableExpr, JoinExpr, RangeVar, SelectStmt, WithClause } from 'libpg-query';
 import { findTable, type Catalog, type Table } from './catalog.js';
 import { tryParse, type Node } from './parse.js';
-import { as, lastName, names, typeOf, walk, withoutCasts } from './walk.js';
+import { as, bodyOf, lastName, names, typeOf, walk, withoutCasts } from './walk.js';
 
 /** A stored column. `table` is its table's key. */
 export interface Origin {
@@ -104,7 +104,7 @@ class Resolver implements Resolution {
   }
 
   private query(node: Node, parent: Scope | null, outerCtes: Ctes): Scope {
-    const body = Object.values(node)[0] as QueryBody;
+    const body = bodyOf<QueryBody>(node);
     const { withClause, larg, rarg, fromClause, usingClause, sourceRelation, relation, selectStmt, ...rest } = body;
     const scope: Scope = { node, parent, sources: [], joins: [], outputs: null };
     this.scopes.push(scope);
@@ -168,7 +168,7 @@ class Resolver implements Resolution {
     }
     const sampled = as(node, 'RangeTableSample')?.relation;
     if (sampled) return this.from(sampled, scope, ctes);
-    const { alias } = Object.values(node)[0] as RangeVar;
+    const { alias } = bodyOf<RangeVar>(node);
     const source: Source = {
       alias: alias?.aliasname ?? '',
       node,

@@ -12,6 +12,11 @@ export function as<Type extends NodeType>(node: Node | null | undefined, type: T
   return (node as Partial<Record<Type, NodeBody<Type>>> | null | undefined)?.[type];
 }
 
+/** The body of a node of any type, as far as the caller knows its fields. */
+export function bodyOf<Body = object>(node: Node): Body {
+  return Object.values(node)[0] as Body;
+}
+
 export function typeOf(node: Node): NodeType {
   return Object.keys(node)[0] as NodeType;
 }

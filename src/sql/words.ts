@@ -35,11 +35,10 @@ function contentOf(quoted: string): string {
 }
 
 /** All words and signs, unquoted and in lower case. Bodies and strings are read as SQL too, as they may be run. */
-export function deepWordsOf(sql: string, depth = 0): string[] {
-  return [...lexemes(sql)].flatMap(({ kind, text }) => {
-    if (kind === 'space' || kind === 'comment') return [];
-    if (kind !== 'quoted') return text.toLowerCase();
-    if (text[0] === '"') return text.slice(1, -1).toLowerCase();
-    return depth < MAX_QUOTE_DEPTH ? ["'", ...deepWordsOf(contentOf(text), depth + 1), "'"] : [];
-  });
+export function* deepWords(sql: string, depth = 0): Generator<string> {
+  for (const { kind, text } of lexemes(sql)) {
+    if (kind === 'word' || kind === 'other') yield text.toLowerCase();
+    else if (text[0] === '"') yield text.slice(1, -1).toLowerCase();
+    else if (kind === 'quoted' && depth < MAX_QUOTE_DEPTH) yield* ["'", ...deepWords(contentOf(text), depth + 1), "'"];
+  }
 }

@@ -27,13 +27,17 @@ test.each(readCases('pairing'))('$title', async ({ sections }) => {
   expect([...lines, ...skips].join('\n')).toBe(Object.fromEntries(sections).expected);
 });
 
-test('a file saved in another encoding is no change', async () => {
+test('a BOM and Windows line ends are no change, and another encoding is named', async () => {
   const text = "SELECT 'é\nè' FROM t;\n";
-  const windows = text.replaceAll('\n', '\r\n');
-  for (const saved of [`\uFEFF${windows}`, Buffer.from(`\uFEFF${windows}`, 'utf16le'), Buffer.from(text, 'latin1')])
-    expect(
-      (await findStatementChanges(memorySource({ 'q.sql': text }, { 'q.sql': saved }), everything)).changes,
-    ).toEqual([]);
+  const savedAs = (saved) => findStatementChanges(memorySource({ 'q.sql': text }, { 'q.sql': saved }), everything);
+  const marked = `\uFEFF${text.replaceAll('\n', '\r\n')}`;
+  for (const saved of [marked, Buffer.from(marked, 'utf16le'), Buffer.from(marked, 'utf16le').swap16()])
+    expect(await savedAs(saved)).toEqual({ changes: [], skipped: [] });
+  for (const encoding of ['utf16le', 'latin1'])
+    expect(await savedAs(Buffer.from(text, encoding))).toMatchObject({
+      changes: [],
+      skipped: [{ reason: 'not_utf8', detail: expect.stringContaining('q.sql is not UTF-8') }],
+    });
 });
 
 test('in any order, each edited statement finds its old self', async () => {

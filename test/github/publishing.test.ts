@@ -5,7 +5,7 @@ import { createClient } from '../../src/github/api/client.js';
 import { accept } from '../../src/github/commands/accept.js';
 import { parseCommand } from '../../src/github/commands/parse-command.js';
 import { anchorFor } from '../../src/github/publish/anchor.js';
-import { failedOutcome, reportOutcome } from '../../src/github/publish/check-outcome.js';
+import { failedResult, reportResult } from '../../src/github/publish/check-result.js';
 import { completeRun, createRun, readRunLabel, writeRunLabel } from '../../src/github/publish/check-run.js';
 import { acceptancesIn, readOwnComments } from '../../src/github/publish/conversation.js';
 import { readMarker, writeMarker } from '../../src/github/publish/markers.js';
@@ -146,7 +146,7 @@ describe('comments', () => {
     const [reviewed, fresh] = [openPull(), openPull()];
     await post(reviewed, [finding(1, 'query_fails', { problems: [] })], { conclusion: 'success' });
     for (const pull of [reviewed, fresh])
-      await postFailure(conversationOf(pull), pull.head.sha, failedOutcome('No schema.'));
+      await postFailure(conversationOf(pull), pull.head.sha, failedResult('No schema.'));
     expect(reviewed.reviews[0]!.body).toContain('could not review');
     expect(fresh.reviews).toEqual([]);
   });
@@ -176,7 +176,7 @@ describe('comments', () => {
     const repository = conversationOf(pull);
     const { id } = await createRun(repository, pull.head.sha, '1::');
     github.fail(pull.repo, 'checks/update', { status: 502, after: true });
-    await completeRun(repository, id, reportOutcome(reportOf(findings), true));
+    await completeRun(repository, id, reportResult(reportOf(findings), true));
     expect(pull.checkRuns[0]!.annotations.map(({ start_line }) => start_line)).toEqual(
       findings.slice(0, 250).map(({ line }) => line),
     );
@@ -188,7 +188,7 @@ test('a run is completed without its annotations when GitHub refuses them', asyn
   const pull = openPull();
   const { id } = await createRun(conversationOf(pull), pull.head.sha, '1::');
   github.fail(pull.repo, 'checks/update', { status: 422 });
-  await completeRun(conversationOf(pull), id, reportOutcome(reportOf([finding(1)]), true));
+  await completeRun(conversationOf(pull), id, reportResult(reportOf([finding(1)]), true));
   expect(pull.checkRuns).toMatchObject([{ conclusion: 'failure', annotations: [] }]);
 });
 

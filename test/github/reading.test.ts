@@ -4,7 +4,7 @@ import { openApp } from '../../src/github/api/app-auth.js';
 import { createClient } from '../../src/github/api/client.js';
 import { redeliverFailed } from '../../src/github/api/redeliver.js';
 import { rateLimitWait } from '../../src/github/api/request-errors.js';
-import { BlobCache } from '../../src/github/source/blob-cache.js';
+import { blobKey, newBlobCache } from '../../src/github/source/blob-cache.js';
 import { openRemoteSource } from '../../src/github/source/remote-source.js';
 import { readRevision } from '../../src/github/source/revision.js';
 import type { Pull, Repo } from '../support/github-stand-in/model.js';
@@ -29,7 +29,7 @@ function connect(repo: Repo) {
 }
 
 const revisionOf = (pull: Pull) => readRevision(connect(pull.repo), { type: 'pull', pull: pull.number });
-const sourceOf = async (pull: Pull, cache = new BlobCache()) =>
+const sourceOf = async (pull: Pull, cache = newBlobCache()) =>
   openRemoteSource(connect(pull.repo), await revisionOf(pull), cache);
 const numbered = (count: number, folder: string) =>
   Object.fromEntries(Array.from({ length: count }, (_, i) => [`${folder}/${i}.sql`, `SELECT ${i}; -- é\n`]));
@@ -148,7 +148,7 @@ describe('a pull request as a change', () => {
     const source = await openRemoteSource(
       connect(pull.repo),
       { ...(await revisionOf(pull)), changedFiles: 9 },
-      new BlobCache(),
+      newBlobCache(),
     );
     expect(source.incomplete).toContain('1 of the 9');
   });
@@ -158,7 +158,7 @@ describe('a pull request as a change', () => {
     const repo = github.repository(migrations);
     repo.exportIgnored.add('db/migrations/400.sql');
     const pull = repo.openPull({ 'q.sql': '' });
-    const cache = new BlobCache();
+    const cache = newBlobCache();
     for (const most of [22, 5]) {
       const before = github.calls(repo).length;
       const { base, head } = await sourceOf(pull, cache);
@@ -211,13 +211,13 @@ describe('a pull request as a change', () => {
   });
 
   test('the file cache is bounded, and kept apart by repository', () => {
-    const cache = new BlobCache(3000);
+    const cache = newBlobCache(3000);
     const at = { owner: 'a', repo: 'b' };
     for (const sha of ['old', 'used', 'new']) {
-      cache.set(at, sha, new Uint8Array(1000));
-      cache.get(at, 'used');
+      cache.set(blobKey(at, sha), new Uint8Array(1000));
+      cache.get(blobKey(at, 'used'));
     }
-    expect(['old', 'used', 'new'].map((sha) => Boolean(cache.get(at, sha)))).toEqual([false, true, true]);
-    expect(cache.get({ ...at, repo: 'c' }, 'new')).toBeUndefined();
+    expect(['old', 'used', 'new'].map((sha) => Boolean(cache.get(blobKey(at, sha))))).toEqual([false, true, true]);
+    expect(cache.get(blobKey({ ...at, repo: 'c' }, 'new'))).toBeUndefined();
   });
 });

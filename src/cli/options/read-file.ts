@@ -23,10 +23,10 @@ async function readStandardInput(): Promise<Buffer> {
 /** The text of a file named on the command line; `-` is standard input. */
 export async function readUserFile(path: string): Promise<string> {
   try {
-    if (path === '-') return decodeText(await readStandardInput());
+    if (path === '-') return decodeText(await readStandardInput(), 'Standard input');
     const { size } = await stat(path);
     if (size > MAX_FILE_BYTES) throw fileTooLarge(path, size);
-    return decodeText(await readFile(path));
+    return decodeText(await readFile(path), path);
   } catch (error) {
     if (error instanceof UserError) throw error;
     const cause = CAUSES[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error);

@@ -34,7 +34,7 @@ async function patchOf(queryPath: string, sql: string): Promise<string | null> {
   const { extractFile } = await import('../../extract/files/extract-file.js');
   const { renderPatch, withLinesReplaced } = await import('../../optimize/records/patch.js');
   const bytes = await readFile(queryPath);
-  const [statement] = (await extractFile(queryPath, decodeText(bytes))).statements;
+  const [statement] = (await extractFile(queryPath, decodeText(bytes, queryPath))).statements;
   const lines = statement?.embed(sql);
   if (!statement || !lines || !isUtf8(bytes)) return null;
   const text = bytes.toString();

@@ -1,15 +1,18 @@
 import { appendFile, writeFile } from 'node:fs/promises';
 import { setImmediate as breathe } from 'node:timers/promises';
+import { Hono } from 'hono';
+import { Registry } from 'prom-client';
 import { readCatalog } from '../../clone-provisioning/build/read-catalog.js';
 import { SourceSessions } from '../../clone-provisioning/testbeds/source-sessions.js';
 import { prose, table } from '../../report/markdown-text.js';
-import type { CanaryReport } from '../../schemas/canary.js';
+import type { CanaryReport, DraftRecord } from '../../schemas/canary.js';
 import { homePath } from '../../schemas/home.js';
 import { UserError } from '../../schemas/user-error.js';
+import { listen } from '../../server/listen.js';
 import { shortHash } from '../../sql/fingerprint.js';
 import { Canary, type CanarySetting } from '../../tools/canary/canary.js';
 import type { CanaryRules } from '../../tools/canary/draft-record.js';
-import { metricsText, serveMetrics } from '../../tools/canary/metrics.js';
+import { metricsText } from '../../tools/canary/metrics.js';
 import { withStateFile } from '../../tools/canary/state-file.js';
 import type { Case } from '../../tools/replay/read-cases.js';
 import type { Flags } from '../options/command.js';
@@ -90,6 +93,14 @@ function show(report: CanaryReport, format: Flags['format']): void {
         ? formatCanary(report)
         : [table(...canaryTable(report)), ...canaryRemarks(report).map(prose)].join('\n\n'),
     );
+}
+
+/** Serves the metrics until the function that it gives is called. */
+async function serveMetrics(host: string, port: number, drafts: () => DraftRecord[]): Promise<() => void> {
+  const headers = { 'content-type': Registry.PROMETHEUS_CONTENT_TYPE };
+  const app = new Hono().get('*', async (c) => c.body(await metricsText(drafts()), 200, headers));
+  const { server } = await listen(app, { host, port, fix: 'Choose another --metrics-port.' });
+  return () => server.close().closeAllConnections();
 }
 
 export async function runCanary(path: string, flags: Flags): Promise<number> {

@@ -2,7 +2,7 @@ import { tokenize, tryParse, tryParseExpression, tryParsePlPgSql, type Node, typ
 import { quoteLiteral, quoteName } from '../../sql/quote.js';
 import { splitStatements } from '../../sql/split.js';
 import { applyEdits, type TextEdit } from '../../sql/text-edits.js';
-import { as, findAll, lastName, literalText, typeOf, type NodeBody } from '../../sql/walk.js';
+import { as, bodyOf, findAll, lastName, literalText, type NodeBody, typeOf } from '../../sql/walk.js';
 import { isServerBusiness, isServerCommand } from './server-statements.js';
 
 export interface ExtensionRequest {
@@ -38,7 +38,7 @@ function replaceWords(tokens: Token[], phrase: string, text: string): TextEdit[]
 }
 
 function dropTypeModifiers(tokens: Token[], modifier: Node): TextEdit[] {
-  const { location } = Object.values(modifier)[0] as { location?: number };
+  const { location } = bodyOf<{ location?: number }>(modifier);
   const open = tokens.findIndex(({ start }) => start === location) - 1;
   const close = tokens.findIndex(({ text }, at) => at > open && text === ')');
   return replaceTokens(tokens, tokens[open]?.start, '', close - open);

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { mentions } from '../../sql/phrases.js';
 import { snapshotScript, type Script } from '../project/schema-project.js';
 import { toCandidate, type Candidate, type Search } from '../scripts/candidate.js';
 import { inDependencyOrder } from '../scripts/dependency-order.js';
@@ -112,7 +113,7 @@ function arrange(root: string, scripts: Script[]): Script[] {
 /** In a folder of mixed SQL, a file holds queries when it defines nothing, and only reads or takes parameters. */
 function holdsQueries({ sql }: Script): boolean {
   const { defines, writes } = outlineOf([sql]);
-  return !defines && (NAMED_QUERY.test(sql) || /\$1\b/.test(sql) || (!writes && /\bfrom\b/i.test(sql)));
+  return !defines && (NAMED_QUERY.test(sql) || mentions(sql, '$ 1') || (!writes && mentions(sql, 'from')));
 }
 
 /** A stray file, which the tool would not run, is left to be reviewed as statements. */
@@ -137,7 +138,7 @@ export async function readFolder(
   const folder = { repository, root, files, sample: sample.join('\n') };
   const tool = await toolFor(folder);
   const isPlain = tool.name === 'plain';
-  if (isPlain && !named && !isMigrations && !/\bcreate\s/i.test(folder.sample)) return null;
+  if (isPlain && !named && !isMigrations && !mentions(folder.sample, 'create')) return null;
 
   const reading = await tool.read(folder);
   const ordered = reading.scripts.filter((script) => !isPlain || isMigrations || !holdsQueries(script));

@@ -1,4 +1,6 @@
 import { posix } from 'node:path';
+import { mentions, opensWith } from '../../sql/phrases.js';
+import { openingOf } from '../../sql/words.js';
 import { snapshotScript } from '../project/schema-project.js';
 import { toCandidate, type Candidate, type Search } from '../scripts/candidate.js';
 import { inDependencyOrder } from '../scripts/dependency-order.js';
@@ -24,7 +26,6 @@ const PARTS = [
   'view',
   'trigger',
 ].map((part) => new RegExp(`^(create[-_])?(${part})\\w*\\.`, 'i'));
-const CREATES_TABLE = /\bcreate\s+(\w+\s+)?table\b/i;
 /** With no schema found by name, this many other SQL files are looked into. */
 const MAX_GUESSES = 40;
 
@@ -32,10 +33,14 @@ function partOf(file: string): number {
   return PARTS.findIndex((part) => part.test(posix.basename(file)));
 }
 
+function definesForGood(opening: string[]): boolean {
+  return opensWith(opening, 'create|alter') && !opensWith(opening, 'create temp|temporary');
+}
+
 /** Keeps the DDL of a file that also holds named queries, each of which runs to its semicolon. */
 export function withoutNamedQueries(sql: string): string {
   const query = new RegExp(String.raw`${NAMED_QUERY.source}[^]*?(;[ \t]*$|(?![^]))`, 'gim');
-  return sql.replace(query, (text) => (/^[ \t]*(create\s+(?!temp)|alter\s)/im.test(text) ? text : blank(text)));
+  return sql.replace(query, (text) => (definesForGood(openingOf(text, 2)) ? text : blank(text)));
 }
 
 /** A schema that these files state whole, in this order or, when `ordered` is false, in that of their needs. */
@@ -55,9 +60,9 @@ export async function readSnapshot(search: Search, root: string, files: string[]
 async function withTables(search: Search, groups: [string, string[]][]): Promise<Candidate[]> {
   const candidates: Candidate[] = [];
   for (const [root, files] of groups) {
-    const texts = await search.repository.skim(files);
-    if (!texts.some((text) => CREATES_TABLE.test(text) || /^\\ir? /m.test(text))) continue;
-    const defining = files.filter((_, at) => /\b(create|alter)\s|^\\ir? /im.test(texts[at] ?? ''));
+    const texts = await search.repository.skim(files, true);
+    if (!texts.some((text) => mentions(text, 'create table', 'create <name> table', '\\ i|ir'))) continue;
+    const defining = files.filter((_, at) => mentions(texts[at] ?? '', 'create|alter', '\\ i|ir'));
     const candidate = await readSnapshot(
       search,
       defining.length === 1 ? (defining[0] ?? root) : root,
@@ -96,7 +101,7 @@ export async function guessSnapshots(search: Search, files: string[]): Promise<C
     .slice(0, MAX_GUESSES);
   const texts = await search.repository.skim(nearTop);
   const groups = new Map<string, string[]>();
-  for (const file of nearTop.filter((_, at) => /\bcreate\s+table\b/i.test(texts[at] ?? ''))) {
+  for (const file of nearTop.filter((_, at) => mentions(texts[at] ?? '', 'create table'))) {
     groups.set(posix.dirname(file), [...(groups.get(posix.dirname(file)) ?? []), file]);
   }
   return withTables(search, [...groups]);

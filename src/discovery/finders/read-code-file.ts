@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { lineFinder } from '../../sql/lines.js';
-import { opensWith } from '../../sql/phrases.js';
+import { mentions, opensWith } from '../../sql/phrases.js';
 import { numberPlaceholders } from '../../sql/placeholders.js';
 import { scanStatements } from '../../sql/split.js';
 import type { SqlLiteral } from '../../extract/files/sql-literals.js';
@@ -20,7 +20,6 @@ const DIRECTION = new RegExp(
 const SCHEMA_CALL =
   /\b(?:create|alter|drop|rename|add|remove|change)_?(?:table|column|model|field|index|constraint|reference|enum|type|foreign_?key|view)s?\w*\s*[(:"']|\b(?:create|alter) table\(|\.schema\s*\.\s*(?!raw|has)\w|\bSchema::|\bAutoMigrate\(/i;
 const SQL_SIGN = /\b(create|alter|drop|insert|update|delete|refresh)\s/i;
-const DEFINES_NAME = /\bcreate\s+(\w+\s+){0,3}(table|view|function|type)\b|\balter\s+table\b[^]*\b(add|rename)\b/i;
 const FUNCTION_START = /^[ \t]*(func\b|(export |async )*function\b|def |(pub )?fn |\{$)/m;
 const NO_TRANSACTION =
   /disable_ddl_transaction|autocommit_block|transaction\s*[:=]\s*false|atomic\s*=\s*False|NoTx\b|noTransaction\(|suppressTransaction:\s*true/;
@@ -55,6 +54,11 @@ function standsAlone({ sql, complete }: SqlLiteral): boolean {
       );
     })
   );
+}
+
+function definesName(sql: string): boolean {
+  const creates = [0, 1, 2, 3].map((between) => `create ${'<name> '.repeat(between)}table|view|function|type`);
+  return mentions(sql, ...creates) || (mentions(sql, 'alter table') && mentions(sql, 'add|rename'));
 }
 
 /** One script from several literals, each kept on its own line of the file. */
@@ -104,7 +108,7 @@ export async function readCodeFile(file: string, text: string, id: string | null
     };
   });
 
-  const dynamic = ups.filter(({ sql, complete }) => !complete && DEFINES_NAME.test(sql));
+  const dynamic = ups.filter(({ sql, complete }) => !complete && definesName(sql));
   const call = SCHEMA_CALL.exec(up.replace(/^[ \t]*(\/\/|#|--).*/gm, ''));
   const callLine = call && lineFinder(up)(up.indexOf(call[0]));
   const isInSql = ups.some(({ line, endLine }) => callLine !== null && callLine > line && callLine < endLine);

@@ -1,6 +1,7 @@
 import type { FileTree } from '../../extract/change-source.js';
 import { dialectInName, dialectInSyntax, type AnyDialect } from '../../extract/dialects.js';
 import { projectDialect } from '../../extract/changes/project-dialect.js';
+import { mentions } from '../../sql/phrases.js';
 import { bareCode } from '../../sql/tokens.js';
 import { splitStatements } from '../../sql/split.js';
 
@@ -24,7 +25,7 @@ function openingLines(sql: string): string {
 
 /** The first script that creates a table decides, so that a foreign word in a later one is only a mistake. */
 function firstScript(texts: string[]): string {
-  return texts.find((text) => /\bcreate\s+table\b/i.test(text)) ?? texts[0] ?? '';
+  return texts.find((text) => mentions(text, 'create table')) ?? texts[0] ?? '';
 }
 
 /** The dialect whose own syntax the scripts show. */

@@ -1,6 +1,6 @@
 import { holdsPhrase, WordReader } from '../../sql/phrases.js';
 import { scanStatements } from '../../sql/split.js';
-import { deepWordsOf, openingOf } from '../../sql/words.js';
+import { deepWords, openingOf } from '../../sql/words.js';
 
 /**
  * A rough list of what some SQL makes and touches, by lower-case names.
@@ -102,7 +102,7 @@ export function outlineOf(texts: string[]): Outline {
       outline.writes ||= ['insert', 'copy', 'update', 'delete', 'merge', 'truncate'].includes(verb);
       outline.defines ||= ['create', 'alter', 'drop', 'do'].includes(verb);
       if (verb === 'create') noteCreate(outline, openingOf(sql, 14));
-      if (verb === 'do') noteBlock(outline, deepWordsOf(sql));
+      if (verb === 'do') noteBlock(outline, [...deepWords(sql)]);
       if (verb === 'alter') noteAlter(outline, openingOf(sql));
       if (verb === 'drop') noteDrop(outline, openingOf(sql, 10));
     }
@@ -112,5 +112,5 @@ export function outlineOf(texts: string[]): Outline {
 
 /** The words and signs of a script's statements and their bodies, without comments or the rows of a COPY. */
 export function scriptWords(text: string): string[] {
-  return [...scanStatements(text)].flatMap(({ sql }) => [...deepWordsOf(sql), ';']);
+  return [...scanStatements(text)].flatMap(({ sql }) => [...[...deepWords(sql)], ';']);
 }

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { FileTree } from '../../extract/change-source.js';
 import { readText } from '../../extract/read-text.js';
+import { NotUtf8 } from '../../schemas/decode-text.js';
 import { UserError } from '../../schemas/user-error.js';
 
 const PARALLEL_READS = 32;
@@ -62,10 +63,14 @@ export class Repository {
     return texts;
   }
 
-  /** For files that only might be a schema: one that is too large to read, such as a data dump, counts as empty. */
-  skim(paths: string[]): Promise<string[]> {
+  /**
+   * For files that only might be a schema: one that is too large to read, such as a data dump, counts as empty.
+   * So does one that is not UTF-8, unless it is named as a schema is.
+   */
+  skim(paths: string[], namedAsSchema = false): Promise<string[]> {
     return this.readAll(paths, (path) =>
       this.read(path).catch((error: unknown) => {
+        if (error instanceof NotUtf8 && !namedAsSchema) return '';
         if (error instanceof UserError && /limit|is over/.test(error.message)) return '';
         throw error;
       }),

@@ -2,6 +2,7 @@ import { lexemeAt } from '../../sql/lex.js';
 import { quoteLiteral, quoteName } from '../../sql/quote.js';
 import { scanStatements } from '../../sql/split.js';
 import { applyEdits } from '../../sql/text-edits.js';
+import { deepWords } from '../../sql/words.js';
 import { withoutConditions } from './go-conditions.js';
 import { blank } from './migration-files.js';
 import { outlineOf } from './outline.js';
@@ -89,17 +90,18 @@ export function fillTemplate(template: string, values: Record<string, string>): 
   return applyEdits(sql, edits);
 }
 
+const BEFORE_TABLE = ['table', 'exists', 'on', 'references', 'column', 'into', 'from'];
+
 /** The schema that some scripts spell out, where others put a variable before the same tables. */
 function spelledSchema(texts: string[], values: Record<string, string>, name: string): string | undefined {
   const filled = texts.map((text) => fillTemplate(text, { ...values, [name]: 'querydoc_variable' }));
   const { qualifiedTables } = outlineOf(filled);
-  const uses = filled.join('\n').matchAll(/\b(?:table|exists|on|references|column|into|from)\s+"?(\w+)"?\."?(\w+)/gi);
-  for (const [, schema = '', table = ''] of uses) {
-    const isOurs = qualifiedTables.has(`querydoc_variable.${table.toLowerCase()}`);
-    if (isOurs && schema !== 'querydoc_variable' && !qualifiedTables.has(`${schema}.${table}`.toLowerCase()))
-      return schema;
-  }
-  return undefined;
+  const tokens = filled.flatMap((sql) => [...deepWords(sql)]);
+  return tokens.find((schema, at) => {
+    const table = tokens[at + 2];
+    if (tokens[at + 1] !== '.' || !BEFORE_TABLE.includes(tokens[at - 1] ?? '')) return false;
+    return qualifiedTables.has(`querydoc_variable.${table}`) && !qualifiedTables.has(`${schema}.${table}`);
+  });
 }
 
 /** `JOB_QUEUE_SCHEMA` stands for `job_queue` more often than not, which is how the queries then spell it. */

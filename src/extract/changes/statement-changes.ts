@@ -1,3 +1,4 @@
+import { NotUtf8 } from '../../schemas/decode-text.js';
 import type { Skipped } from '../../schemas/report.js';
 
 import type { ChangeSource, FileTree } from '../change-source.js';
@@ -26,6 +27,8 @@ async function extractFrom(tree: FileTree, path: string, options: FindOptions, w
     text = await readText(tree, path);
   } catch (error) {
     if (error instanceof FileTooLarge) return tooLarge(path, error.message);
+    if (error instanceof NotUtf8)
+      return { statements: [], skipped: [{ file: path, line: 1, reason: 'not_utf8', detail: error.message }] };
     throw error;
   }
   if (text === null || wanted?.test(text) === false || !showsSignsOfSql(path, text)) return NOTHING;
@@ -49,7 +52,7 @@ async function unreadPassages(tree: FileTree, paths: string[], options: FindOpti
   const unread = paths.filter((path) => isUnreadLanguage(path) && isApplicationFile(path) && options.reviews(path));
   for (const path of unread.slice(0, MAX_UNREAD_FILES)) {
     const text = await readText(tree, path).catch((error: unknown) => {
-      if (error instanceof FileTooLarge) return null;
+      if (error instanceof FileTooLarge || error instanceof NotUtf8) return null;
       throw error;
     });
     passages.push(...sqlPassagesIn(path, text ?? ''));
@@ -81,7 +84,9 @@ export async function findStatementChanges(
   const { pairStatements } = await import('./pair-statements.js');
   const renames = new Map(changed.map(({ path, previousPath }) => [previousPath ?? path, path]));
   // A file that is now too large to read has not lost its statements.
-  const unread = new Set(skipped.filter(({ reason }) => reason === 'too_large').map(({ file }) => file));
+  const unread = new Set(
+    skipped.filter(({ reason }) => reason === 'too_large' || reason === 'not_utf8').map(({ file }) => file),
+  );
   const changes = pairStatements(before.statements, after.statements, renames);
   return { changes: changes.filter((one) => one.after || !unread.has(one.before.file)), skipped };
 }

@@ -1,5 +1,7 @@
+import { opensAsDdl, opensWith } from '../../sql/phrases.js';
 import type { Span } from '../../sql/text-edits.js';
 import { endsInComment } from '../../sql/tokens.js';
+import { openingOf } from '../../sql/words.js';
 import { StatementBuilder } from '../build-statement.js';
 import { dialectInName, dialectInSyntax, type AnyDialect } from '../dialects.js';
 import { tooLarge } from '../limits.js';
@@ -31,10 +33,9 @@ const NAME_STYLES = [
 ];
 const NAME = new RegExp(String.raw`^[ \t]*(?:${NAME_STYLES.join('|')})`, 'gimu');
 const SQLC_NAME = /^-- name: \w+ :\w+/m;
-const DDL = /^(create|alter|drop|comment|grant)\b/i;
 const HEADER_DIALECT = /^\s*--\s*(?:sqlfluff:)?(?:dialect|engine)\s*[:=]\s*(\w+)/im;
 const JINJA = /\{%-?\s*\w+.*?%\}|\{\{-?\s*(ref|source|config|if|range)\b/s;
-const CLAUSE = /^(where|and|or|order\s+by|group\s+by|(left|inner)\s+join|join|limit|case)\b/i;
+const CLAUSES = ['where|and|or|join|limit|case', 'order|group by', 'left|inner join'];
 
 /** A name ends the statement before it, since named queries often have no semicolon. */
 function findStatements(text: string): Found[] {
@@ -64,7 +65,7 @@ function sharedDialect(shown: (AnyDialect | null)[]): AnyDialect | null {
 }
 
 function fragment({ sql, tree }: Prepared): string | null {
-  return !tree && CLAUSE.test(sql) ? 'It is a clause, not a whole statement.' : null;
+  return !tree && opensWith(openingOf(sql, 2), ...CLAUSES) ? 'It is a clause, not a whole statement.' : null;
 }
 
 /** Plain scripts and files of named queries. */
@@ -75,7 +76,7 @@ export const extractSqlFile: Extractor = async (file) => {
     return tooLarge(path, `It has ${all.length} statements, and the limit is ${MAX_STATEMENTS_PER_FILE}.`);
   // sqlc reads the DDL above its queries as schema.
   const isSqlc = SQLC_NAME.test(text);
-  const found = all.filter(({ name, sql }) => !(isSqlc && name === null && DDL.test(sql)));
+  const found = all.filter(({ name, sql }) => !(isSqlc && name === null && opensAsDdl(sql)));
   const declared = declaredDialect(file);
   const shown = found.map(({ sql }) => (declared ? null : dialectInSyntax(sql)));
   const shared = sharedDialect(shown);

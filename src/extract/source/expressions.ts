@@ -14,8 +14,6 @@ const FRAGMENT =
   /^(?:sql|tx|db|Prisma)(?:\.(?!json|array|val|typed|binary|date|timestamp|uuid)\w+)*\s*\(|\b(raw|join|ident\w*)\(|\w`|sql$|fragment|clause/i;
 /** Entity Framework binds what an ordinary interpolated string holds. */
 const BINDS_INTERPOLATIONS = /^(FromSql|ExecuteSql|SqlQuery)(Interpolated)?(Async)?$/;
-/** MyBatis's annotations take a statement as several strings. */
-const JOINS_ITS_LIST = /^(Select|Insert|Update|Delete)$/;
 const APPENDS_TO_ARGUMENT = /^(append|Fprintf|write!)$/;
 const ONLY_READS = /^(len|count|size|length|build\w*|is_?(not_?)?empty|any)\??$/i;
 
@@ -77,19 +75,16 @@ function handOver({ name, receiver, args, span }: KnownCall, node: Node, context
 
 /** `reassigned` is a variable that takes the result, as in `query = addFilters(query)`: its text is only a beginning. */
 export function evaluateCall(written: Call, node: Node, context: Context, reassigned?: string): Value | null {
-  const { name } = written;
+  const { name, listJoiner } = written;
   const operand = (from: Node | null, code: string): Operand => ({ value: context.evaluate(from, context), code });
   const receiver = written.receiver && operand(written.receiver, written.receiver.text);
   const args = written.args.map((arg) => ({ ...operand(arg.node, arg.code), name: arg.name }));
   if (BINDS_INTERPOLATIONS.test(name)) for (const arg of args) arg.value &&= withBoundHoles(arg.value);
-  if (JOINS_ITS_LIST.test(name) && node.type === 'annotation')
-    for (const arg of args)
-      if (arg.value?.type === 'list')
-        arg.value = joined(
-          arg.value,
-          valueOf([textPart(' ', arg.value.span.start, arg.value.span.start)], arg.value.span),
-          arg.value.span,
-        );
+  for (const arg of args) {
+    if (listJoiner === undefined || arg.value?.type !== 'list') continue;
+    const { span } = arg.value;
+    arg.value = joined(arg.value, valueOf([textPart(listJoiner, span.start, span.start)], span), span);
+  }
   const lookUp = (variable: string): Value | null => read(variable, context);
   const call: KnownCall = { name, receiver, args, span: spanOf(node), language: context.language, lookUp };
 

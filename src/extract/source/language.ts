@@ -25,6 +25,8 @@ export interface Call {
   receiver: Node | null;
   name: string;
   args: Argument[];
+  /** Set when the callee joins a list of strings into one, with this between them. */
+  listJoiner?: string;
 }
 
 /** What a node means for the building of strings, whatever its language. */

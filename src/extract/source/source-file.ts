@@ -1,5 +1,6 @@
 import type { Parser } from 'web-tree-sitter';
 import { contentHash } from '../../sql/fingerprint.js';
+import { opensAsDdl } from '../../sql/phrases.js';
 import type { Span } from '../../sql/text-edits.js';
 import { StatementBuilder } from '../build-statement.js';
 import { tooLarge } from '../limits.js';
@@ -16,7 +17,6 @@ import { parserFor } from './parser.js';
 import { dialectReader } from './source-dialect.js';
 import { spliceLiteral } from './splice-literal.js';
 
-const DDL = /^(create|alter|drop|grant|revoke|comment|do)\b/i;
 const CLAUSE_DETAIL = 'It is a piece of a statement that is put together elsewhere.';
 const VARIABLE = /(?<![\w.)])[a-z_]\w*((\??\.|->)\w+)*/gi;
 const NO_VARIABLE = /^(nil|null|None|undefined|true|false|len|is|not|and|or|in|length|isset|empty|let|Some)$/i;
@@ -87,7 +87,7 @@ function extract(file: SourceFile, language: Language, parser: Parser): Extracti
         ...dialectOf(string),
         // An application's DDL runs from a state of the schema that is not known.
         doubtful:
-          DDL.test(text) || (rewritesQuotes && text.includes('`')) || (texts.length > 1 && hasLinkedBranches(string)),
+          opensAsDdl(text) || (rewritesQuotes && text.includes('`')) || (texts.length > 1 && hasLinkedBranches(string)),
         partial: value.pruned ? 'It has too many branches to try them all.' : undefined,
         // A builder's `Select` takes a subquery in brackets, and runs nothing.
         fragment: isRun && !text.startsWith('(') ? undefined : fragmentReason,

@@ -5,7 +5,7 @@ import { mayHoldSql } from '../../extract/files/sql-paths.js';
 import { UserError } from '../../schemas/user-error.js';
 import type { Repository } from '../api/client.js';
 import { isRefusal, nullIfMissing, RateLimited } from '../api/request-errors.js';
-import type { BlobCache } from './blob-cache.js';
+import { blobKey, type BlobCache } from './blob-cache.js';
 import { listContents, type Listing, listTree } from './listing.js';
 import { readTarball } from './tarball.js';
 
@@ -71,7 +71,7 @@ export class RemoteTree implements FileTree {
     if (entry.size > MAX_FILE_BYTES) {
       throw new UserError(`${path} is over GitHub's limit of 100 MB.`, 'Compress it, or use a smaller sample.');
     }
-    const cached = (): Uint8Array | undefined => this.cache.get(this.repository.at, entry.sha);
+    const cached = (): Uint8Array | undefined => this.cache.get(blobKey(this.repository.at, entry.sha));
     if (cached()) return cached()!;
 
     const isTime = this.misses++ === BLOBS_BEFORE_TARBALL;
@@ -120,7 +120,7 @@ export class RemoteTree implements FileTree {
       ({ data }) => Buffer.from(data.content, data.encoding === 'base64' ? 'base64' : 'utf8'),
       (error: unknown) => (isRefusal(error) ? this.downloadContents(path) : Promise.reject(error)),
     );
-    this.cache.set(at, sha, content);
+    this.cache.set(blobKey(at, sha), content);
     return content;
   }
 

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
 import type { Repository } from '../api/client.js';
-import type { BlobCache } from './blob-cache.js';
+import { blobKey, type BlobCache } from './blob-cache.js';
 import type { Listing } from './listing.js';
 
 const MAX_CACHED_FILE = 1024 * 1024;
@@ -24,7 +24,7 @@ export async function readTarball(
     request: { parseSuccessResponseBody: false },
   });
   const listing: Listing = new Map();
-  let room = cache.maxBytes / 2;
+  let room = cache.maxEntrySize;
 
   const parser = new Parser({
     strict: true,
@@ -42,7 +42,7 @@ export async function readTarball(
       entry.on('end', () => {
         const sha = id.digest('hex');
         listing.set(path, { sha, size: entry.size });
-        if (keep) cache.set(at, sha, Buffer.concat(chunks));
+        if (keep) cache.set(blobKey(at, sha), Buffer.concat(chunks));
       });
     },
   });

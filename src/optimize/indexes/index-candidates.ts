@@ -5,6 +5,7 @@ import { conditionsOf } from '../../sql/predicates.js';
 import type { Node } from '../../sql/parse.js';
 import type { Source } from '../../sql/scope.js';
 import { as, findAll, lastName, literalText } from '../../sql/walk.js';
+import { tokensOf } from '../../sql/words.js';
 import { planNodes, type Plan, type PlanNode } from '../../verify/statement/plan.js';
 import type { Query } from '../query/query.js';
 import { comparisons } from '../query/shape.js';
@@ -62,11 +63,16 @@ function usesIn(query: Query, term: Node, local: Source[]): KeyUse[] {
   });
 }
 
+/** An index key without the casts, parentheses and quotes that the catalog adds. */
+function bareKey(key = ''): string {
+  const words = tokensOf([key]);
+  return words.filter((word, at) => !['(', ')', ':'].includes(word) && words[at - 1] !== ':').join(' ');
+}
+
 function isIndexed({ table, keys }: IndexCandidate, catalog: Catalog): boolean {
-  const plain = (key: string | undefined): string => (key ?? '').replace(/::\w+|[()"]/g, '');
   const parts = catalog.tables.filter((one) => one.partitionOf?.parent === table.key);
   const hasIt = ({ indexes }: Table): boolean =>
-    indexes.some(({ expressions, predicate }) => !predicate && plain(expressions[0]) === plain(keys[0]));
+    indexes.some(({ expressions, predicate }) => !predicate && bareKey(expressions[0]) === bareKey(keys[0]));
   return hasIt(table) || (parts.length > 0 && parts.every(hasIt));
 }
 

@@ -5,7 +5,7 @@ import { quoteName } from '../../sql/quote.js';
 import { resolve, type Binding, type Resolution, type Scope, type Source } from '../../sql/scope.js';
 import { SpanFinder, type SelectLayout } from '../../sql/spans.js';
 import { applyEdits, type Span, type TextEdit } from '../../sql/text-edits.js';
-import { as, findAll, lastName, names, walk } from '../../sql/walk.js';
+import { as, bodyOf, findAll, lastName, names, walk } from '../../sql/walk.js';
 import { BINDS, needsParentheses, precedenceOf } from './precedence.js';
 import { mapLineBreaks, Style } from './style.js';
 
@@ -20,8 +20,6 @@ export interface ColumnAt {
   source: Source;
   name: string;
 }
-
-const bodyOf = (node: Node): object => Object.values(node)[0] as object;
 
 /** A statement as rules see it: its tree, what its names mean, and its text to quote from and to edit. */
 export class Query {

@@ -1,8 +1,5 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { Counter, Gauge, Registry } from 'prom-client';
 import type { DraftRecord } from '../../schemas/canary.js';
-import { messageOf, UserError } from '../../schemas/user-error.js';
 
 type Metric = [name: string, help: string, value: (record: DraftRecord) => number];
 
@@ -25,20 +22,4 @@ export function metricsText(drafts: DraftRecord[]): Promise<string> {
     for (const record of drafts) metric.labels(record.fingerprint).inc(value(record));
   }
   return registry.metrics();
-}
-
-/** Serves the metrics until the function that it gives is called. */
-export async function serveMetrics(host: string, port: number, drafts: () => DraftRecord[]): Promise<() => void> {
-  const server = createServer((_request, response) => {
-    void metricsText(drafts()).then((text) =>
-      response.setHeader('content-type', Registry.PROMETHEUS_CONTENT_TYPE).end(text),
-    );
-  });
-  await once(server.listen(port, host), 'listening').catch((error: unknown) => {
-    throw new UserError(
-      `Cannot serve metrics on ${host}:${port}: ${messageOf(error)}.`,
-      'Choose another --metrics-port.',
-    );
-  });
-  return () => server.close().closeAllConnections();
 }

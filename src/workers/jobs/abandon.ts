@@ -1,6 +1,6 @@
 import { nullIfRefused } from '../../github/api/request-errors.js';
 import { reply } from '../../github/commands/respond.js';
-import { failedOutcome } from '../../github/publish/check-outcome.js';
+import { failedResult } from '../../github/publish/check-result.js';
 import { completeRun } from '../../github/publish/check-run.js';
 import { postFailure } from '../../github/publish/post-comments.js';
 import { prose } from '../../report/markdown-text.js';
@@ -23,7 +23,7 @@ export async function abandon(context: JobContext<AbandonJob>): Promise<string> 
     );
     return 'answered';
   }
-  const outcome = failedOutcome(`${cause}\nPress Re-run, or comment \`/querydoc verify\`, to try again.`);
+  const outcome = failedResult(`${cause}\nPress Re-run, or comment \`/querydoc verify\`, to try again.`);
   await completeRun(repository, job.run.id, outcome);
   const isNewest = (await queues.redis.get(newestRunKey({ queues, job }))) === String(job.run.id);
   if (isNewest && job.subject.type === 'pull') {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BlobCache } from '../../github/source/blob-cache.js';
+import { newBlobCache } from '../../github/source/blob-cache.js';
 import type { RemoteSource } from '../../github/source/remote-source.js';
 import { maskReport } from '../../report/mask.js';
 import type { ReviewOptions } from '../../review/review-options.js';
@@ -15,7 +15,7 @@ export type Pipeline = typeof review;
 
 /** Runs the CLI's pipeline on warm engines, under a time limit. */
 export class Reviewer {
-  readonly blobs = new BlobCache();
+  readonly blobs = newBlobCache();
   private readonly engines: EnginePool;
 
   constructor(

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { cutRecords } from '../../../src/clone-provisioning/data/csv/records.js';
+import { firstRecords } from '../../../src/clone-provisioning/data/csv/records.js';
 import { dataFromTree } from '../../../src/clone-provisioning/data-source.js';
 import { inferSchema } from '../../../src/clone-provisioning/data/infer-schema.js';
 import { loadData } from '../../../src/clone-provisioning/data/load-data.js';
@@ -24,8 +24,8 @@ const ROWS = [
 const TIDY = 'order_id,note,day,total,paid\n1,"né, ""x""",2024-02-01,1234.5,true\n2,,2024-12-25,-3,false\n';
 const SAVED_AS = {
   'a BOM, CRLF and blank rows': `\ufeff${TIDY.replaceAll('\n', '\r\n,,,,\r\n\r\n')}`,
-  'UTF-16': Buffer.from(`\ufeff${TIDY}`, 'utf16le'),
-  'Latin-1, CR and no last newline': Buffer.from(TIDY.trim().replaceAll('\n', '\r'), 'latin1'),
+  'UTF-16 with its mark': Buffer.from(`\ufeff${TIDY}`, 'utf16le'),
+  'CR and no last newline': TIDY.trim().replaceAll('\n', '\r'),
   'quotes on everything, and a further column':
     '"order_id","note","day","total","paid","shop","checked by"\n"1","né, ""x""","2024-02-01","1234.5","t","","me"\n"2","","2024-12-25","-3","f","",""',
   'no header': '1,"né, ""x""",2024-02-01,1234.5,true,\n2,,2024-12-25,-3,false,\n',
@@ -86,6 +86,9 @@ describe.each(['postgres', 'duckdb'] as const)('on %s', (name) => {
     ['order_id,shop\n1,1\n2,9', /orders\.csv:3: .*9.*\nAdd the row/],
     ['order_id,note\n1,a,b', /orders\.csv:2: the row has 3 values where 2/],
     ['order_id,colour\n1,red', /orders\.csv:1: the heading "colour" names no column/],
+    [Buffer.from('note\né', 'latin1'), /orders\.csv is not UTF-8 text\.\nSave it as UTF-8/],
+    [Buffer.from('note\na', 'utf16le'), /orders\.csv is not UTF-8/],
+    ['order_id,note\n1,"a\nb"\n2,"c\n3,d\n', /orders\.csv:4: a quote opens/],
     ['order_id,note\n1,"a', /orders\.csv:2: a quote opens/],
   ])('%j is refused', (content, message) => expect(load({ 'orders.csv': content })).rejects.toThrow(message));
 
@@ -123,9 +126,17 @@ test('any fields survive quoting', () => {
   const write = (text) => (/[",\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
   fc.assert(
     fc.property(fc.array(fc.array(field, { minLength: 1 })), (rows) => {
-      const { records, rest } = cutRecords(rows.map((row) => `${row.map(write).join(',')}\n`).join(''), ',', 1);
-      expect([records.map(({ fields }) => fields), rest]).toEqual([rows, '']);
+      const records = firstRecords(rows.map((row) => `${row.map(write).join(',')}\n`).join(''), ',', 1, 100);
+      expect(records.map(({ fields }) => fields)).toEqual(rows);
     }),
     { seed: 1 },
   );
 });
+
+test.each([
+  ['1, "a, b" , c', ['1', 'a, b', ' c'], [false, true, false]],
+  ['"Best" offer,5" nail,""', ['"Best" offer', '5" nail', ''], [false, false, true]],
+  ['\t"a ""b""",,"c"', ['a "b"', '', 'c'], [true, false, true]],
+])('the line %j keeps its values and its quoting', (text, fields, quoted) =>
+  expect(firstRecords(`${text}\n`, ',', 1, 1)).toEqual([{ line: 1, fields, quoted }]),
+);

@@ -43,7 +43,6 @@ INSERT INTO public.schema_migrations VALUES (3);
 SELECT pg_catalog.setval('public.gone_seq', 9, true);
 ALTER TABLE ONLY public.users ADD CONSTRAINT users_pkey PRIMARY KEY (id);
 `;
-const inWindows = (text) => Buffer.from(text.replace('“', '\x93').replace('€', '\x80').replace('”', '\x94'), 'latin1');
 
 let engine;
 beforeAll(async () => (engine = await openTestEngine('postgres')));
@@ -62,7 +61,6 @@ test.each([
   ['as it is', DUMP],
   ['gzipped', gzipSync(DUMP)],
   ['in UTF-16 with CRLF', Buffer.from(`\ufeff${DUMP.replaceAll('\n', '\r\n')}`, 'utf16le')],
-  ['in Windows-1252', inWindows(DUMP)],
 ])('a whole dump loads %s', (_, content) =>
   loaded(content, async ({ rows, count, notes }) => {
     expect(await rows('TABLE names ORDER BY 1')).toEqual([['a\tb;'], ['café “€”']]);

@@ -1,14 +1,11 @@
-import { isUtf8 } from 'node:buffer';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { encodingOf } from '../../../schemas/decode-text.js';
+import { decoderFor, withUnixLines } from '../../../schemas/decode-text.js';
 import { messageOf, UserError } from '../../../schemas/user-error.js';
 import type { DataFile } from '../../data-source.js';
 
 /** The longest line, CSV record or statement. */
 export const MAX_RECORD_LENGTH = 200 * 1024 * 1024;
-const NEWLINE = 0x0a;
-const RETURN = 0x0d;
 const HEAD_BYTES = 4096;
 
 const REFUSED: [magic: string, what: string, fix: string][] = [
@@ -50,55 +47,24 @@ export async function* readBytes(file: DataFile): AsyncGenerator<Uint8Array> {
   }
 }
 
-async function* utf16AsUtf8(chunks: AsyncIterable<Uint8Array>, encoding: string): AsyncGenerator<Uint8Array> {
-  const decoder = new TextDecoder(encoding);
-  for await (const chunk of chunks) yield Buffer.from(decoder.decode(chunk, { stream: true }));
-}
-
-/** What bytes that aren't UTF-8 are read as. A dump names its own encoding. */
-function legacyEncoding(head: string): string {
-  const name = /^SET client_encoding = '(\w+)'/m.exec(head)?.[1] ?? '';
-  const known: Record<string, string> = {
-    LATIN2: 'iso-8859-2',
-    LATIN9: 'iso-8859-15',
-    KOI8R: 'koi8-r',
-    EUC_JP: 'euc-jp',
-  };
-  return known[name] ?? (/^WIN125\d$/.test(name) ? `windows-${name.slice(3)}` : 'windows-1252');
-}
-
-/** A file's text in runs of whole lines, each line ending in `\n`, whatever its encoding and line endings. */
+/** A file's text in runs of whole lines, each line ending in `\n`. */
 export async function* readLines(file: DataFile): AsyncGenerator<string> {
   const [head, bytes] = await peek(readBytes(file));
-  const start = head.toString('latin1');
-  const refused = REFUSED.find(([magic]) => start.startsWith(magic));
+  const refused = REFUSED.find(([magic]) => head.indexOf(magic) === 0);
   if (refused) throw new UserError(`${file.path} is ${refused[1]}.`, refused[2]);
-  const encoding = encodingOf(head);
-  const legacy = new TextDecoder(legacyEncoding(start));
-  let isFirst = true;
-  const decode = (parts: Uint8Array[]): string => {
-    const run = Buffer.concat(parts);
-    // Without `stream`, some Node versions read Windows' quotes and euro sign as control characters.
-    let text = isUtf8(run) ? run.toString() : legacy.decode(run, { stream: true });
-    if (isFirst) text = text.replace(/^(\ufeff|ï»¿)+/, '');
-    isFirst = false;
-    return text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
-  };
-  let [held, heldBytes]: [Uint8Array[], number] = [[], 0];
-  for await (const chunk of encoding.startsWith('utf-16') ? utf16AsUtf8(bytes, encoding) : bytes) {
+  const decode = decoderFor(head, file.path);
+  let held = '';
+  for await (const chunk of bytes) {
+    const text = decode(chunk, true);
     // A final \r may be the first half of \r\n.
-    const end = chunk.lastIndexOf(NEWLINE) + 1 || chunk.subarray(0, -1).lastIndexOf(RETURN) + 1;
-    if (end > 0) {
-      yield decode([...held, chunk.subarray(0, end)]);
-      [held, heldBytes] = [[], 0];
-    }
-    held.push(chunk.subarray(end));
-    heldBytes += chunk.length - end;
-    if (heldBytes > MAX_RECORD_LENGTH)
+    const end = text.lastIndexOf('\n') + 1 || text.slice(0, -1).lastIndexOf('\r') + 1;
+    if (end > 0) yield withUnixLines(held + text.slice(0, end));
+    held = end > 0 ? text.slice(end) : held + text;
+    if (held.length > MAX_RECORD_LENGTH)
       throw new UserError(`${file.path} has a line of over 200 MB.`, 'Split that line.');
   }
   // DOS programs end a file with Ctrl-Z.
-  const last = decode(held).replace('\x1a', '');
+  const last = withUnixLines(held + decode()).replace('\x1a', '');
   if (last) yield last.endsWith('\n') ? last : `${last}\n`;
 }
 

@@ -1,6 +1,7 @@
 import type { RangeVar } from 'libpg-query';
 import { UserError } from '../../../schemas/user-error.js';
 import { findTable, type Column, type Table } from '../../../sql/catalog.js';
+import { lexemes } from '../../../sql/lex.js';
 import { tryParse } from '../../../sql/parse.js';
 import { quoteLiteral } from '../../../sql/quote.js';
 import { as, names } from '../../../sql/walk.js';
@@ -21,12 +22,22 @@ interface Statement {
 }
 
 const BATCH_LENGTH = 256 * 1024;
-/** The start of an INSERT, up to its rows. Equal starts have equal targets, so only the first is parsed. */
-const INSERT_START = /^insert\s+into\s+(?:"(?:[^"]|"")*"|[\w.$\u0080-\uffff])+/i;
 const ALREADY_THERE = ['42P06', '42P07', '42710', '42723'];
 /** A dump holds its migration tool's own table, which the migrations do not create. */
 const TOOL_TABLE =
   /migrat|schema_(history|version)|db_version|alembic|databasechangelog|sequelizemeta|ar_internal|atlas_schema/i;
+
+/** An INSERT up to the end of its table's name. Equal starts have equal targets, so only the first is parsed. */
+function insertStart(sql: string): string | undefined {
+  const words: string[] = [];
+  for (const { kind, text, start } of lexemes(sql)) {
+    if (kind === 'space' || kind === 'comment') continue;
+    const isPastName = words.length > 2 && text !== '.' && words.at(-1) !== '.';
+    if (isPastName) return words[0] === 'insert' ? sql.slice(0, start) : undefined;
+    words.push(text.toLowerCase());
+  }
+  return undefined;
+}
 
 class ScriptLoader {
   private isDump = false;
@@ -52,7 +63,7 @@ class ScriptLoader {
     } else if (part.kind === 'rows') {
       await this.writer?.write({ text: part.text, placeOf: (row) => this.place(part.line + row) });
     } else {
-      const start = INSERT_START.exec(part.sql)?.[0];
+      const start = insertStart(part.sql);
       if (!start || this.writer || this.insertsLength > BATCH_LENGTH) await this.flush();
       if (start) await this.insert(part, start);
       else await (part.kind === 'copy' ? this.startCopy(part) : this.other(part));

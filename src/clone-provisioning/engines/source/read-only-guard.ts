@@ -1,4 +1,5 @@
 import { parseAll, SqlSyntaxError, type Node } from '../../../sql/parse.js';
+import { RUNS_TEXT } from '../../../sql/plain-read.js';
 import { as, findAll, lastName, literalText, typeOf, type NodeType } from '../../../sql/walk.js';
 import { SqlError } from '../../engine.js';
 
@@ -17,9 +18,9 @@ const READING: NodeType[] = [
   'ClosePortalStmt',
 ];
 
-/** Built-in functions that act on the server although the transaction is read-only, or that run SQL given as text. */
+/** Built-in functions that act on the server although the transaction is read-only. */
 const ACTING_FUNCTION =
-  /^(set_config|lo_\w+|lowrite|dblink\w*|query_to_xml\w*|ts_stat|ts_rewrite|(brin|gin)_\w+|pg_(terminate|cancel|reload|rotate|promote|switch|create|copy|drop|backup|start|stop|log|logical|replication|wal_replay|file|import|notify|advisory|try_advisory|stat_reset|stat_statements_reset|restore|clear)\w*)$/;
+  /^(set_config|lo_\w+|lowrite|(brin|gin)_\w+|pg_(terminate|cancel|reload|rotate|promote|switch|create|copy|drop|backup|start|stop|log|logical|replication|wal_replay|file|import|notify|advisory|try_advisory|stat_reset|stat_statements_reset|restore|clear)\w*)$/;
 
 /** Every later statement would run as read-write. */
 function liftsReadOnly(tree: Node): boolean {
@@ -39,7 +40,7 @@ function objectionTo(tree: Node): string | null {
   if (creates || as(explained, 'CreateTableAsStmt') || as(explained, 'RefreshMatViewStmt')) return 'this statement';
   const call = findAll(tree, 'FuncCall')
     .map(({ funcname }) => lastName(funcname))
-    .find((name) => ACTING_FUNCTION.test(name));
+    .find((name) => ACTING_FUNCTION.test(name) || RUNS_TEXT.test(name));
   return call ? `${call}()` : null;
 }
 

@@ -2,53 +2,31 @@ import type { Engine, EngineOptions } from '../clone-provisioning/engine.js';
 import { openEngine } from '../clone-provisioning/engines/open-engine.js';
 import type { EngineName } from '../schemas/config.js';
 import { Budget } from './budget.js';
-import { describeUnexecuted } from './statements/unexecuted.js';
-import type { Evidence, ReviewContext, ReviewEvidence, Work } from './work.js';
+import type { ReviewContext } from './comparison/database.js';
+import type { AllWork } from './databases/registry.js';
+import { type Evidence, assemble } from './findings/assemble.js';
+import { unexecutedStatements } from './sources/unexecuted-statements.js';
 
 const DEFAULT_BUDGET_SECONDS = 60;
 
-/** Runs each part of the work on an engine, which is started only when a part needs it. */
-export async function gatherEvidence(work: Work, context: ReviewContext): Promise<ReviewEvidence> {
-  const { source, config, options } = context;
+/** Reviews each database on its engine, which is started only when one needs it. */
+export async function gatherEvidence(work: AllWork, context: ReviewContext): Promise<Evidence> {
+  const { options } = context;
   const engines = new Map<EngineName | undefined, Promise<Engine>>();
-  const engineFor = (name = config.engine): Promise<Engine> => {
+  const engineFor = (name: EngineName | undefined): Promise<Engine> => {
     const settings: EngineOptions = { ...options.engineOptions, engine: name ?? options.engineOptions?.engine };
     if (!engines.has(name)) engines.set(name, (options.borrowEngine ?? openEngine)(settings));
     return engines.get(name) as Promise<Engine>;
   };
-  const share = (options.budgetSeconds ?? DEFAULT_BUDGET_SECONDS) / (work.databases.length + work.dbtRoots.length);
+  const share = (options.budgetSeconds ?? DEFAULT_BUDGET_SECONDS) / work.databases.length;
 
   try {
-    const parts: Evidence[] = [await describeUnexecuted(work.unexecuted)];
-    for (const database of work.databases) {
-      const isDuck = [database.head?.dialect, ...database.changes.map(({ after }) => after?.dialect)].includes(
-        'duckdb',
-      );
+    const parts = [assemble(await unexecutedStatements(work.unexecuted), [])];
+    for (const { engine: name, withDatabase } of work.databases) {
       // The engine boots while the verifier's code loads.
-      const [engine, { reviewDatabase }] = await Promise.all([
-        engineFor(config.engine ?? (isDuck && database.head?.dialect !== 'postgres' ? 'duckdb' : undefined)),
-        import('./review-database.js'),
-      ]);
-      parts.push(await reviewDatabase(database, engine, new Budget(share, options.signal), context));
-    }
-    for (const root of work.dbtRoots) {
-      const { reviewDbt } = await import('./dbt/review-dbt.js');
-      const data = await (await import('./open-databases.js')).dataOf(source.head, context);
-      const { seed = 1, onProgress } = options;
-      const deadline = Date.now() + share * 1000;
-      const openDuck = (): Promise<Engine> => engineFor('duckdb');
-      parts.push(
-        await reviewDbt({
-          source,
-          root,
-          openEngine: openDuck,
-          data,
-          variables: config.variables,
-          seed,
-          deadline,
-          onProgress,
-        }),
-      );
+      const [engine, { reviewDatabase }] = await Promise.all([engineFor(name), import('./review-database.js')]);
+      const budget = new Budget(share, options.signal);
+      parts.push(await withDatabase(engine, (database) => reviewDatabase({ ...context, ...database }, budget)));
     }
     const first = await [...engines.values()][0];
     return {

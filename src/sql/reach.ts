@@ -1,5 +1,6 @@
 import { type Catalog, type Table } from './catalog.js';
 import type { Node } from './parse.js';
+import { splitStatements } from './split.js';
 import { tablesOf, throughViews } from './tables.js';
 import { callsIn, throughBodies } from './determinism.js';
 import { tokensOf } from './words.js';
@@ -28,4 +29,17 @@ export function tablesReached(tree: Node, catalog: Catalog): Table[] {
 
 export function isStored({ kind }: Table): boolean {
   return kind === 'table' || kind === 'partitioned';
+}
+
+/** The bare names of the tables, views and functions that a statement uses, directly or not. */
+export function namesReached(tree: Node, catalog: Catalog): string[] {
+  return [...tablesReached(tree, catalog).map(({ name }) => name), ...throughBodies(callsIn(tree, catalog), catalog)];
+}
+
+/** The statements of the views and SQL functions that a statement uses. */
+export function definitionsReached(tree: Node, catalog: Catalog): Node[] {
+  const views = tablesReached(tree, catalog).flatMap(({ definition }) => definition ?? []);
+  return [...views, ...bodiesOf(callsIn(tree, catalog), catalog)]
+    .flatMap(splitStatements)
+    .flatMap((statement) => statement.tree ?? []);
 }

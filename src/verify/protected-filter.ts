@@ -5,8 +5,8 @@ import type { Catalog } from '../sql/catalog.js';
 import { tryParse, type Node } from '../sql/parse.js';
 import { conditionsOf } from '../sql/predicates.js';
 import { canonicalTree } from '../sql/fingerprint.js';
+import { tablesReached, definitionsReached } from '../sql/reach.js';
 import { joinColumns, resolve, type Origin } from '../sql/scope.js';
-import { throughViews, tablesOf } from '../sql/tables.js';
 import { as, findAll, walk } from '../sql/walk.js';
 import type { CompareOptions, Pair } from './run/pair.js';
 import { preparePair } from './run/prepare-pair.js';
@@ -32,14 +32,11 @@ interface Filter {
 
 const TRIALS = { changed: 900, unchanged: 250 };
 
-/** The filters of a statement and of its views. */
+/** The filters of a statement, and of the views and SQL functions behind it. */
 function filtersIn(tree: Node, catalog: Catalog, columns: string[]): Filter[] {
-  const views = throughViews(tablesOf(tree, catalog), catalog).flatMap(
-    ({ definition }) => (definition && tryParse(definition)) || [],
-  );
   const nameOf = ({ table, column }: Origin): string[] =>
     isProtected(columns, table, column) ? [`${table}.${column}`] : [];
-  return [tree, ...views].flatMap((root) => {
+  return [tree, ...definitionsReached(tree, catalog)].flatMap((root) => {
     const { scopes, bindings } = resolve(root, catalog);
     const namesIn = (condition: Node): string[] => {
       const found: string[] = [];
@@ -90,11 +87,12 @@ export async function findProtectedLeak(
   testbed: Testbed,
   pair: Pair,
   columns: string[],
-  options: CompareOptions = {},
+  { afterCatalog = testbed.catalog, ...options }: CompareOptions & { afterCatalog?: Catalog } = {},
 ): Promise<ProtectedLeak | null> {
   const { catalog, seed } = testbed;
   const [old, now] = [tryParse(pair.before.sql), tryParse(pair.after.sql)];
-  const [before, after] = old && now ? [filtersIn(old, catalog, columns), filtersIn(now, catalog, columns)] : [[], []];
+  const [before, after] =
+    old && now ? [filtersIn(old, catalog, columns), filtersIn(now, afterCatalog, columns)] : [[], []];
   if (!now || before.length === 0) return null;
   const count = (filters: Filter[], like: (filter: Filter) => boolean): number => filters.filter(like).length;
   const isChanged = before.some(
@@ -123,7 +121,7 @@ export async function findProtectedLeak(
       rows: different(difference, options.maxDiffRows, { trials: result.trials, witness, origin: 'search' }),
     };
   }
-  const stillRead = throughViews(tablesOf(now, catalog), catalog).map(({ key }) => key);
+  const stillRead = tablesReached(now, afterCatalog).map(({ key }) => key);
   const lost = before.find(({ column, isFirm }) => {
     const isAlike = (one: Filter): boolean => one.column === column && one.isFirm;
     const isGone = result?.isTelling ? after.length === 0 : count(after, isAlike) < count(before, isAlike);

@@ -6,7 +6,7 @@ import { openEngine } from '../clone-provisioning/engines/open-engine.js';
 import { openApp } from '../github/api/app-auth.js';
 import { redeliverFailed } from '../github/api/redeliver.js';
 import { nullIfMissing } from '../github/api/request-errors.js';
-import type { ReviewOptions } from '../review/review-options.js';
+import type { ReviewOptions } from '../review/config/review-options.js';
 import type { SlowJob } from '../schemas/job.js';
 import type { WorkerSettings } from '../schemas/service-settings.js';
 import { messageOf } from '../schemas/user-error.js';

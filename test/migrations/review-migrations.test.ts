@@ -42,16 +42,16 @@ describe('what a migration did', () => {
   test('what a failure or the budget left undone is named', async () => {
     const failed = await runCase(engine, { sql: 'DROP TABLE nope;\nCREATE INDEX ON books (title)' });
     expect(failed.skipped).toMatchObject([{ line: 2, reason: 'not_reached' }]);
-    expect(failed.carry).toBeNull();
+    expect(failed.schemaChange.carry).toBeNull();
     const hurried = await runCase(engine, { sql: 'CREATE UNIQUE INDEX ON books (title)' });
     expect(hurried.skipped.map(({ reason }) => reason)).toEqual(['budget', 'budget']);
   });
 
   test('the carried form runs in one transaction', async () => {
     const sql = 'BEGIN; ALTER TABLE books ADD a int; COMMIT; CREATE INDEX CONCURRENTLY i ON books (a); VACUUM books';
-    const { carry, affectedTables } = await runCase(engine, { sql, transaction: 'statement' });
+    const { carry, differences } = (await runCase(engine, { sql, transaction: 'statement' })).schemaChange;
     expect(carry).toEqual(['ALTER TABLE books ADD a int', 'CREATE INDEX  i ON books (a)']);
-    expect(affectedTables).toEqual(['books', 'stock']);
+    expect(differences.tables).toEqual(['books', 'stock']);
   });
 
   test('a statement that outlasts the limit is unverified', async () => {

@@ -1,12 +1,15 @@
 import { readFileSync } from 'node:fs';
 import type { DataSource } from '../../src/clone-provisioning/data-source.js';
 import type { Engine } from '../../src/clone-provisioning/engine.js';
-import { openTestbed } from '../../src/clone-provisioning/testbeds/open-testbed.js';
 import type { SchemaProject, Script } from '../../src/discovery/project/schema-project.js';
 import type { Statement, StatementChange } from '../../src/extract/statement.js';
-import type { MigrationReview } from '../../src/review/migrations/migration-input.js';
 import { planMigrations } from '../../src/migrations/plan/plan-migrations.js';
-import { reviewMigrations } from '../../src/review/migrations/review-migrations.js';
+import type { SchemaChange } from '../../src/migrations/deploy/schema-change.js';
+import { Budget } from '../../src/review/budget.js';
+import { databaseOf } from '../../src/review/databases/files/open-database.js';
+import type { Findings } from '../../src/review/findings/assemble.js';
+import { reviewDatabase } from '../../src/review/review-database.js';
+import { memorySource } from '../../src/extract/memory-source.js';
 import type { Statistics } from '../../src/schemas/statistics.js';
 
 export function script(id: string, sql: string, more: Partial<Script> = {}): Script {
@@ -24,6 +27,8 @@ export function query(name: string, sql: string): Statement {
   return { ...place, sql, dialect: 'postgres', directives: { ignores: [], sameRows: false }, ...plain };
 }
 
+type MigrationReview = Findings & { schemaChange: SchemaChange };
+
 export interface RunOptions {
   /** Without it, only observation runs. */
   search?: boolean;
@@ -39,24 +44,14 @@ export async function runReview(
   after: SchemaProject,
   { search, data, statistics, queries = [], changes = [] }: RunOptions = {},
 ): Promise<MigrationReview> {
-  const plan = planMigrations(before, after);
-  const base = await openTestbed({ engine, project: before, data });
-  const head = await (plan.appended ? base.migrate(plan.appended) : openTestbed({ engine, project: after }));
-  try {
-    return await reviewMigrations({
-      plan,
-      project: after,
-      base,
-      head,
-      statistics: statistics ?? null,
-      deadline: search ? Infinity : 0,
-      queries: async (_side, names) => queries.filter(({ sql }) => names.some((name) => sql.includes(name))),
-      changes,
-    });
-  } finally {
-    await head.close();
-    await base.close();
-  }
+  const options = { externalData: data, externalStats: statistics && JSON.stringify(statistics) };
+  const context = { source: memorySource({}, {}), config: {}, options };
+  const mentioning = async (_side, names) => queries.filter(({ sql }) => names.some((name) => sql.includes(name)));
+  const projects = { base: before, head: after, plan: planMigrations(before, after), changes, queries: mentioning };
+  return databaseOf(projects, context).withDatabase(engine, async (database) => ({
+    ...(await reviewDatabase({ ...context, ...database }, new Budget(search ? 3600 : 0))),
+    schemaChange: database.schemaChange!,
+  }));
 }
 
 export function problemsOf({ findings }: MigrationReview) {

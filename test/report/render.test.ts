@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { problemFingerprint } from '../../src/report/fingerprint.js';
-import { newFinding } from '../../src/review/new-finding.js';
+import { newFinding } from '../../src/review/findings/new-finding.js';
 import { problem } from '../../src/schemas/new-problem.js';
 import { codeBlock, escapeText, prose, table } from '../../src/report/markdown-text.js';
 import { maskReport } from '../../src/report/mask.js';

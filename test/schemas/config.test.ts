@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { memoryTree } from '../../src/extract/memory-source.js';
-import { pathFilter, readConfig } from '../../src/review/read-config.js';
+import { pathFilter, readConfig } from '../../src/review/config/read-config.js';
 
 const read = (content) => readConfig(memoryTree({ '.querydoc.yml': content }));
 const text = 'mode: strict\nprotected_columns: tenant_id\nseverity:\n  slower: off\nexclude:\n';

@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'nod
 import type { EngineOptions } from '../../clone-provisioning/engine.js';
 import type { FileTree } from '../../extract/change-source.js';
 import { diskTree } from '../../extract/disk-tree.js';
-import { readConfig, withOverrides } from '../../review/read-config.js';
+import { readConfig, withOverrides } from '../../review/config/read-config.js';
 import type { Config } from '../../schemas/config.js';
 import { UserError } from '../../schemas/user-error.js';
 import type { Flags } from './command.js';

@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { ChangeSource } from '../../extract/change-source.js';
 import { openLocalGit } from '../../extract/git/local-git.js';
-import type { ReviewOptions } from '../../review/review-options.js';
+import type { ReviewOptions } from '../../review/config/review-options.js';
 import { review } from '../../review/review.js';
 import type { Config } from '../../schemas/config.js';
 import type { Report } from '../../schemas/report.js';

@@ -6,10 +6,10 @@ import type { SchemaGap, SchemaProject } from '../../discovery/project/schema-pr
 import type { ChangeSource, FileTree } from '../../extract/change-source.js';
 import { findStatements } from '../../extract/changes/statement-changes.js';
 import { findDbtProjects } from '../../review/dbt/dbt-projects.js';
-import { pathFilter } from '../../review/read-config.js';
-import type { ReviewOptions } from '../../review/review-options.js';
+import { pathFilter } from '../../review/config/read-config.js';
+import type { ReviewOptions } from '../../review/config/review-options.js';
 import { review } from '../../review/review.js';
-import { isExecutable } from '../../review/sort-by-database.js';
+import { isExecutable } from '../../review/databases/files/sort-by-database.js';
 import type { Config } from '../../schemas/config.js';
 import { counted } from '../../schemas/counted.js';
 import type { Skipped } from '../../schemas/report.js';

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { discoverProjects } from '../../discovery/discover.js';
 import type { SchemaProject } from '../../discovery/project/schema-project.js';
 import type { FileTree } from '../../extract/change-source.js';
-import { CONFIG_FILES } from '../../review/read-config.js';
+import { CONFIG_FILES } from '../../review/config/read-config.js';
 import type { Config } from '../../schemas/config.js';
 import { messageOf, UserError } from '../../schemas/user-error.js';
 import type { Flags } from '../options/command.js';

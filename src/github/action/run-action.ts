@@ -7,7 +7,7 @@ import { maskReport } from '../../report/mask.js';
 import { renderSarif } from '../../report/sarif.js';
 import { problemsByWeight } from '../../report/shown-problems.js';
 import { renderSummary } from '../../report/summary.js';
-import type { ReviewOptions } from '../../review/review-options.js';
+import type { ReviewOptions } from '../../review/config/review-options.js';
 import { review } from '../../review/review.js';
 import { postableMessage } from '../../schemas/data-error.js';
 import type { Report } from '../../schemas/report.js';

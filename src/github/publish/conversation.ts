@@ -1,4 +1,4 @@
-import type { Acceptance } from '../../review/review-options.js';
+import type { Acceptance } from '../../review/config/review-options.js';
 import type { Repository } from '../api/client.js';
 import { nullIfMissing } from '../api/request-errors.js';
 import { type Marker, readMarker, writeMarker } from './markers.js';

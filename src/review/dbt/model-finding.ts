@@ -1,7 +1,7 @@
 import type { Finding, Problem } from '../../schemas/finding.js';
-import { newFinding } from '../new-finding.js';
+import { newFinding } from '../findings/new-finding.js';
 import { problem } from '../../schemas/new-problem.js';
-import { differenceProblem, unverifiableProblem } from '../statements/difference-message.js';
+import { differenceProblem, unverifiableProblem } from '../checks/statements/difference-message.js';
 import { sentence } from '../../schemas/wording.js';
 import type { Comparison } from './compare-models.js';
 import { marker, type Model } from './render-model.js';

@@ -4,7 +4,7 @@ import { explain, planFamily } from '../../verify/statement/plan.js';
 import { unverifiable } from '../../verify/run/verdict.js';
 import { problem } from '../../schemas/new-problem.js';
 import { sentence } from '../../schemas/wording.js';
-import type { Evidence } from '../work.js';
+import type { Findings } from '../findings/assemble.js';
 import { compareModels, type Comparison } from './compare-models.js';
 import { differenceProblems, modelFinding, shownSql, type Effect } from './model-finding.js';
 import { downstreamOf, type ModelGraph } from './model-graph.js';
@@ -28,7 +28,7 @@ export class ModelReviewer {
   constructor(
     private readonly venue: { clone: Clone; catalog: Catalog; warehouse: Warehouse; deadline: number },
     private readonly graph: ModelGraph,
-    private readonly evidence: Evidence,
+    private readonly evidence: Findings,
   ) {}
 
   /** For a model that was edited or added, or that reads a seed which was. */

@@ -3,7 +3,7 @@ import { SqlError, type Engine } from '../../clone-provisioning/engine.js';
 import { readCatalog } from '../../clone-provisioning/build/read-catalog.js';
 import type { ChangeSource } from '../../extract/change-source.js';
 import type { Skipped } from '../../schemas/report.js';
-import type { Evidence } from '../work.js';
+import type { Findings } from '../findings/assemble.js';
 import { foldersOf, readProjectFile } from './dbt-projects.js';
 import { modelFinding } from './model-finding.js';
 import { inBuildOrder, readModelGraph, seedFor, type ModelGraph } from './model-graph.js';
@@ -45,11 +45,11 @@ async function neverRun({ source, root }: DbtInput, { base, head }: ModelGraph):
 }
 
 /** Builds the models that a change reaches, before and after it, and compares them. */
-export async function reviewDbt(input: DbtInput): Promise<Evidence> {
+export async function reviewDbt(input: DbtInput): Promise<Findings> {
   const graph = await readModelGraph(input.source, input.root, input.variables);
   const { base, head, changed, affected } = graph;
   const removed = [...base.models.values()].filter(({ name }) => !head.models.has(name));
-  const evidence: Evidence = {
+  const evidence: Findings = {
     findings: removed.map((model) => modelFinding(model, 'removed')),
     skipped: await neverRun(input, graph),
     notes: [],

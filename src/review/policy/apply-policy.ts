@@ -4,8 +4,8 @@ import type { Config } from '../../schemas/config.js';
 import type { Finding, Problem } from '../../schemas/finding.js';
 import { isAcceptable, SEVERITIES } from '../../schemas/problem-codes.js';
 import type { Report, Silenced, Skipped } from '../../schemas/report.js';
-import type { Acceptance } from '../review-options.js';
-import type { ReviewEvidence } from '../work.js';
+import type { Acceptance } from '../config/review-options.js';
+import type { Evidence } from '../findings/assemble.js';
 import { claimsSameRows, heldToClaim } from './claims.js';
 import { ignoresFor, silencerOf } from './ignores.js';
 
@@ -105,10 +105,7 @@ function conclude(weighed: Weighed[], skipped: Skipped[]): Report['conclusion'] 
 }
 
 /** Turns evidence into a verdict: claims, the config's severities, acceptances and ignore comments. */
-export async function applyPolicy(
-  { findings, skipped, notes, engine }: ReviewEvidence,
-  policy: Policy,
-): Promise<Report> {
+export async function applyPolicy({ findings, skipped, notes, engine }: Evidence, policy: Policy): Promise<Report> {
   const inOrder = findings.toSorted((a, b) => a.file.localeCompare(b.file, 'en', { numeric: true }) || a.line - b.line);
   const weighed = await Promise.all(inOrder.map((finding) => weigh(finding, skipped, policy)));
   return {

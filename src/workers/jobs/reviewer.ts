@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { newBlobCache } from '../../github/source/blob-cache.js';
 import type { RemoteSource } from '../../github/source/remote-source.js';
 import { maskReport } from '../../report/mask.js';
-import type { ReviewOptions } from '../../review/review-options.js';
+import type { ReviewOptions } from '../../review/config/review-options.js';
 import { review } from '../../review/review.js';
 import type { Report } from '../../schemas/report.js';
 import { UserError } from '../../schemas/user-error.js';

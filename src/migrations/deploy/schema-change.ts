@@ -1,0 +1,98 @@
+import type { Testbed } from '../../clone-provisioning/testbed.js';
+import type { SchemaProject } from '../../discovery/project/schema-project.js';
+import type { Statistics } from '../../schemas/statistics.js';
+import type { HazardContext } from '../hazards/hazard.js';
+import { featureBetween } from '../hazards/version-features.js';
+import { statementsOf } from '../observe/script-statements.js';
+import type { MigrationPlan } from '../plan/plan-migrations.js';
+import { type SchemaChanges, compareCatalogs } from '../plan/schema-changes.js';
+import { snapshotCarry } from '../plan/snapshot-carry.js';
+import { type Carried, carryOf } from './carry.js';
+import { type Deploy, type Observation, observeMigrations } from './observe-migrations.js';
+import { tableSizes } from './table-sizes.js';
+
+/** A run of the migrations that the next deploy brings. */
+export interface ObservedDeploy {
+  deploy: Deploy;
+  observation: Observation;
+  context: HazardContext;
+  carried: Carried[] | null;
+}
+
+/** What a change does to the schema of one database. */
+export interface SchemaChange {
+  plan: MigrationPlan;
+  differences: SchemaChanges;
+  /** Null when nothing is pending, or the engine shows nothing of what a statement does. */
+  observed: ObservedDeploy | null;
+  /** The change as statements that run inside one transaction; null when it has no such form. */
+  carry: string[] | null;
+  sizeOf: HazardContext['sizeOf'];
+  notes: string[];
+}
+
+interface Revisions {
+  plan: MigrationPlan;
+  /** The head's project. */
+  project: SchemaProject;
+  base: Testbed;
+  head: Testbed;
+  statistics: Statistics | null;
+}
+
+type Versions = Pick<HazardContext, 'engineMajor' | 'production'>;
+
+async function versionsOf({ base, project, statistics }: Revisions): Promise<Versions> {
+  const exported = statistics?.postgres_version;
+  return {
+    engineMajor: (await base.engine.version()).major,
+    production: project.postgresVersion ?? (exported ? { major: exported, file: 'the statistics file' } : null),
+  };
+}
+
+function versionNotes({ engineMajor, production }: Versions): string[] {
+  if (!production || production.major === engineMajor) return [];
+  return [
+    `Migrations ran on PostgreSQL ${engineMajor}, while ${production.file} names ${production.major}. ` +
+      'Set QUERYDOC_CLONE_URL to run them on your own version.',
+  ];
+}
+
+async function observeDeploy({ base, head, plan, statistics }: Revisions, versions: Versions): Promise<ObservedDeploy> {
+  const { engineMajor, production } = versions;
+  const { catalog, hasUserData } = base;
+  const deploy: Deploy = {
+    base,
+    prelude: plan.prelude,
+    scripts: new Map(plan.pending.map((script) => [script, statementsOf(script)])),
+    // Only the build knows which names an extension would have brought.
+    gaps: [
+      ...base.gaps,
+      ...plan.unread,
+      ...head.gaps.filter(({ reason }) => /^extension ".*" is not available/.test(reason)),
+    ],
+    needsNewerEngine: (statement) =>
+      featureBetween({ statement, inBlock: false, catalog }, engineMajor, production?.major ?? 0) !== undefined,
+  };
+  const observation = await observeMigrations(deploy);
+  const { steps, values, watched } = observation;
+  const sizeOf = tableSizes(base, statistics, watched);
+  const schemaErrors = head.gaps.map(({ reason }) => reason);
+  const context = { ...versions, steps, values, sizeOf, schemaErrors, catalog, hasUserData };
+  return { deploy, observation, context, carried: carryOf(steps) };
+}
+
+/** Compares the two catalogs, and runs the new migrations on a clone of the base. */
+export async function examineSchemaChange(revisions: Revisions): Promise<SchemaChange> {
+  const { plan, base, head, statistics } = revisions;
+  const differences = compareCatalogs(base.catalog, head.catalog);
+  const unobserved = { plan, differences, observed: null, sizeOf: tableSizes(base, statistics, []) };
+  if (base.engine.dialect !== 'postgres') return { ...unobserved, carry: null, notes: [] };
+
+  const versions = await versionsOf(revisions);
+  const notes = versionNotes(versions);
+  if (plan.pending.length === 0) return { ...unobserved, carry: snapshotCarry(plan), notes };
+  const observed = await observeDeploy(revisions, versions);
+  const carry = observed.carried?.map(({ sql }) => sql) ?? null;
+  return { plan, differences, observed, carry, sizeOf: observed.context.sizeOf, notes };
+}

@@ -1,0 +1,45 @@
+import type { SqlError } from '../../clone-provisioning/engine.js';
+import type { Statement } from '../../extract/statement.js';
+import { tryParse } from '../../sql/parse.js';
+import { tablesOf } from '../../sql/tables.js';
+import type { Database } from '../comparison/database.js';
+import { tryStatement } from './try-statement.js';
+
+const MAX_ASKED = 12;
+
+/** The bare name of the table or column that an error says is missing. */
+export function missingName({ code, message }: SqlError): string | undefined {
+  const name = ['42P01', '42703'].includes(code)
+    ? /^(?:relation|column) (\S+) .*not exist$/.exec(message)?.[1]
+    : undefined;
+  return name?.replaceAll('"', '').split('.').at(-1);
+}
+
+const tablesIn = (sql: string): string[] => {
+  const tree = tryParse(sql);
+  return tree ? tablesOf(tree) : [];
+};
+
+/**
+ * A statement of the base that lacks the same thing. Running code does not use what isn't there, so it comes from
+ * something that we did not build, such as another database. A column is taken so only from a schema with known gaps.
+ */
+export async function baseStatementLacking(
+  error: SqlError,
+  sql: string,
+  context: Database,
+): Promise<Statement | undefined> {
+  const name = missingName(error);
+  const isColumn = error.code === '42703';
+  if (!name || (isColumn && context.base.gaps.length === 0)) return undefined;
+  const own = tablesIn(sql);
+  const others = (await context.queries('base', [name])).filter(
+    (other) => other.sql !== sql && (!isColumn || tablesIn(other.sql).some((table) => own.includes(table))),
+  );
+  for (const other of others.slice(0, MAX_ASKED)) {
+    const attempt = await tryStatement(context.base, other.sql);
+    if (attempt.kind === 'failed' && attempt.error.code === error.code && missingName(attempt.error) === name)
+      return other;
+  }
+  return undefined;
+}

@@ -1,0 +1,44 @@
+import type { Check } from '../comparison/check.js';
+import { buildFails } from './migrations/build-fails.js';
+import { deployOrder } from './migrations/deploy-order.js';
+import { downIncomplete } from './migrations/down-incomplete.js';
+import { failingData } from './migrations/failing-data.js';
+import { migrationEdited } from './migrations/migration-edited.js';
+import { migrationHazards } from './migrations/migration-hazards.js';
+import { migrationOrder } from './migrations/migration-order.js';
+import { migrationSteps } from './migrations/migration-steps.js';
+import { snapshotLoss } from './migrations/snapshot-loss.js';
+import { breaksWhenRun } from './statements/breaks-when-run.js';
+import { columnsDiffer } from './statements/columns-differ.js';
+import { dynamicForms } from './statements/dynamic-forms.js';
+import { failsWhenRun } from './statements/fails-when-run.js';
+import { fasterRewrite } from './statements/faster-rewrite.js';
+import { protectedFilter } from './statements/protected-filter.js';
+import { queryFails } from './statements/query-fails.js';
+import { rowsDiffer } from './statements/rows-differ.js';
+import { slower } from './statements/slower.js';
+import { unboundedWrite } from './statements/unbounded-write.js';
+
+/** Within a stage they run in this order, and a finding lists its problems in it. */
+// prettier-ignore
+export const CHECKS: Check[] = [
+  queryFails,
+  dynamicForms,
+  rowsDiffer,
+  columnsDiffer,
+  protectedFilter,
+  failsWhenRun,
+  breaksWhenRun,
+  unboundedWrite,
+  slower,
+  fasterRewrite,
+  failingData,
+  migrationSteps,
+  migrationHazards,
+  downIncomplete,
+  migrationOrder,
+  migrationEdited,
+  snapshotLoss,
+  buildFails,
+  deployOrder,
+];

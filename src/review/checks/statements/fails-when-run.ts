@@ -1,0 +1,47 @@
+import type { SqlError } from '../../../clone-provisioning/engine.js';
+import type { RowsOrigin } from '../../../clone-provisioning/testbed.js';
+import type { Problem } from '../../../schemas/finding.js';
+import { problem } from '../../../schemas/new-problem.js';
+import { dataName, sentence } from '../../../schemas/wording.js';
+import { failsOnOwnValues } from '../../attempts/own-values.js';
+import { runOnce } from '../../attempts/run-once.js';
+import { type SingleCheck, skip } from '../../comparison/check.js';
+import { type Side, isPlanned, textOf } from '../../comparison/comparison.js';
+import { judgeFailure, mayWrite, unverifiedWrite } from './failure.js';
+
+function failedOnRows(error: SqlError, origin: RowsOrigin): Problem {
+  const said = sentence(error.message);
+  if (origin === 'user')
+    return problem('query_fails', 'This query fails on your data.', { sqlstate: error.code, user_detail: said });
+  return problem('unverifiable', `This query plans, but it failed on ${dataName(origin)}: ${said}`, {
+    sqlstate: error.code,
+  });
+}
+
+/** Runs a new statement once, since a plan does not show what only happens at run time. */
+export const failsWhenRun: SingleCheck = {
+  doing: 'Running',
+  stage: 'correctness',
+  appliesTo: ({ before, after }) => !before && isPlanned(after),
+  async run(comparison, context) {
+    if (context.deadline === null) return skip('budget', 'It was explained, but the budget ran out before it was run.');
+    const after = comparison.after as Side;
+    const { sql, paramNames } = textOf(after);
+    const { catalog, gaps } = after.testbed;
+    const [error, origin] = await after.testbed.withRows(
+      { size: 'small' },
+      async (clone, from) => [await runOnce(clone, catalog, sql), from] as const,
+    );
+    if (!error) return {};
+    if (error.hitLimit) {
+      const why = `It was stopped at a limit on ${dataName(origin)}: ${sentence(error.message)}`;
+      const unfinished = problem('unverifiable', `This query did not finish. ${why}`);
+      return { problems: [mayWrite(comparison) ? unverifiedWrite(why, error.code) : unfinished] };
+    }
+    // A part that could not be built may have been a default or a trigger.
+    const alwaysFails = gaps.length === 0 && failsOnOwnValues(error, sql, catalog);
+    if (error.code.startsWith('42') || alwaysFails) return judgeFailure(comparison, after, error, context);
+    // Any other error of a write, or with parameters, may come from the values that we made up.
+    return mayWrite(comparison) || paramNames.length > 0 ? {} : { problems: [failedOnRows(error, origin)] };
+  },
+};

@@ -1,0 +1,56 @@
+import { SqlError } from '../../../clone-provisioning/engine.js';
+import { rolledBack } from '../../../clone-provisioning/rolled-back.js';
+import type { Testbed } from '../../../clone-provisioning/testbed.js';
+import { tryParse } from '../../../sql/parse.js';
+import { namesReached } from '../../../sql/reach.js';
+import type { Pair } from '../../../verify/run/pair.js';
+import { insideTransaction } from '../../../verify/run/prepare-pair.js';
+import { errorOf } from '../../attempts/run-once.js';
+import { type Comparison, type Side, isPlanned, textOf } from '../../comparison/comparison.js';
+import type { Database } from '../../comparison/database.js';
+
+/** The old and the new statement, and a schema on which both can be run. */
+export interface PairOnSchema {
+  testbed: Testbed;
+  pair: Pair;
+}
+
+const chosen = new WeakMap<Comparison, Promise<PairOnSchema | null>>();
+
+/** Whether the two sides may do different things: the text was edited, or it has another meaning now. */
+export function mayDiffer({ change, before, after, cause }: Comparison): boolean {
+  return before !== null && isPlanned(after) && (change === 'modified' || cause?.meaning !== undefined);
+}
+
+function plansAfter(testbed: Testbed, migration: string[], sql: string): Promise<boolean> {
+  return testbed.withSchema((clone) =>
+    rolledBack(clone, async () => {
+      const results = await clone.batch(migration.flatMap(insideTransaction).map((step) => ({ sql: step })));
+      return !results.some((result) => result instanceof SqlError) && !(await errorOf(clone.describe(sql)));
+    }).catch((error: unknown) => (error instanceof SqlError ? false : Promise.reject(error as Error))),
+  );
+}
+
+/** The most faithful way comes first: the old on the base, and the new after the migrations. */
+async function choose(before: Side, after: Side, { schemaChange }: Database): Promise<PairOnSchema | null> {
+  const pair = { before: textOf(before), after: textOf(after) };
+  const [old, now] = [before.testbed, after.testbed];
+  if (old === now) return { testbed: now, pair };
+
+  const isEdited = before.statement !== after.statement;
+  const oldPlansNow = isEdited && (await plansAfter(now, [], pair.before.sql));
+  const { carry, differences } = schemaChange ?? {};
+  const tree = tryParse(pair.before.sql);
+  const isReached = (tree ? namesReached(tree, old.catalog) : []).some((name) => differences?.names.includes(name));
+  if (carry && (!oldPlansNow || isReached) && (await plansAfter(old, carry, pair.after.sql)))
+    return { testbed: old, pair: { ...pair, migration: carry } };
+  if (oldPlansNow) return { testbed: now, pair };
+  return isEdited && (await plansAfter(old, [], pair.after.sql)) ? { testbed: old, pair } : null;
+}
+
+/** Null when no one schema runs both sides. */
+export function onOneSchema(comparison: Comparison, database: Database): Promise<PairOnSchema | null> {
+  const found = chosen.get(comparison) ?? choose(comparison.before as Side, comparison.after as Side, database);
+  chosen.set(comparison, found);
+  return found;
+}

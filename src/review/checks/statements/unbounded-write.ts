@@ -1,0 +1,61 @@
+import type { Problem } from '../../../schemas/finding.js';
+import type { Catalog } from '../../../sql/catalog.js';
+import { writesIn } from '../../../sql/classify.js';
+import { canonicalTree } from '../../../sql/fingerprint.js';
+import { type Node, tryParse } from '../../../sql/parse.js';
+import { relationKey, resolve } from '../../../sql/scope.js';
+import { as, findAll, lastName, literalText } from '../../../sql/walk.js';
+import { problem } from '../../../schemas/new-problem.js';
+import type { SingleCheck } from '../../comparison/check.js';
+import { type Side, isStatic } from '../../comparison/comparison.js';
+
+/** `true`, `1 = 1`, `id = id`, or an OR that holds one of them. */
+function alwaysHolds(condition: Node): boolean {
+  const bool = as(condition, 'BoolExpr');
+  if (bool?.boolop === 'OR_EXPR') return (bool.args ?? []).some(alwaysHolds);
+  if (bool?.boolop === 'AND_EXPR') return (bool.args ?? []).every(alwaysHolds);
+  const { kind, name, lexpr, rexpr } = as(condition, 'A_Expr') ?? {};
+  if (kind === 'AEXPR_OP' && lastName(name) === '=')
+    return canonicalTree(lexpr) === canonicalTree(rexpr) && literalText(lexpr) !== null;
+  return literalText(condition) === 'true';
+}
+
+/** Why a write reaches every row of its table, or null when its WHERE picks some. */
+function whyUnbounded(write: Node, tree: Node, catalog: Catalog): string | null {
+  const where = (as(write, 'UpdateStmt') ?? as(write, 'DeleteStmt'))?.whereClause;
+  if (!where) return 'It has no WHERE.';
+  if (alwaysHolds(where)) return 'Its WHERE is always true.';
+  if ('CurrentOfExpr' in where) return null;
+  const { scopes, bindings } = resolve(tree, catalog);
+  const target = scopes.find(({ node }) => node === write)?.sources[0];
+  const usesTarget = findAll(where, 'ColumnRef').some((ref) => (bindings.get(ref)?.source ?? target) === target);
+  return usesTarget ? null : 'Its WHERE uses no column of that table, so it holds for all rows or for none.';
+}
+
+function unboundedWrites(tree: Node, catalog: Catalog): Problem[] {
+  const action = 'Add a WHERE, or say that it is intended with `-- querydoc: ignore unbounded_write` and a reason.';
+  const truncated = findAll(as(tree, 'TruncateStmt'), 'RangeVar').map(
+    (relation) => `\`${relationKey(relation, catalog)}\``,
+  );
+  if (truncated.length > 0) return [problem('unbounded_write', `This empties ${truncated.join(', ')}.`)];
+  return writesIn(tree).flatMap((write) => {
+    const relation = (as(write, 'UpdateStmt') ?? as(write, 'DeleteStmt'))?.relation;
+    const why = relation && whyUnbounded(write, tree, catalog);
+    if (!why) return [];
+    const verb = 'DeleteStmt' in write ? 'deletes' : 'updates';
+    return problem('unbounded_write', `This ${verb} every row of \`${relationKey(relation, catalog)}\`. ${why}`, {
+      action,
+    });
+  });
+}
+
+/** A write outside the migrations that reaches every row of its table. */
+export const unboundedWrite: SingleCheck = {
+  doing: 'Reading',
+  appliesTo: ({ after, cause }) => !cause && after !== null && isStatic(after.statement),
+  run({ after }) {
+    const { statement, testbed } = after as Side;
+    const tree = tryParse(statement.sql);
+    return { problems: tree ? unboundedWrites(tree, testbed.catalog) : [] };
+  },
+};

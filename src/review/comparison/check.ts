@@ -1,0 +1,65 @@
+import type { Finding, Problem } from '../../schemas/finding.js';
+import type { Skipped } from '../../schemas/report.js';
+import type { Comparison } from './comparison.js';
+import type { DatabaseContext } from './database.js';
+
+/** What a check found. It changes nothing that it is given. */
+export interface Result {
+  /** Fields of the finding, such as its rows or its timing. */
+  evidence?: Partial<Finding>;
+  problems?: Problem[];
+  /** What it left unchecked, at the comparison's place. */
+  skipped?: Pick<Skipped, 'reason' | 'detail'>[];
+  notes?: string[];
+}
+
+export interface Judged {
+  comparison: Comparison;
+  result: Result;
+}
+
+export interface CheckContext extends DatabaseContext {
+  /** A `Date.now()` at which work that the budget limits should end. Null when the budget is spent. */
+  deadline: number | null;
+  /** What the checks that ran earlier found at a comparison. */
+  resultOf(comparison: Comparison): Required<Result>;
+}
+
+/** The budget goes to these in turn. */
+export const STAGES = ['correctness', 'speed', 'advice'] as const;
+
+interface CheckFacts {
+  /** Such as "Comparing", for the line of progress and for saying what was skipped. */
+  doing: string;
+  /** Left out for a check that costs next to nothing. Such a check runs first, whatever the budget. */
+  stage?: (typeof STAGES)[number];
+  /** On an engine that lacks one, the check is listed as skipped. */
+  needs?: never[];
+  appliesTo(comparison: Comparison, context: DatabaseContext): boolean;
+}
+
+/** Judges each comparison alone. */
+export interface SingleCheck extends CheckFacts {
+  run(comparison: Comparison, context: CheckContext): Result | Promise<Result>;
+}
+
+/** Judges at once all the comparisons that it applies to, such as the statements of one deploy. */
+export interface JointCheck extends CheckFacts {
+  runAll(comparisons: Comparison[], context: CheckContext): Judged[] | Promise<Judged[]>;
+}
+
+export type Check = SingleCheck | JointCheck;
+
+export function skip(reason: string, detail: string): Result {
+  return { skipped: [{ reason, detail }] };
+}
+
+/** Later evidence takes the place of earlier. */
+export function merged(results: Result[]): Required<Result> {
+  return {
+    evidence: Object.assign({}, ...results.map(({ evidence }) => evidence)) as Partial<Finding>,
+    problems: results.flatMap(({ problems = [] }) => problems),
+    skipped: results.flatMap(({ skipped = [] }) => skipped),
+    notes: results.flatMap(({ notes = [] }) => notes),
+  };
+}

@@ -1,0 +1,88 @@
+import { dataFromTree, type DataSource } from '../../../clone-provisioning/data-source.js';
+import { openTestbed } from '../../../clone-provisioning/testbeds/open-testbed.js';
+import { emptyProject, type SchemaProject } from '../../../discovery/project/schema-project.js';
+import type { Testbed } from '../../../clone-provisioning/testbed.js';
+import type { FileTree } from '../../../extract/change-source.js';
+import { readText } from '../../../extract/read-text.js';
+import type { MigrationPlan } from '../../../migrations/plan/plan-migrations.js';
+import type { Statistics } from '../../../schemas/statistics.js';
+import { UserError } from '../../../schemas/user-error.js';
+import type { Database, DatabaseWork, ReviewContext } from '../../comparison/database.js';
+
+/** What files say of one database at the two revisions. */
+export interface Projects extends Pick<Database, 'changes' | 'queries'> {
+  /** Null when the change brings the database into being. */
+  base: SchemaProject | null;
+  /** Null when no schema was found. */
+  head: SchemaProject | null;
+  /** Null when the schema is untouched. */
+  plan: MigrationPlan | null;
+}
+
+export async function dataOf(tree: FileTree, { config, options }: ReviewContext): Promise<DataSource | undefined> {
+  return options.externalData ?? (config.data === undefined ? undefined : dataFromTree(tree, config.data));
+}
+
+async function statisticsOf({ source, config, options }: ReviewContext): Promise<Statistics | null> {
+  if (options.externalStats === undefined && config.stats === undefined) return null;
+  const text = options.externalStats ?? (await readText(source.base, config.stats ?? ''));
+  if (text === null) {
+    throw new UserError(
+      `There is no statistics file at ${config.stats} in the base revision.`,
+      'Write one with `querydoc stats` and commit it.',
+    );
+  }
+  return (await import('../../../clone-provisioning/statistics/parse-statistics.js')).parseStatistics(text);
+}
+
+async function openTestbeds(
+  { base: before, head: after, plan }: Projects,
+  open: (project?: SchemaProject, data?: DataSource) => Promise<Testbed>,
+  context: ReviewContext,
+): Promise<Pick<Database, 'base' | 'head'>> {
+  const { source, options } = context;
+  if (!plan) {
+    const only = await open(after ?? undefined, await dataOf(source.head, context));
+    return { base: only, head: only };
+  }
+  // The base's data is carried through the migrations. Data that the change itself brings fits only the head.
+  const data = before ? await dataOf(source.base, context).catch(() => dataOf(source.head, context)) : undefined;
+  const base = await open(before ? { ...before, explicit: before.explicit && options.looseFiles } : undefined, data);
+  if (plan.appended) return { base, head: await base.migrate(plan.appended) };
+  return {
+    base,
+    head: await open({ ...(after ?? emptyProject()), explicit: false }, await dataOf(source.head, context)),
+  };
+}
+
+/** Builds the database before and after the change, and observes the migrations between the two. */
+export function databaseOf(projects: Projects, context: ReviewContext): DatabaseWork {
+  const { head: project, plan, changes, queries } = projects;
+  const { config, options } = context;
+  const dialect =
+    project?.dialect ?? changes.find(({ after }) => after && after.dialect !== 'postgres')?.after?.dialect;
+  return {
+    engine: config.engine ?? (dialect === 'duckdb' ? 'duckdb' : undefined),
+    async withDatabase(engine, use) {
+      const statistics = await statisticsOf(context);
+      const opened: Testbed[] = [];
+      const open = async (schema = emptyProject(), data?: DataSource): Promise<Testbed> => {
+        opened.push(await openTestbed({ engine, project: schema, data, seed: options.seed }));
+        return opened.at(-1) as Testbed;
+      };
+      try {
+        options.onProgress?.('Building the schema');
+        const testbeds = await openTestbeds(projects, open, context);
+        let schemaChange = null;
+        if (plan && project) {
+          options.onProgress?.('Running the migrations');
+          const { examineSchemaChange } = await import('../../../migrations/deploy/schema-change.js');
+          schemaChange = await examineSchemaChange({ ...testbeds, plan, project, statistics });
+        }
+        return await use({ ...testbeds, project, schemaChange, statistics, changes, queries });
+      } finally {
+        await Promise.allSettled(opened.map((testbed) => testbed.close()));
+      }
+    },
+  };
+}

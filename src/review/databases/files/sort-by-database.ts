@@ -1,0 +1,138 @@
+import { discoverProjects } from '../../../discovery/discover.js';
+import { projectFor } from '../../../discovery/project-for.js';
+import { hasOwnRunner, whenPossible } from '../../../discovery/scripts/transaction-rules.js';
+import type { SchemaProject } from '../../../discovery/project/schema-project.js';
+import type { FileTree } from '../../../extract/change-source.js';
+import { findStatementChanges, findStatements } from '../../../extract/changes/statement-changes.js';
+import type { Dialect, Statement, StatementChange } from '../../../extract/statement.js';
+import type { Config } from '../../../schemas/config.js';
+import type { Skipped } from '../../../schemas/report.js';
+import { UserError } from '../../../schemas/user-error.js';
+import { classify } from '../../../sql/classify.js';
+import { tryParse } from '../../../sql/parse.js';
+import { planMigrations } from '../../../migrations/plan/plan-migrations.js';
+import type { Database, DatabaseWork, ReviewContext, Work } from '../../comparison/database.js';
+import { dialectOf } from '../../config/read-config.js';
+import { databaseOf } from './open-database.js';
+
+export function isExecutable(dialect: Dialect): boolean {
+  return dialect === 'postgres' || dialect === 'duckdb';
+}
+
+/** DuckDB's SQL in a repository whose schema is PostgreSQL's is another dialect there. */
+export function runsOn({ dialect }: Statement, project: SchemaProject | null, { engine }: Config): boolean {
+  return dialect === 'postgres' || (dialect === 'duckdb' && (engine === 'duckdb' || project?.dialect !== 'postgres'));
+}
+
+/** The schemas of one revision. A named schema may be missing from any revision but the head. */
+async function projectsOf(tree: FileTree, { source, config, options }: ReviewContext): Promise<SchemaProject[]> {
+  const { externalSchema: external } = options;
+  const settings = {
+    schema: external ? external.path : config.schema,
+    variables: config.variables,
+    transaction: config.transaction,
+  };
+  try {
+    return await discoverProjects(external?.tree ?? tree, settings);
+  } catch (error) {
+    if (error instanceof UserError && tree !== source.head) return [];
+    throw error;
+  }
+}
+
+/** The same database at another revision: by its place, or by its scripts when the folder moved. */
+function counterpart(project: SchemaProject, others: SchemaProject[], siblings: SchemaProject[]): SchemaProject | null {
+  const free = others.filter(
+    (other) => other.dialect === project.dialect && !siblings.some(({ root }) => root === other.root),
+  );
+  const sharesScript = (other: SchemaProject): boolean =>
+    other.scripts.some((old) => project.scripts.some(({ id, sql }) => id === old.id || sql === old.sql));
+  const isOnlyOne = siblings.length === 1 && free.length === 1;
+  return (
+    others.find(({ root }) => root === project.root) ?? free.find(sharesScript) ?? (isOnlyOne ? free[0] : null) ?? null
+  );
+}
+
+function foreignScripts(project: SchemaProject, changedPaths: Set<string>): Skipped[] {
+  const files = new Set(project.scripts.map(({ file }) => file).filter((file) => changedPaths.has(file)));
+  const detail = `It is a ${project.dialect} migration, and only PostgreSQL and DuckDB are run.`;
+  return [...files].map((file) => ({ file, line: 1, reason: 'other_dialect', detail }));
+}
+
+function codeMigrations(project: SchemaProject | null, changedPaths: Set<string>): Skipped[] {
+  const detail = 'This migration is written as code, which is never run. Only its SQL literals were.';
+  return (project?.codeFiles ?? [])
+    .filter((file) => changedPaths.has(file))
+    .map((file) => ({ file, line: 1, reason: 'code_migration', detail }));
+}
+
+/** Finds the repository's databases, and gives each its migrations and statements. */
+export async function sortByDatabase(context: ReviewContext, included: (path: string) => boolean): Promise<Work> {
+  const { source, config } = context;
+  const [bases, heads] = await Promise.all([projectsOf(source.base, context), projectsOf(source.head, context)]);
+  const everyProject = [...bases, ...heads];
+  const schemaFiles = new Set(context.options.externalSchema ? [] : everyProject.flatMap(({ files }) => files));
+  const isData = (path: string): boolean =>
+    config.data !== undefined && `${path}/`.startsWith(`${config.data.replace(/^\.\/|\/$/g, '')}/`);
+  const reviews = (path: string): boolean => included(path) && !schemaFiles.has(path) && !isData(path);
+  const variables = Object.assign(
+    {},
+    ...everyProject.toReversed().map((project) => project.variables),
+    config.variables,
+  ) as Record<string, string>;
+
+  const reading = { reviews, variables, dialect: dialectOf(config) };
+  const found = await findStatementChanges(source, reading);
+  // In a file that holds both, the DDL is reviewed as the schema.
+  const scriptFiles = new Set(everyProject.flatMap(({ scripts }) => scripts.map(({ file }) => file)));
+  const isQuery = ({ file, sql }: Statement): boolean => !scriptFiles.has(file) || classify(tryParse(sql)) !== 'DDL';
+  const changes = found.changes.filter((change) => isQuery(change.after ?? change.before));
+
+  const ownerOf = (statement: Statement): SchemaProject | null => projectFor(heads, statement.file, statement.sql);
+  for (const { after } of changes) {
+    const dialect = after && ownerOf(after)?.dialect;
+    if (after?.dialect === 'postgres' && dialect && !isExecutable(dialect)) after.dialect = dialect;
+  }
+  const runs = ({ after }: StatementChange): boolean => after !== null && runsOn(after, ownerOf(after), config);
+
+  const changedPaths = new Set(
+    source.changed.flatMap(({ path, previousPath }) => [path, previousPath ?? path]).filter(included),
+  );
+  const isTouched = (project: SchemaProject | null): boolean =>
+    [...(project?.files ?? []), ...(project?.scripts ?? []).map(({ file }) => file)].some((file) =>
+      changedPaths.has(file),
+    );
+  const skipped = [...found.skipped];
+  const databases: DatabaseWork[] = [];
+  // Many statements may lack one name, and each search reads the whole repository.
+  const searches = new Map<string, Statement[]>();
+  for (const head of heads.length > 0 ? heads : [null]) {
+    if (head && !isExecutable(head.dialect)) {
+      skipped.push(...foreignScripts(head, changedPaths));
+      continue;
+    }
+    skipped.push(...codeMigrations(head, changedPaths));
+    const base = head && counterpart(head, bases, heads);
+    const touched = head !== null && (isTouched(head) || isTouched(base));
+    const target = touched && source.target ? counterpart(head, await projectsOf(source.target, context), heads) : null;
+    const plan = touched ? planMigrations(base, head, target) : null;
+    if (plan && base && !config.transaction && hasOwnRunner(base.scripts))
+      for (const script of plan.pending)
+        if (script.transaction === 'file') script.transaction = whenPossible(script.sql);
+    const ours = changes.filter((change) => ownerOf(change.after ?? change.before) === head);
+    if ((!plan || plan.isEmpty) && !ours.some(runs)) continue;
+    const queries: Database['queries'] = async (side, mentioning) => {
+      const key = JSON.stringify([side, mentioning]);
+      const all = searches.get(key) ?? (await findStatements(source[side], { ...reading, mentioning }));
+      searches.set(key, all);
+      return all.filter(
+        (statement) => runsOn(statement, head, config) && ownerOf(statement) === head && isQuery(statement),
+      );
+    };
+    const projects = { base, head, plan: plan?.isEmpty ? null : plan, queries };
+    databases.push(
+      databaseOf({ ...projects, changes: ours.filter((change) => runs(change) || !change.after) }, context),
+    );
+  }
+  return { changes, databases, unexecuted: changes.filter((change) => !runs(change)), skipped };
+}

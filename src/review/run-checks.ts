@@ -1,0 +1,62 @@
+import type { Budget } from './budget.js';
+import { type Check, type CheckContext, type Judged, type Result, STAGES, merged, skip } from './comparison/check.js';
+import type { Comparison } from './comparison/comparison.js';
+import type { DatabaseContext } from './comparison/database.js';
+
+/** One run of a check: on one comparison, or on all that a joint check applies to. */
+interface Job {
+  check: Check;
+  comparisons: Comparison[];
+}
+
+function jobsOf(checks: Check[], all: Comparison[], context: DatabaseContext): Job[] {
+  return checks.flatMap((check): Job[] => {
+    const comparisons = all.filter((comparison) => check.appliesTo(comparison, context));
+    if ('run' in check) return comparisons.map((comparison) => ({ check, comparisons: [comparison] }));
+    return comparisons.length > 0 ? [{ check, comparisons }] : [];
+  });
+}
+
+/** Free checks, then each stage in turn. Within one, what the change edited goes before what it only reaches. */
+function inRounds(jobs: Job[]): Job[][] {
+  const isEdited = ({ comparisons }: Job): boolean => comparisons.some(({ change }) => change !== 'unchanged');
+  return [undefined, ...STAGES].flatMap((stage) =>
+    [true, false].map((edited) => jobs.filter((job) => job.check.stage === stage && isEdited(job) === edited)),
+  );
+}
+
+async function runJob({ check, comparisons }: Job, context: CheckContext): Promise<Judged[]> {
+  const { engine } = context.head;
+  const [first] = comparisons as [Comparison];
+  if (check.needs?.length) {
+    const detail = `${check.doing} it needs what ${(await engine.version()).label} does not offer.`;
+    return [{ comparison: first, result: skip('not_supported', detail) }];
+  }
+  if (check.stage) context.options.onProgress?.(`${check.doing} ${'run' in check ? first.place.id : first.place.file}`);
+  if ('runAll' in check) return check.runAll(comparisons, context);
+  return [{ comparison: first, result: await check.run(first, context) }];
+}
+
+/** Runs each check where it applies, and gives the results in the order of the checks. */
+export async function runChecks(
+  checks: Check[],
+  comparisons: Comparison[],
+  context: DatabaseContext,
+  budget: Budget,
+): Promise<Judged[]> {
+  const jobs = jobsOf(checks, comparisons, context);
+  const done = new Map<Job, Judged[]>();
+  const soFar = new Map<Comparison, Result[]>();
+  const resultOf = (comparison: Comparison): Required<Result> => merged(soFar.get(comparison) ?? []);
+  for (const round of inRounds(jobs)) {
+    for (const [i, job] of round.entries()) {
+      context.options.signal?.throwIfAborted();
+      // Few jobs need their whole share, so each may take a few.
+      const deadline = job.check.stage && !budget.isSpent ? budget.deadline((round.length - i + 1) / 2) : null;
+      const judged = await runJob(job, { ...context, deadline, resultOf });
+      for (const { comparison, result } of judged) soFar.set(comparison, [...(soFar.get(comparison) ?? []), result]);
+      done.set(job, judged);
+    }
+  }
+  return jobs.flatMap((job) => done.get(job) ?? []);
+}

@@ -1,0 +1,29 @@
+import type { Node } from '../../sql/parse.js';
+import type { Catalog } from '../../sql/catalog.js';
+import { classify } from '../../sql/classify.js';
+import { namesReached } from '../../sql/reach.js';
+import { type Resolution, joinColumns, resolve } from '../../sql/scope.js';
+import type { Database } from '../comparison/database.js';
+
+/** The first unqualified name, or NATURAL join, that reads other columns on the head than on the base. */
+function reboundName(tree: Node, base: Catalog, head: Catalog): string | undefined {
+  const [before, after] = [resolve(tree, base), resolve(tree, head)];
+  const moved = [...before.bindings].find(([ref, { source, scope }]) => {
+    const now = after.bindings.get(ref);
+    return now && (now.scope.node !== scope.node || now.source.alias !== source.alias);
+  });
+  const joined = ({ scopes }: Resolution): string => scopes.flatMap(({ joins }) => joins.map(joinColumns)).join(';');
+  return moved?.[1].column ?? (joined(before) === joined(after) ? undefined : 'NATURAL JOIN');
+}
+
+/**
+ * A statement that nobody touched may do something else once a view or a function behind it is redefined, or once a new
+ * or dropped column gives one of its names to another table. This says which, as "redefines `large`".
+ */
+export function changedMeaning(tree: Node, { base, head, schemaChange }: Database): string | undefined {
+  const rebound = reboundName(tree, base.catalog, head.catalog);
+  if (rebound) return `makes \`${rebound}\` read other columns`;
+  const redefined = schemaChange?.differences.redefined ?? [];
+  const name = classify(tree) === 'SELECT' && namesReached(tree, base.catalog).find((one) => redefined.includes(one));
+  return name ? `redefines \`${name}\`` : undefined;
+}

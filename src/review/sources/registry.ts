@@ -1,0 +1,13 @@
+import type { StatementSource } from '../comparison/database.js';
+import { changedStatements } from './changed-statements.js';
+
+/** In order: a source sees what those before it found. Those for a changed schema load only when there is one. */
+export const STATEMENT_SOURCES: StatementSource[] = [
+  changedStatements,
+  forSchemaChange(async () => (await import('./script-statements.js')).scriptStatements),
+  forSchemaChange(async () => (await import('./untouched-statements.js')).untouchedStatements),
+];
+
+function forSchemaChange(load: () => Promise<StatementSource>): StatementSource {
+  return async (context, earlier) => (context.schemaChange ? (await load())(context, earlier) : { comparisons: [] });
+}

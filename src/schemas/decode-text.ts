@@ -2,8 +2,8 @@ import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { UserError } from './user-error.js';
 
 export class NotUtf8 extends UserError {
-  constructor(path: string) {
-    super(`${path} is not UTF-8 text.`, 'Save it as UTF-8, or convert it with iconv.');
+  constructor(path: string, sign = '') {
+    super(`${path} is not UTF-8 text${sign}.`, 'Save it as UTF-8, or convert it with iconv.');
   }
 }
 
@@ -18,7 +18,7 @@ export function decoderFor(head: Uint8Array, path: string): (bytes?: Uint8Array,
       throw new NotUtf8(path);
     }
     // NUL is valid UTF-8, but no database takes it as text.
-    if (text.includes('\0')) throw new NotUtf8(path);
+    if (text.includes('\0')) throw new NotUtf8(path, ': it holds a NUL byte');
     return text;
   };
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { firstRecords } from '../../../src/clone-provisioning/data/csv/records.js';
+import { cutRecords } from '../../../src/clone-provisioning/data/csv/records.js';
 import { dataFromTree } from '../../../src/clone-provisioning/data-source.js';
 import { inferSchema } from '../../../src/clone-provisioning/data/infer-schema.js';
 import { loadData } from '../../../src/clone-provisioning/data/load-data.js';
@@ -126,8 +126,8 @@ test('any fields survive quoting', () => {
   const write = (text) => (/[",\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
   fc.assert(
     fc.property(fc.array(fc.array(field, { minLength: 1 })), (rows) => {
-      const records = firstRecords(rows.map((row) => `${row.map(write).join(',')}\n`).join(''), ',', 1, 100);
-      expect(records.map(({ fields }) => fields)).toEqual(rows);
+      const [records, rest] = cutRecords(rows.map((row) => `${row.map(write).join(',')}\n`).join(''), ',', 1);
+      expect([records.map(({ fields }) => fields), rest]).toEqual([rows, '']);
     }),
     { seed: 1 },
   );
@@ -135,8 +135,9 @@ test('any fields survive quoting', () => {
 
 test.each([
   ['1, "a, b" , c', ['1', 'a, b', ' c'], [false, true, false]],
+  ['"Best" or "Worst"', ['"Best" or "Worst"'], [false]],
   ['"Best" offer,5" nail,""', ['"Best" offer', '5" nail', ''], [false, false, true]],
   ['\t"a ""b""",,"c"', ['a "b"', '', 'c'], [true, false, true]],
 ])('the line %j keeps its values and its quoting', (text, fields, quoted) =>
-  expect(firstRecords(`${text}\n`, ',', 1, 1)).toEqual([{ line: 1, fields, quoted }]),
+  expect(cutRecords(`${text}\n"é\n`, ',', 1)).toEqual([[{ line: 1, fields, quoted }], '"é\n', 2]),
 );

@@ -5,7 +5,7 @@ import type { DataFile } from '../../data-source.js';
 import { storedColumns } from '../loading/load-session.js';
 import { listed, named } from '../loading/match-names.js';
 import { countLines, readLines } from '../loading/text-stream.js';
-import { firstRecords, isBlank, type CsvRecord } from './records.js';
+import { cutRecords, isBlank, type CsvRecord } from './records.js';
 
 export interface Layout {
   separator: string;
@@ -26,8 +26,8 @@ async function readings(file: DataFile): Promise<{ separator: string; records: C
   for await (const run of readLines(file)) if (countLines((text += run)) > SAMPLE_LINES) break;
   const declared = /^"?sep=(.)"?[,;\t]*\n/i.exec(text);
   return (declared?.[1] ? [declared[1]] : SEPARATORS).map((separator) => {
-    const records = firstRecords(text.slice(declared?.[0].length), separator, declared ? 2 : 1, SAMPLE_LINES);
-    return { separator, records: records.filter((record) => !isBlank(record)) };
+    const [records] = cutRecords(text.slice(declared?.[0].length), separator, declared ? 2 : 1);
+    return { separator, records: records.slice(0, SAMPLE_LINES).filter((record) => !isBlank(record)) };
   });
 }
 

@@ -1,6 +1,4 @@
-import { pipeline } from 'node:stream';
-import { CsvError, parse, type Options } from 'csv-parse';
-import { parse as parseText } from 'csv-parse/sync';
+import { parse, type Options } from 'csv-parse/sync';
 import { UserError } from '../../../schemas/user-error.js';
 import type { DataFile } from '../../data-source.js';
 import { countLines, MAX_RECORD_LENGTH, readLines } from '../loading/text-stream.js';
@@ -19,7 +17,8 @@ const AS_PEOPLE_WRITE: Options = {
   ltrim: true,
   relax_quotes: true,
   relax_column_count: true,
-  max_record_size: MAX_RECORD_LENGTH,
+  // The text may stop within a quote.
+  skip_records_with_error: true,
 };
 
 interface Parsed {
@@ -37,10 +36,9 @@ function asWritten({ record, raw }: Parsed, separator: string, line: number): Cs
     // The separators within a value don't end it.
     for (let at = -1; (at = value.indexOf(separator, at + 1)) >= 0;) end = raw.indexOf(separator, end + 1);
     const written = raw.slice(start, end < 0 ? -1 : end);
-    const trimmed = written.trim();
-    const inner = trimmed.slice(1, -1).replaceAll('""', '"');
-    const isQuoted = trimmed[0] === '"' && (value === inner || value.trimEnd() === `"${inner}"`);
-    fields.push(isQuoted ? inner : written);
+    const inner = /^\s*"([^]*)"\s*$/.exec(written)?.[1];
+    const isQuoted = inner !== undefined && !inner.replaceAll('""', '').includes('"');
+    fields.push(isQuoted ? inner.replaceAll('""', '"') : written);
     quoted.push(isQuoted);
     start = end + 1;
   }
@@ -48,48 +46,46 @@ function asWritten({ record, raw }: Parsed, separator: string, line: number): Cs
 }
 
 /** Gives each record in turn the line that it starts at. */
-function numberedFrom(line: number, separator: string): (parsed: Parsed) => CsvRecord {
-  return (parsed) => {
+/** The finished records of some whole lines, and the text of an unfinished one with the line that it begins on. */
+export function cutRecords(text: string, separator: string, line: number): [CsvRecord[], rest: string, line: number] {
+  // Lines without a quote are split directly, which is several times faster.
+  if (!text.includes('"')) {
+    const records = text
+      .split('\n')
+      .slice(0, -1)
+      .map((row) => ({ line: line++, fields: row.split(separator) }));
+    return [records, '', line];
+  }
+  let length = 0;
+  const records = (parse(text, { ...AS_PEOPLE_WRITE, delimiter: separator }) as unknown as Parsed[]).map((parsed) => {
     const record = asWritten(parsed, separator, line);
     line += countLines(parsed.raw);
+    length += parsed.raw.length;
     return record;
-  };
-}
-
-/** The first records of some whole lines, which may stop within a quote. */
-export function firstRecords(text: string, separator: string, firstLine: number, most: number): CsvRecord[] {
-  const parsed = parseText(text, { ...AS_PEOPLE_WRITE, delimiter: separator, to: most, skip_records_with_error: true });
-  return (parsed as unknown as Parsed[]).map(numberedFrom(firstLine, separator));
+  });
+  return [records, text.slice(length), line];
 }
 
 export function isBlank({ fields }: CsvRecord): boolean {
   return fields.every((field) => field.trim() === '');
 }
 
-async function* linesFrom(file: DataFile, firstLine: number): AsyncGenerator<string> {
-  let skip = firstLine - 1;
-  for await (let text of readLines(file)) {
-    for (; skip > 0 && text; skip--) text = text.slice(text.indexOf('\n') + 1);
-    yield text;
-  }
-}
-
 /** The records from `firstLine` on, without blank rows. */
 export async function* readRecords(file: DataFile, separator: string, firstLine: number): AsyncGenerator<CsvRecord[]> {
-  const parser = pipeline(linesFrom(file, firstLine), parse({ ...AS_PEOPLE_WRITE, delimiter: separator }), () => {});
-  const numbered = numberedFrom(firstLine, separator);
-  try {
-    for await (const first of parser) {
-      const records: CsvRecord[] = [];
-      for (let parsed = first; parsed; parsed = parser.read()) records.push(numbered(parsed));
+  let [skip, line, rest] = [firstLine - 1, firstLine, ''];
+  for await (let text of readLines(file)) {
+    for (; skip > 0 && text; skip--) text = text.slice(text.indexOf('\n') + 1);
+    if (rest.length > MAX_RECORD_LENGTH) break;
+    if (rest && !text.includes('"')) rest += text;
+    else {
+      let records: CsvRecord[];
+      [records, rest, line] = cutRecords(rest + text, separator, line);
       yield records.filter((record) => !isBlank(record));
     }
-  } catch (error) {
-    if (!(error instanceof CsvError)) throw error;
-    const line = firstLine - 1 + Number(error.lines) - countLines(String(error.raw).slice(0, -1));
+  }
+  if (rest)
     throw new UserError(
       `${file.path}:${line}: a quote opens and never closes.`,
       'Close it, and write a quote inside a value as "".',
     );
-  }
 }

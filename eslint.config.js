@@ -46,6 +46,30 @@ const layers = {
   }),
 };
 
+const DIALECT_FOLDERS = ['src/sql/dialects/**', 'src/clone-provisioning/engines/!(resources)/**'];
+const DIALECT_NAME = /^(postgres|pglite|duckdb|sqlite|mysql|spark|bigquery|tsql|clickhouse)$/;
+// Five digits alone are also a number in a sample value, so only the classes in use count.
+const SQLSTATE = /^(0[8A]|2[1-8BD]|3[DF]|4[02]|5[3-8]|P0|XX)[0-9A-Z]{3}$/;
+
+/** Whether a literal is what a value is compared with: by an operator, a case, or `includes` on either side. */
+function isCompared({ parent }) {
+  const includes = (node) => node.type === 'MemberExpression' && ['includes', 'has'].includes(node.property.name);
+  if (parent.type === 'ArrayExpression') return includes(parent.parent);
+  if (parent.type === 'CallExpression') return includes(parent.callee);
+  return parent.type === 'SwitchCase' || /^[!=]==?$/.test(parent.operator ?? '');
+}
+
+const dialectSeam = {
+  create: (context) => ({
+    Literal(node) {
+      if (typeof node.value !== 'string') return;
+      if (SQLSTATE.test(node.value)) context.report({ node, message: "Ask for the error's kind, not its SQLSTATE." });
+      if (DIALECT_NAME.test(node.value) && isCompared(node))
+        context.report({ node, message: 'Ask for a capability, not which dialect or engine this is.' });
+    },
+  }),
+};
+
 export default tseslint.config(
   { ignores: ['dist', '.tools', 'examples/*/base', 'examples/*/head', '{test,conformance}/**/fixtures'] },
   js.configs.recommended,
@@ -61,5 +85,11 @@ export default tseslint.config(
     },
   },
   { files: ['test/**', 'conformance/**', 'bench/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
-  { files: ['src/*/**/*.ts'], plugins: { querydoc: { rules: { layers } } }, rules: { 'querydoc/layers': 'error' } },
+  { plugins: { querydoc: { rules: { layers, 'dialect-seam': dialectSeam } } } },
+  { files: ['src/*/**/*.ts'], rules: { 'querydoc/layers': 'error' } },
+  {
+    files: ['src/**/*.ts'],
+    ignores: [...DIALECT_FOLDERS, 'src/clone-provisioning/engines/open-engine.ts'],
+    rules: { 'querydoc/dialect-seam': 'error' },
+  },
 );

@@ -8,7 +8,8 @@ import pg from 'pg';
 import type { Clone, Engine } from '../src/clone-provisioning/engine.js';
 import { startPostgres } from '../test/support/services.js';
 
-const BUILT = process.env.BUILT_ENGINE ?? new URL('../dist/clone-provisioning/open-engine.js', import.meta.url).href;
+const BUILT =
+  process.env.BUILT_ENGINE ?? new URL('../dist/clone-provisioning/engines/open-engine.js', import.meta.url).href;
 const { openEngine } = await import(BUILT);
 
 const TABLE = 'CREATE TABLE t (id int PRIMARY KEY, note text)';

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Command as Commander, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { ENGINE_NAMES } from '../schemas/engine-names.js';
 import type { Command, Flags } from './options/command.js';
 
 const COMMANDS = [
@@ -33,11 +34,7 @@ function sharedOptions(): Option[] {
       'a SQL script, a plain pg_dump, or a folder of CSV or Parquet files (default: generated)',
     ),
     new Option('--stats <file>', 'table sizes and statistics, from `querydoc stats`'),
-    new Option('--engine <name>', 'default: pglite, or postgres when a clone URL is set').choices([
-      'pglite',
-      'postgres',
-      'duckdb',
-    ]),
+    new Option('--engine <name>', 'default: pglite, or postgres when a clone URL is set').choices(ENGINE_NAMES),
     new Option('--clone-url <url>', 'a disposable PostgreSQL server to make clones on').env('QUERYDOC_CLONE_URL'),
     new Option('--source-url <url>', 'an existing database, only ever read').env('QUERYDOC_SOURCE_URL'),
     new Option('--allow-production-clone', 'use a clone server although it looks like production'),

@@ -1,5 +1,8 @@
 import type { EngineName } from '../schemas/config.js';
 import type { Cell, Row } from '../schemas/rows.js';
+import type { DialectCapability } from '../sql/dialect.js';
+import { blamesRows, blamesStatement, type ErrorKind, sqlstateOf } from '../sql/dialects/standard/error-kinds.js';
+import type { Dialect } from './dialect.js';
 
 export interface ResultColumn {
   name: string;
@@ -23,8 +26,7 @@ export class SqlError extends Error {
 
   constructor(
     message: string,
-    /** SQLSTATE. 57014 is the time limit; 53200 and 53100 are the memory and size limits. */
-    readonly code: string,
+    readonly kind: ErrorKind,
     readonly fields: {
       detail?: string;
       hint?: string;
@@ -32,13 +34,34 @@ export class SqlError extends Error {
       table?: string;
       column?: string;
       constraint?: string;
+      /** The table, column, function, operator, type or schema that was not found. It may be qualified. */
+      missing?: string;
     } = {},
+    /** The SQLSTATE, to show. Decide by `kind`. */
+    readonly code = sqlstateOf(kind),
   ) {
     super(message);
   }
 
+  is(...kinds: ErrorKind[]): boolean {
+    return kinds.includes(this.kind);
+  }
+
   get hitLimit(): boolean {
-    return ['57014', '53200', '53100'].includes(this.code);
+    return this.is('timeout', 'memory_limit', 'size_limit');
+  }
+
+  /** It failed only because the clone is unprivileged or lacks an extension. */
+  get isCloneLimit(): boolean {
+    return this.is('permission', 'unavailable');
+  }
+
+  get blamesStatement(): boolean {
+    return blamesStatement(this.code);
+  }
+
+  get blamesRows(): boolean {
+    return blamesRows(this.code);
   }
 }
 
@@ -62,7 +85,7 @@ export interface Step {
  * killed comes back as its template, so committed work may be gone too; `generation` then goes up.
  */
 export interface Clone {
-  readonly dialect: 'postgres' | 'duckdb';
+  readonly dialect: Dialect;
   readonly generation: number;
   /** The limit for one statement. */
   readonly timeoutMs?: number;
@@ -88,9 +111,16 @@ export interface Template<Notes = unknown> {
   readonly notes: Notes;
 }
 
+/** Where two engines of one dialect may differ: a clone can have several sessions at once, or be reached on a port. */
+export type Capability = DialectCapability | 'severalSessions' | 'port';
+
 export interface Engine {
   readonly name: EngineName;
-  readonly dialect: 'postgres' | 'duckdb';
+  readonly dialect: Dialect;
+  /** The dialect's capabilities, and its own. */
+  readonly can: Readonly<Partial<Record<Capability, true>>>;
+  /** How many clones are worth keeping open at once; 4 by default. */
+  readonly maxOpenClones?: number;
   /** Such as `{ label: 'PostgreSQL 15.18', major: 15 }`. */
   version(): Promise<{ label: string; major: number }>;
   /** The template stored under `key`, if there is one. */

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import type { FileTree } from '../extract/change-source.js';
 import { mayHoldQueries } from '../extract/files/sql-paths.js';
-import type { Dialect } from '../extract/statement.js';
 import { treePath } from '../extract/tree-path.js';
 import type { TransactionMode } from '../schemas/config.js';
 import { UserError } from '../schemas/user-error.js';
+import { DEFAULT_DIALECT, type DialectName } from '../sql/dialect.js';
 import type { SchemaProject } from './project/schema-project.js';
 import type { Candidate, Search } from './scripts/candidate.js';
 import { findCodeMigrations, findSetupCode } from './finders/find-code-migrations.js';
@@ -65,7 +65,7 @@ async function findAll(search: Search): Promise<Candidate[]> {
     nearestTo(root, found)?.files.push(...files);
   }
   const weight = ({ root, dialect }: Candidate): number =>
-    Number(dialect === 'postgres') * 2 + Number(!SIDE_FOLDER.test(root));
+    Number(dialect === DEFAULT_DIALECT) * 2 + Number(!SIDE_FOLDER.test(root));
   return found.sort((a, b) => weight(b) - weight(a) || b.outline.tables.size - a.outline.tables.size);
 }
 
@@ -91,11 +91,11 @@ async function readNamed(search: Search, schema: string): Promise<Candidate> {
   );
 }
 
-function toProject(candidate: Candidate, dialect: Dialect, options: DiscoveryOptions): SchemaProject {
+function toProject(candidate: Candidate, dialect: DialectName, options: DiscoveryOptions): SchemaProject {
   const { root, tool, files, gaps, queryPaths, twins, codeFiles, outline, variables, scripts } = candidate;
   return {
     ...{ root, tool, dialect, files, gaps, queryPaths, twins, codeFiles },
-    prelude: dialect === 'postgres' ? [...preludeFor(candidate), ...candidate.prelude] : [],
+    prelude: dialect === DEFAULT_DIALECT ? [...preludeFor(candidate), ...candidate.prelude] : [],
     scripts: scripts.map((script) => ({ ...script, transaction: options.transaction ?? script.transaction })),
     variables: variables.values,
     tables: [...outline.tables],
@@ -110,12 +110,12 @@ export async function discoverProjects(tree: FileTree, options: DiscoveryOptions
   const search = { repository, variables: options.variables ?? {} };
   const named = options.schema === undefined ? null : await readNamed(search, options.schema);
   // What a folder is called says less than the user does by naming it.
-  if (named) named.dialect = dialectOfScripts(named.scripts.map(({ sql }) => sql)) ?? 'postgres';
+  if (named) named.dialect = dialectOfScripts(named.scripts.map(({ sql }) => sql)) ?? DEFAULT_DIALECT;
   const projects = (named ? [named] : await findAll(search)).flatMap((candidate) =>
     candidate.dialect === 'other' ? [] : [toProject(candidate, candidate.dialect, options)],
   );
   const versions = projects.length > 0 ? versionFiles(repository) : [];
-  for (const project of projects.filter(({ dialect }) => dialect === 'postgres')) {
+  for (const project of projects.filter(({ dialect }) => dialect === DEFAULT_DIALECT)) {
     project.postgresVersion = await findPostgresVersion(repository, versions, project.root, project.scripts);
   }
   return projects;

@@ -1,3 +1,4 @@
+import { DEFAULT_DIALECT } from '../sql/dialect.js';
 import type { SchemaProject } from './project/schema-project.js';
 import { dialectOfPath } from './scripts/dialects.js';
 import { isWithin, sharedDepth } from './scripts/repository.js';
@@ -26,7 +27,7 @@ export function projectFor(projects: SchemaProject[], path: string, sql = ''): S
     ({ tables = [] }) => Number(tables.length > 0),
     ({ root, twins = [], queryPaths = [] }) =>
       Math.max(...[root, ...twins, ...queryPaths].map((place) => sharedDepth(place, path))),
-    ({ dialect }) => Number(dialect === 'postgres'),
+    ({ dialect }) => Number(dialect === DEFAULT_DIALECT),
     ({ tables = [] }) => tables.filter((table) => words.has(table)).length,
   ];
   return scores.reduce(best, projects)[0] ?? null;

@@ -1,11 +1,12 @@
 import { paramCount } from '../sql/classify.js';
+import { DEFAULT_DIALECT } from '../sql/dialect.js';
 import { shortHash } from '../sql/fingerprint.js';
 import { lineFinder } from '../sql/lines.js';
 
 import { numberPlaceholders } from '../sql/placeholders.js';
 import type { Span } from '../sql/text-edits.js';
 import { findAll } from '../sql/walk.js';
-import type { AnyDialect } from './dialects.js';
+import type { AnyDialect } from '../sql/dialects/recognise.js';
 import { directiveReader } from './directives.js';
 import type { SourceFile } from './extractor.js';
 import { MAX_NESTING } from './limits.js';
@@ -69,7 +70,7 @@ export class StatementBuilder {
       return this.skip(draft, 'too_large', `Its parentheses are nested more than ${MAX_NESTING} deep.`);
     if (draft.dialect === 'other') return this.skip(draft, 'other_dialect', 'It is not written for PostgreSQL.');
     const all = draft.texts.map((parts) => prepareSql(parts, this.file.variables));
-    if (draft.dialect === 'postgres') this.addPostgres(draft, all);
+    if (draft.dialect === DEFAULT_DIALECT) this.addPostgres(draft, all);
     else this.addForeign(draft, all[0], draft.dialect);
   }
 
@@ -140,7 +141,7 @@ export class StatementBuilder {
 
       variants: [],
       guessed: false,
-      dialect: 'postgres',
+      dialect: DEFAULT_DIALECT,
       directives: this.directives(Math.min(line, this.lineOf(draft.leadStart)), endLine),
       syntaxError: null,
       embed: () => null,

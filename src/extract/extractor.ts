@@ -1,4 +1,4 @@
-import type { AnyDialect } from './dialects.js';
+import type { AnyDialect } from '../sql/dialects/recognise.js';
 import type { Extraction } from './statement.js';
 
 export interface SourceFile {

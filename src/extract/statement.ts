@@ -1,6 +1,5 @@
 import type { Skipped } from '../schemas/report.js';
-
-export type Dialect = 'postgres' | 'duckdb' | 'mysql' | 'sqlite' | 'bigquery' | 'tsql' | 'clickhouse';
+import type { DialectName } from '../sql/dialect.js';
 
 /** What `-- querydoc: …` comments ask for. */
 export interface Directives {
@@ -27,7 +26,7 @@ export interface Statement {
   guessed: boolean;
   /** For a guessed statement, a hash of its text with the dynamic pieces as written. */
   template?: string;
-  dialect: Dialect;
+  dialect: DialectName;
   directives: Directives;
   syntaxError: { message: string; line: number } | null;
   /** Set when only its syntax says that it is another dialect. If it was PostgreSQL before, it is broken. */

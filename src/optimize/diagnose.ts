@@ -1,8 +1,9 @@
 import { SqlError } from '../clone-provisioning/engine.js';
+import type { Plan, PlanNode } from '../clone-provisioning/plan.js';
 import { rolledBack } from '../clone-provisioning/rolled-back.js';
 import type { KeyFact } from '../schemas/optimization.js';
 import { parseOne } from '../sql/parse.js';
-import { explain, planNodes, type Plan, type PlanNode } from '../verify/statement/plan.js';
+import { explain, planNodes } from '../verify/statement/plan.js';
 import { claimOf, factOf } from './gate/premises.js';
 import type { ProposedRewrite } from './gate/proposals.js';
 import { equatedColumns, matchedKey, premiseOf } from './query/facts.js';

@@ -1,11 +1,12 @@
 import { SqlError } from '../clone-provisioning/engine.js';
+import type { Plan } from '../clone-provisioning/plan.js';
 import type { Testbed } from '../clone-provisioning/testbed.js';
 import type { Optimization } from '../schemas/optimization.js';
 import { contentHash } from '../sql/fingerprint.js';
 import { tryParse } from '../sql/parse.js';
 import { nondeterminismOf } from '../sql/determinism.js';
 import type { Side } from '../verify/run/pair.js';
-import { explain, planFamily, type Plan } from '../verify/statement/plan.js';
+import { explain, planFamily } from '../verify/statement/plan.js';
 import { analyzedPlan, keyFacts, planNotes } from './diagnose.js';
 import { rewriteBan, writeBan } from './gate/guard.js';
 import { adviseIndex } from './indexes/advise-index.js';

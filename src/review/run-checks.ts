@@ -28,7 +28,7 @@ function inRounds(jobs: Job[]): Job[][] {
 async function runJob({ check, comparisons }: Job, context: CheckContext): Promise<Judged[]> {
   const { engine } = context.head;
   const [first] = comparisons as [Comparison];
-  if (check.needs?.length) {
+  if (check.needs?.some((capability) => !engine.can[capability])) {
     const detail = `${check.doing} it needs what ${(await engine.version()).label} does not offer.`;
     return [{ comparison: first, result: skip('not_supported', detail) }];
   }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ENGINE_NAMES } from './engine-names.js';
 import { PROBLEM_CODES, SEVERITIES } from './problem-codes.js';
 
 const list = z.union([z.string().transform((one) => [one]), z.array(z.string())]);
@@ -7,7 +8,7 @@ export const configSchema = z.strictObject({
   schema: z.string().optional().describe('A SQL file or a folder of migrations. Detected when left out.'),
   data: z.string().optional().describe('A SQL script, a plain pg_dump, or a folder of CSV or Parquet files.'),
   stats: z.string().optional().describe('A file written by `querydoc stats`.'),
-  engine: z.enum(['pglite', 'postgres', 'duckdb']).optional(),
+  engine: z.enum(ENGINE_NAMES).optional(),
   transaction: z.enum(['file', 'statement']).optional().describe('How a migration runs.'),
   postgres_version: z.number().int().min(9).optional().describe("Production's major version. Detected when left out."),
   variables: z
@@ -24,5 +25,5 @@ export const configSchema = z.strictObject({
 });
 export type Config = z.output<typeof configSchema>;
 export type Mode = NonNullable<Config['mode']>;
-export type EngineName = NonNullable<Config['engine']>;
+export type EngineName = (typeof ENGINE_NAMES)[number];
 export type TransactionMode = NonNullable<Config['transaction']>;

@@ -78,8 +78,8 @@ async function judgeOnce(
 ): Promise<Judgement | 'unsteady'> {
   const { effects, migration } = pair;
   const { set, back } = checkpoint(clone, 'side');
-  // On DuckDB going back starts a new transaction with a new clock, so reads go back only after an error.
-  let mustUndo = clone.dialect === 'postgres' || effects !== null || migration.length > 0;
+  // Without savepoints going back starts a new transaction with a new clock, so reads go back only after an error.
+  let mustUndo = clone.dialect.can.savepoints || effects !== null || migration.length > 0;
   const run: Run = async (options) => {
     const undo = mustUndo ? [back, ...setSequences(effects?.sequences ?? [])] : [];
     const { steps, read } = observe(pair, values, { undo, ...options });
@@ -92,7 +92,7 @@ async function judgeOnce(
   };
   try {
     return await inScratch(clone, timeZone, async () => {
-      const immediate = effects && clone.dialect === 'postgres' ? ['SET CONSTRAINTS ALL IMMEDIATE'] : [];
+      const immediate = effects ? clone.dialect.checkDeferred : [];
       await runAll(clone, [...immediate, ...set]);
       const found = await (effects ? judgeWrites(clone, pair, run) : judgeReads(clone, pair, values, run));
       return found === 'unsteady' ? found : allowForHiddenChoice(pair, found);

@@ -1,7 +1,6 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import pg from 'pg';
 import { openTestbedFromSql } from '../../src/clone-provisioning/testbeds/open-testbed.js';
-import { readCatalog } from '../../src/clone-provisioning/build/read-catalog.js';
 import { dumpSchema } from '../../src/clone-provisioning/testbeds/dump-schema.js';
 import { SourceSessions } from '../../src/clone-provisioning/testbeds/source-sessions.js';
 import { openTestEngine, testPostgresUrl } from '../support/engines.js';
@@ -41,7 +40,7 @@ test("a source's schema is rebuilt on a clone with the same catalog", async () =
   const copy = await openTestbedFromSql(engine, await source.lend(dumpSchema));
   try {
     expect(copy.gaps).toEqual([]);
-    expect(copy.catalog.tables).toEqual((await source.lend(readCatalog)).tables);
+    expect(copy.catalog.tables).toEqual((await source.lend((clone) => clone.dialect.readCatalog(clone))).tables);
   } finally {
     await Promise.all([source.close(), copy.close()]);
     await engine.close();

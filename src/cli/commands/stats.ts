@@ -21,7 +21,7 @@ export const command: Command = {
   async run(_args, { sourceUrl, timeout, out, withValues, format }) {
     if (!sourceUrl)
       throw new UserError('There is no database to read.', 'Name one with --source-url or QUERYDOC_SOURCE_URL.');
-    const { openSource } = await import('../../clone-provisioning/engines/source/open-source.js');
+    const { openSource } = await import('../../clone-provisioning/engines/postgres/source/open-source.js');
     const { exportStatistics } = await import('../../clone-provisioning/statistics/export-statistics.js');
     const { counted } = await import('../../schemas/counted.js');
     const { printJson } = await import('../terminal/output.js');

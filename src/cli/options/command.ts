@@ -1,9 +1,11 @@
+import type { EngineName } from '../../schemas/config.js';
+
 /** Every flag of the program, as commander hands them over. Each command reads its own. */
 export type Flags = Record<string, string | number | boolean | undefined> & {
   schema?: string;
   data?: string;
   stats?: string;
-  engine?: 'pglite' | 'postgres' | 'duckdb';
+  engine?: EngineName;
   cloneUrl?: string;
   sourceUrl?: string;
   allowProductionClone?: boolean;

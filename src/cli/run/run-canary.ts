@@ -2,7 +2,6 @@ import { appendFile, writeFile } from 'node:fs/promises';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { Hono } from 'hono';
 import { Registry } from 'prom-client';
-import { readCatalog } from '../../clone-provisioning/build/read-catalog.js';
 import { SourceSessions } from '../../clone-provisioning/testbeds/source-sessions.js';
 import { prose, table } from '../../report/markdown-text.js';
 import type { CanaryReport, DraftRecord } from '../../schemas/canary.js';
@@ -61,7 +60,7 @@ async function withDatabase<T>(flags: Flags, use: (database: Database) => Promis
   }
   const source = new SourceSessions(sourceUrl, timeoutMs);
   try {
-    const catalog = await source.lend(readCatalog);
+    const catalog = await source.lend((clone) => clone.dialect.readCatalog(clone));
     const { host, pathname } = URL.canParse(sourceUrl) ? new URL(sourceUrl) : { host: sourceUrl, pathname: '' };
     return await use({ key: host + pathname, catalog, lend: (work) => source.lend(work) });
   } finally {

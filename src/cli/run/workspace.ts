@@ -2,15 +2,15 @@ import { dataFromDisk } from '../../clone-provisioning/data-source.js';
 import { discoverProjects } from '../../discovery/discover.js';
 import { projectFor } from '../../discovery/project-for.js';
 import type { Engine } from '../../clone-provisioning/engine.js';
-import { openEngine } from '../../clone-provisioning/engines/open-engine.js';
+import { openEngine, dialectOfEngine, isExecutable } from '../../clone-provisioning/engines/open-engine.js';
 import { openTestbed } from '../../clone-provisioning/testbeds/open-testbed.js';
 import { emptyProject, type SchemaProject } from '../../discovery/project/schema-project.js';
 import type { SourceSessions } from '../../clone-provisioning/testbeds/source-sessions.js';
 import type { Testbed } from '../../clone-provisioning/testbed.js';
-import { isExecutable } from '../../review/databases/files/sort-by-database.js';
 import { gapNote } from '../../review/findings/gap-note.js';
 import type { Config } from '../../schemas/config.js';
 import { UserError } from '../../schemas/user-error.js';
+import { DEFAULT_DIALECT } from '../../sql/dialect.js';
 import { tryParse } from '../../sql/parse.js';
 import { tablesOf } from '../../sql/tables.js';
 import type { Flags } from '../options/command.js';
@@ -86,8 +86,11 @@ export async function withSourceOrWorkspace<T>(
   const { SourceSessions } = await import('../../clone-provisioning/testbeds/source-sessions.js');
   const { openSourceTestbed } = await import('../../clone-provisioning/testbeds/source-testbed.js');
   const config = await loadConfig(flags);
-  if (config.engine === 'duckdb')
-    throw new UserError('--source-url is a PostgreSQL database, and the engine is duckdb.', 'Leave out one of them.');
+  if (config.engine && dialectOfEngine(config.engine) !== DEFAULT_DIALECT)
+    throw new UserError(
+      `--source-url is a PostgreSQL database, and the engine is ${config.engine}.`,
+      'Leave out one of them.',
+    );
   const source = new SourceSessions(options.sourceUrl, options.timeoutMs);
   progress("Reading the source's schema");
   try {

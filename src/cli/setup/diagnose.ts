@@ -1,6 +1,6 @@
 import { discoverProjects } from '../../discovery/discover.js';
 import type { Engine } from '../../clone-provisioning/engine.js';
-import { openEngine } from '../../clone-provisioning/engines/open-engine.js';
+import { openEngine, isExecutable } from '../../clone-provisioning/engines/open-engine.js';
 import { openTestbed } from '../../clone-provisioning/testbeds/open-testbed.js';
 import type { SchemaGap, SchemaProject } from '../../discovery/project/schema-project.js';
 import type { ChangeSource, FileTree } from '../../extract/change-source.js';
@@ -9,7 +9,6 @@ import { findDbtProjects } from '../../review/dbt/dbt-projects.js';
 import { pathFilter } from '../../review/config/read-config.js';
 import type { ReviewOptions } from '../../review/config/review-options.js';
 import { review } from '../../review/review.js';
-import { isExecutable } from '../../review/databases/files/sort-by-database.js';
 import type { Config } from '../../schemas/config.js';
 import { counted } from '../../schemas/counted.js';
 import type { Skipped } from '../../schemas/report.js';

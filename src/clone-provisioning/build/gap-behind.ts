@@ -1,29 +1,25 @@
+import { tryParse } from '../../sql/parse.js';
+import { findAll, lastName } from '../../sql/walk.js';
 import { wordsOf } from '../../sql/words.js';
-import type { SqlError } from '../engine.js';
+import { SqlError } from '../engine.js';
 import type { SchemaGap } from '../../discovery/project/schema-project.js';
 import { typeOfColumn, UNIQUE_KEY } from '../../discovery/project/defined-objects.js';
 import { RUNNER_TABLES } from '../../discovery/project/runner-tables.js';
 
 /** The spellings under which a gap may know what an error says is missing. */
-function missingNames({ message, code }: SqlError): string[] {
-  if (code === '42P10' && message.includes('ON CONFLICT')) return [UNIQUE_KEY];
-  const operator = /^operator does not exist: .*?([-+*/<>=~!@#%^&|`?]+)/.exec(message);
-  if (operator) return [operator[1] ?? ''];
-  const withoutClass = /^data type (\S+).* has no default operator class for access method "(.+)"/.exec(message);
-  if (withoutClass) return withoutClass.slice(1);
-  const named =
-    /^invalid input value for enum (.+?):/.exec(message) ??
-    /^(?:function|procedure) (.+?)\(.*\) does not exist/.exec(message) ??
-    /^could not find a function named "(.+)"/.exec(message) ??
-    /^(?:Catalog|Binder) Error: .*?(?:with name|column(?: named)?) "?([^\s"]+)/.exec(message) ??
-    /^[a-z -]+?"(.+?)".* does not exist/.exec(message) ??
-    /^(?:column|type) (\S+) does not exist/.exec(message) ??
-    /^(?:record "\w+" has no field|column) "(.+?)"(?: named in key| specified in USING|$)/.exec(message);
-  const full = named?.[1]?.replaceAll('"', '').replace(/\[\]$/, '').toLowerCase();
-  if (!full) return [];
+function missingNames(error: SqlError, sql: string): string[] {
+  if (error.is('missing_unique_key')) return [UNIQUE_KEY];
+  const full = error.fields.missing?.toLowerCase();
+  if (!full) return error.is('missing_object') ? typesNamedBy(error, sql) : [];
   const bare = full.slice(full.lastIndexOf('.') + 1);
   // A schema is missed when a function in it is called.
-  return code === '42883' || code === '3F000' ? [full, bare, `${bare}(…)`] : [full, bare];
+  return error.is('missing_function', 'missing_schema') ? [full, bare, `${bare}(…)`] : [full, bare];
+}
+
+/** The type of a routine's argument is not set off in a message, so it is looked up in the statement. */
+function typesNamedBy({ message }: SqlError, sql: string): string[] {
+  const types = findAll(tryParse(sql), 'FunctionParameter').map(({ argType }) => lastName(argType?.names));
+  return types.filter((name) => wordsOf(message).includes(name));
 }
 
 function matches(pattern: string, name: string): boolean {
@@ -38,9 +34,9 @@ function matches(pattern: string, name: string): boolean {
  */
 export function gapBehind(error: SqlError, sql: string, gaps: SchemaGap[]): SchemaGap | null {
   const words = wordsOf(`${error.message} ${sql}`);
-  const isMismatch = error.code === '42804' || error.message.startsWith('operator does not exist');
-  const missing = [...missingNames(error), ...(isMismatch ? words.map(typeOfColumn) : [])];
-  const [isColumn, isRelation] = [error.code === '42703', error.code === '42P01'];
+  const isMismatch = error.is('type_mismatch', 'missing_operator');
+  const missing = [...missingNames(error, sql), ...(isMismatch ? words.map(typeOfColumn) : [])];
+  const [isColumn, isRelation] = [error.is('missing_column'), error.is('missing_table')];
   // An index is dropped without naming its table.
   const namesItsTable = isColumn || isRelation || isMismatch || missing[0] === UNIQUE_KEY;
   const inReach = gaps.filter(
@@ -57,10 +53,11 @@ export function gapBehind(error: SqlError, sql: string, gaps: SchemaGap[]): Sche
   return inReach.find(defines) ?? inReach.find(mayDefine) ?? (isRunners ? runnerGap : null);
 }
 
-/** Whether a statement failed only because the clone is unprivileged or lacks an extension. */
-export function isCloneLimit({ code, message }: SqlError): boolean {
-  return (
-    code === '42501' ||
-    /^(extension ".*" is not available|(role|language|tablespace) ".*" does not exist)/.test(message)
-  );
+/** An error as a gap stores it. */
+export function gapCause({ message, kind, code, fields }: SqlError): Pick<SchemaGap, 'reason' | 'error'> {
+  return { reason: message.split('\n')[0] ?? '', error: { kind, code, missing: fields.missing } };
+}
+
+export function errorOfGap({ reason, error }: SchemaGap): SqlError {
+  return new SqlError(reason, error?.kind ?? 'other', { missing: error?.missing }, error?.code ?? '');
 }

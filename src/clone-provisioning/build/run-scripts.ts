@@ -1,11 +1,11 @@
 import { lineFinder } from '../../sql/lines.js';
 import { splitStatements, type ParsedPiece } from '../../sql/split.js';
 import { as } from '../../sql/walk.js';
+import type { Adaptation } from '../dialect.js';
 import { SqlError, type Clone, type Result } from '../engine.js';
 import type { SchemaGap, Script } from '../../discovery/project/schema-project.js';
-import { adaptStatement, type Adapted } from './adapt-statement.js';
 import { definedBy, removedBy } from '../../discovery/project/defined-objects.js';
-import { namesOfExtension, provideExtension, readStandIns } from './extensions.js';
+import { gapCause } from './gap-behind.js';
 import { outsideTransaction, type Prepared } from './outside-transaction.js';
 
 /** What building has come to so far. */
@@ -22,44 +22,39 @@ const MAX_TRANSACTION = 2000;
 /** Runs one script as far as it will go. */
 class ScriptRun {
   private readonly lineOf: (offset: number) => number;
-  private readonly settings = new Set<string>();
+  private readonly resets = new Set<string>();
   private pending: Prepared[] = [];
 
   constructor(
     private readonly clone: Clone,
     private readonly script: Script,
     private readonly log: BuildLog,
-    private readonly standIns: Set<string>,
   ) {
     this.lineOf = lineFinder(script.sql);
   }
 
   async run(): Promise<void> {
     for (const piece of splitStatements(this.script.sql)) {
-      const { sql, extensions } = this.adapt(piece);
+      const { sql, extensions, reset } = await this.adapt(piece);
+      if (reset) this.resets.add(reset);
       if (extensions.length > 0 || piece.copyData !== undefined) await this.flush();
       for (const extension of extensions) {
-        const error = await provideExtension(this.clone, extension);
-        if (error) await this.noteMissingExtension(piece, extension.name, error);
+        const error = await extension.provide();
+        if (error) this.noteMissingExtension(piece, extension, error);
       }
       if (piece.copyData !== undefined) await this.copy(piece, piece.copyData);
       else if (sql !== null) this.pending.push({ piece, sql });
     }
     await this.flush();
     // A stored template keeps no settings, so none may outlive its script.
-    const resets = [...this.settings].map((name) => ({ sql: `RESET "${name.replaceAll('"', '""')}"` }));
-    if (resets.length > 0) await this.clone.batch(resets);
+    if (this.resets.size > 0) await this.clone.batch([...this.resets].map((sql) => ({ sql })));
   }
 
-  private adapt({ sql, tree }: ParsedPiece): Adapted {
+  private async adapt({ sql, tree }: ParsedPiece): Promise<Adaptation> {
     // Transactions are opened here, and privileges mean nothing to the one role that owns everything.
     const kind = as(tree, 'TransactionStmt')?.kind ?? '';
     if (/BEGIN|START|COMMIT/.test(kind) || as(tree, 'GrantStmt')) return { sql: null, extensions: [] };
-    if (this.clone.dialect !== 'postgres') return { sql, extensions: [] };
-    const setting = as(tree, 'VariableSetStmt');
-    const adapted = adaptStatement(sql, tree, this.standIns);
-    if (adapted.sql && setting?.name && setting.name !== 'search_path') this.settings.add(setting.name);
-    return adapted;
+    return this.clone.dialect.adapt?.(this.clone, sql, tree) ?? { sql, extensions: [] };
   }
 
   /** Tries the waiting statements as one transaction, which is quickest and is what LOCK and deferred keys need. */
@@ -68,7 +63,7 @@ class ScriptRun {
     this.pending = [];
     if (statements.length === 0) return;
     if (
-      this.clone.dialect === 'postgres' &&
+      this.clone.dialect.can.implicitTransactions &&
       statements.length <= MAX_TRANSACTION &&
       statements.every(({ piece }) => piece.tree)
     ) {
@@ -113,16 +108,13 @@ class ScriptRun {
     return { file: this.script.file, line: this.script.line + this.lineOf(piece.start) - 1 };
   }
 
-  private async noteMissingExtension(piece: ParsedPiece, name: string, { message: reason }: SqlError): Promise<void> {
-    for (const type of await readStandIns(this.clone)) this.standIns.add(type);
-    if (this.log.gaps.some((gap) => gap.reason === reason)) return;
-    this.log.gaps.push({
-      ...this.place(piece),
-      objects: [name],
-      mayDefine: namesOfExtension(name),
-      sqlstate: '0A000',
-      reason,
-    });
+  private noteMissingExtension(
+    piece: ParsedPiece,
+    { name, defines }: Adaptation['extensions'][number],
+    error: SqlError,
+  ): void {
+    if (this.log.gaps.some((gap) => gap.reason === error.message)) return;
+    this.log.gaps.push({ ...this.place(piece), objects: [name], mayDefine: defines, ...gapCause(error) });
   }
 
   private note(piece: ParsedPiece, result: Result | SqlError | null | undefined): void {
@@ -131,15 +123,10 @@ class ScriptRun {
     else if (wasMissing && as(piece.tree, 'DropStmt')) return;
     else {
       // What exists already is not missing.
-      const exists =
-        / already exists/.test(result.message) && !as(piece.tree, 'AlterTableStmt') && !as(piece.tree, 'DoStmt');
+      const isThere = result.is('already_exists') || (result.is('duplicate_column') && as(piece.tree, 'RenameStmt'));
+      const exists = isThere && !as(piece.tree, 'AlterTableStmt') && !as(piece.tree, 'DoStmt');
       const defined = exists ? { objects: [] } : definedBy(piece.sql, piece.tree);
-      this.log.gaps.push({
-        ...this.place(piece),
-        ...defined,
-        sqlstate: result.code,
-        reason: result.message.split('\n')[0] ?? '',
-      });
+      this.log.gaps.push({ ...this.place(piece), ...defined, ...gapCause(result) });
     }
   }
 
@@ -174,20 +161,9 @@ export class ScriptStopped extends Error {
 /** Runs scripts in order, going on after errors, which become gaps after those in `before`. */
 export async function runScripts(clone: Clone, scripts: Script[], before: BuildLog): Promise<BuildLog> {
   const log = { gaps: [...before.gaps], ran: before.ran };
-  const isPostgres = clone.dialect === 'postgres';
-  const standIns = isPostgres && log.gaps.length > 0 ? await readStandIns(clone) : new Set<string>();
   for (const script of scripts) {
-    const movesPath = isPostgres && /search_path/i.test(script.sql);
-    const path = movesPath ? await searchPath(clone) : '';
-    await new ScriptRun(clone, script, log, standIns).run();
-    // Old dumps point the path at one schema after another. Where it ends up is not the application's.
-    if (movesPath && /^("")?$|pg_catalog$/.test(await searchPath(clone))) {
-      await clone.query("SELECT set_config('search_path', $1, false)", [path]);
-    }
+    const run = (): Promise<void> => new ScriptRun(clone, script, log).run();
+    await (clone.dialect.aroundScript?.(clone, script.sql, run) ?? run());
   }
   return log;
-}
-
-async function searchPath(clone: Clone): Promise<string> {
-  return (await clone.query('SHOW search_path')).rows[0]?.[0] ?? '';
 }

@@ -1,7 +1,5 @@
 import { tryParse, type Node } from '../../sql/parse.js';
 import type { Piece } from '../../sql/split.js';
-import { adaptStatement } from './adapt-statement.js';
-import { mayNameStandIn, provideExtension, readStandIns } from './extensions.js';
 import type { Clone, Limits } from '../engine.js';
 
 /**
@@ -17,14 +15,10 @@ export async function runScriptStatement(
     await clone.copyIn(piece.sql, [piece.copyData], limits);
     return true;
   }
-  if (clone.dialect !== 'postgres') {
-    await clone.query(piece.sql, undefined, limits);
-    return true;
-  }
-  const standIns = mayNameStandIn(piece.sql) ? await readStandIns(clone) : new Set<string>();
-  const { sql, extensions } = adaptStatement(piece.sql, piece.tree ?? tryParse(piece.sql), standIns);
+  const adapted = await clone.dialect.adapt?.(clone, piece.sql, piece.tree ?? tryParse(piece.sql));
+  const { sql, extensions } = adapted ?? { sql: piece.sql, extensions: [] };
   for (const extension of extensions) {
-    const error = await provideExtension(clone, extension);
+    const error = await extension.provide();
     if (error) throw error;
   }
   if (sql !== null) await clone.query(sql, undefined, { maxRows: 0, ...limits });

@@ -1,13 +1,15 @@
 import { createHash } from 'node:crypto';
 import type { Catalog } from '../../sql/catalog.js';
+import { wordsOf } from '../../sql/words.js';
 import type { Clone, Engine, Template } from '../engine.js';
 import type { SchemaGap, Script } from '../../discovery/project/schema-project.js';
-import type { BuildLog } from './run-scripts.js';
+import { gapCause } from './gap-behind.js';
+import { runScripts, ScriptStopped, type BuildLog } from './run-scripts.js';
 
 export type SchemaTemplate = Template<BuildLog & { catalog: Catalog }>;
 
 /** Raise it when the same scripts would build another database or other notes. */
-const FORMAT = 'schema-2';
+const FORMAT = 'schema-3';
 /** How many scripts back a stored schema is looked for. */
 const LOOK_BACK = 60;
 
@@ -34,10 +36,6 @@ export async function templateAfter<Notes extends BuildLog>(
 ): Promise<Template<Notes>> {
   const stored = await engine.findTemplate<Notes>(key);
   if (stored) return stored;
-  const [{ runScripts, ScriptStopped }, { wordsOf }] = await Promise.all([
-    import('./run-scripts.js'),
-    import('../../sql/words.js'),
-  ]);
   const stopped: SchemaGap[] = [];
   for (let left = scripts; ;) {
     const before = { gaps: [...(parent?.notes.gaps ?? []), ...stopped], ran: parent?.notes.ran ?? 0 };
@@ -50,14 +48,8 @@ export async function templateAfter<Notes extends BuildLog>(
     } catch (error) {
       if (!(error instanceof ScriptStopped)) throw error;
       const { file, line, sql } = error.script;
-      stopped.push({
-        file,
-        line,
-        objects: [],
-        mayDefine: wordsOf(sql),
-        reason: `left out: ${error.message}`,
-        sqlstate: error.cause.code,
-      });
+      const cause = { ...gapCause(error.cause), reason: `left out: ${error.message}` };
+      stopped.push({ file, line, objects: [], mayDefine: wordsOf(sql), ...cause });
       left = left.filter((script) => script !== error.script);
     }
   }
@@ -69,7 +61,7 @@ export async function schemaTemplate(
   parent: SchemaTemplate | null,
   scripts: Script[],
 ): Promise<SchemaTemplate> {
-  const start = parent?.key ?? keyOf(FORMAT, engine.dialect);
+  const start = parent?.key ?? keyOf(FORMAT, engine.dialect.name);
   const keys = keyChain(start, scripts);
   let [from, done] = [parent, 0];
   for (let count = keys.length; count > Math.max(0, keys.length - LOOK_BACK) && done === 0; count--) {
@@ -77,8 +69,8 @@ export async function schemaTemplate(
     if (stored) [from, done] = [stored, count];
   }
   if (from && done === scripts.length) return from;
-  return templateAfter(engine, keys.at(-1) ?? start, from, scripts.slice(done), async (clone, log) => {
-    const { readCatalog } = await import('./read-catalog.js');
-    return { ...log, catalog: await readCatalog(clone) };
-  });
+  return templateAfter(engine, keys.at(-1) ?? start, from, scripts.slice(done), async (clone, log) => ({
+    ...log,
+    catalog: await engine.dialect.readCatalog(clone),
+  }));
 }

@@ -1,5 +1,4 @@
-import type { Clone } from '../engine.js';
-import { readTypeName } from '../engines/duckdb/type-names.js';
+import type { SqlDialect } from '../../sql/dialect.js';
 import { NO_VALUE } from './csv/cell-reader.js';
 import { plainDate } from './csv/date-spelling.js';
 import { guessLayout } from './csv/layout.js';
@@ -44,18 +43,12 @@ async function csvColumns(file: DataFile): Promise<InferredColumn[]> {
   return columns.filter(({ name }) => name);
 }
 
-function postgresType(duckType: string): string {
-  const { baseType, isArray } = readTypeName(duckType);
-  if (baseType === 'struct' || baseType === 'map') return 'jsonb';
-  return duckType.startsWith('DECIMAL') ? duckType : (baseType === 'enum' ? 'text' : baseType) + (isArray ? '[]' : '');
-}
-
 /** The columns of a CSV or Parquet file, with the types that its values show. */
-export async function inferColumns(file: DataFile, dialect: Clone['dialect']): Promise<InferredColumn[]> {
+export async function inferColumns(file: DataFile, dialect: SqlDialect): Promise<InferredColumn[]> {
   if (file.format === 'csv') return csvColumns(file);
   const { withParquet } = await import('./parquet/parquet-file.js');
   const columns = await withParquet(file, async (parquet) => parquet.columns);
-  return dialect === 'duckdb' ? columns : columns.map(({ name, type }) => ({ name, type: postgresType(type) }));
+  return columns.map(({ name, type }) => ({ name, type: dialect.parquetType(type) }));
 }
 
 /** Statements that create a table. Plain names are put in lower case, so that SQL needs no quotes for them. */
@@ -66,7 +59,7 @@ export function createTableSql(name: string, columns: InferredColumn[], schema?:
 }
 
 /** A schema for data that comes without one: a table for each CSV or Parquet file, and a script's own DDL. */
-export async function inferSchema(source: DataSource, dialect: Clone['dialect']): Promise<string> {
+export async function inferSchema(source: DataSource, dialect: SqlDialect): Promise<string> {
   let ddl = '';
   for (const file of source.files) {
     if (file.format === 'sql') {

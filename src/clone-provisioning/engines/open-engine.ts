@@ -1,16 +1,35 @@
-import { UserError } from '../../schemas/user-error.js';
+import type { EngineName } from '../../schemas/config.js';
+import { ENGINE_NAMES } from '../../schemas/engine-names.js';
+import type { DialectName } from '../../sql/dialect.js';
 import type { Engine, EngineOptions } from '../engine.js';
 
-/** Opens the engine that `options` asks for. Each one's driver is loaded only here, and only when it is used. */
-export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
-  const name = options.engine ?? (options.cloneUrl ? 'postgres' : 'pglite');
-  if (name === 'duckdb') return (await import('./duckdb/duckdb-engine.js')).openDuckDb(options);
-  if (name === 'pglite') return (await import('./pglite/pglite-engine.js')).openPglite(options);
-  if (!options.cloneUrl) {
-    throw new UserError(
-      'The postgres engine needs a server to make clones on.',
-      'Pass --clone-url or set QUERYDOC_CLONE_URL, or use --engine pglite.',
-    );
-  }
-  return (await import('./postgres/postgres-engine.js')).openPostgres(options.cloneUrl, options);
+/** The registry of engines. Each one's driver is loaded only when it is opened. */
+const ENGINES: Record<EngineName, [DialectName, (options: EngineOptions) => Promise<Engine>]> = {
+  pglite: ['postgres', async (options) => (await import('./postgres/pglite/pglite-engine.js')).openPglite(options)],
+  postgres: [
+    'postgres',
+    async (options) => (await import('./postgres/server/postgres-engine.js')).openPostgres(options),
+  ],
+  duckdb: ['duckdb', async (options) => (await import('./duckdb/duckdb-engine.js')).openDuckDb(options)],
+};
+
+export function dialectOfEngine(name: EngineName): DialectName {
+  return ENGINES[name][0];
+}
+
+/** The first engine that speaks a dialect. */
+export function engineOfDialect(dialect: DialectName): EngineName | undefined {
+  return ENGINE_NAMES.find((name) => dialectOfEngine(name) === dialect);
+}
+
+export function isExecutable(dialect: DialectName): boolean {
+  return engineOfDialect(dialect) !== undefined;
+}
+
+export function usesCloneServer({ engine = 'postgres', cloneUrl }: EngineOptions): boolean {
+  return Boolean(cloneUrl) && engine === 'postgres';
+}
+
+export function openEngine(options: EngineOptions = {}): Promise<Engine> {
+  return ENGINES[options.engine ?? (options.cloneUrl ? 'postgres' : 'pglite')][1](options);
 }

@@ -53,7 +53,7 @@ export async function applyStatistics(
   statistics: Statistics,
   tables: string[],
 ): Promise<void> {
-  if (clone.dialect !== 'postgres') return;
+  if (!clone.dialect.can.plannerStatistics) return;
   const known = catalog.tables
     .filter(({ key, partitionOf }) => tables.includes(key) || tables.includes(partitionOf?.parent ?? ''))
     .flatMap((table) => {

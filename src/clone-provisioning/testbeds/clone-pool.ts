@@ -1,5 +1,4 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { quoteLiteral } from '../../sql/quote.js';
 import { SqlError, type Clone, type Engine, type Template } from '../engine.js';
 
 /** How to make a clone. Clones with one key can be used in each other's place. */
@@ -15,23 +14,12 @@ interface Held {
   clone: Clone;
   generation: number;
   /** Puts the session back as it was opened. */
-  reset: string | null;
+  reset?: string;
   drop(): Promise<void>;
 }
 
 const borrowing = new AsyncLocalStorage<true>();
 const pools = new WeakMap<Engine, ClonePool>();
-
-async function resetScript(clone: Clone): Promise<string | null> {
-  if (clone.dialect !== 'postgres') return null;
-  const { rows } = await clone.query(
-    "SELECT name, setting FROM pg_settings WHERE source = 'session' AND context = 'user' AND name NOT LIKE 'transaction\\_%'",
-  );
-  const settings = rows.map(
-    ([name = '', value = '']) => `set_config(${quoteLiteral(name)}, ${quoteLiteral(value)}, false)`,
-  );
-  return `CLOSE ALL; DEALLOCATE ALL; DISCARD TEMP; RESET ALL; SELECT ${[...settings, 'pg_advisory_unlock_all()'].join(', ')}`;
-}
 
 /** The clones that the testbeds of one engine keep open between uses. */
 export class ClonePool {
@@ -39,12 +27,8 @@ export class ClonePool {
   private idle: Held[] = [];
   private busy = 0;
   private readonly queues = new Map<string, Promise<unknown>>();
-  private readonly capacity: number;
 
-  private constructor(private readonly engine: Engine) {
-    // A PGlite clone is a process of several hundred megabytes.
-    this.capacity = engine.name === 'pglite' ? 2 : 4;
-  }
+  private constructor(private readonly engine: Engine) {}
 
   static of(engine: Engine): ClonePool {
     const pool = pools.get(engine) ?? new ClonePool(engine);
@@ -83,7 +67,7 @@ export class ClonePool {
   }
 
   private async trim(): Promise<void> {
-    const excess = this.idle.splice(0, Math.max(0, this.idle.length + this.busy - this.capacity));
+    const excess = this.idle.splice(0, Math.max(0, this.idle.length + this.busy - (this.engine.maxOpenClones ?? 4)));
     await Promise.all(excess.map((held) => held.drop()));
   }
 
@@ -119,7 +103,7 @@ export class ClonePool {
       const dropped: Promise<void> = this.engine
         .withClone(template, async (clone) => {
           await prepare?.(clone);
-          const reset = await resetScript(clone);
+          const reset = await clone.dialect.resetScript?.(clone);
           await new Promise<void>((finish) => {
             const drop = (): Promise<void> => (finish(), dropped);
             resolve({ key, owner, clone, generation: clone.generation, reset, drop });

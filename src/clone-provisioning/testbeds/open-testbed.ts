@@ -162,7 +162,7 @@ export async function openTestbed({ engine, project, data, seed = DEFAULT_SEED }
     const { inferSchema } = await import('../data/infer-schema.js');
     scripts.push(snapshotScript('(data)', await inferSchema(data, engine.dialect)));
   }
-  if (engine.dialect === 'postgres' && project.prelude.length > 0) {
+  if (engine.can.extensions && project.prelude.length > 0) {
     scripts.unshift(snapshotScript('(prelude)', project.prelude.join(';\n')));
   }
   const schema = await ClonePool.of(engine).withRoom(() => schemaTemplate(engine, null, scripts));

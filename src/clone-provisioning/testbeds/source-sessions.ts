@@ -1,5 +1,5 @@
 import type { Clone } from '../engine.js';
-import { openSource, type Source } from '../engines/source/open-source.js';
+import { openSource, type Source } from '../engines/postgres/source/open-source.js';
 
 /** Every transaction sees one snapshot, so that writes beside it can't make two statements differ. */
 const ONE_SNAPSHOT = "SET default_transaction_isolation = 'repeatable read'";

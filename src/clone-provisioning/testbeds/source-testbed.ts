@@ -7,7 +7,7 @@ import type { SourceSessions } from './source-sessions.js';
 /** A testbed whose rows are those of an existing database, only ever read. Searches run on a clone of its schema. */
 export async function openSourceTestbed(engine: Engine, sessions: SourceSessions, seed?: number): Promise<Testbed> {
   const copy = await openTestbedFromSql(engine, await sessions.lend(dumpSchema), { seed });
-  const refuse = (): Promise<never> => Promise.reject(new SqlError('the source database is read-only', '25006'));
+  const refuse = (): Promise<never> => Promise.reject(new SqlError('the source database is read-only', 'read_only'));
   return {
     engine,
     key: copy.key,

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { importedDrivers } from '../../extract/dialects.js';
+import { importedDrivers } from '../../sql/dialects/recognise.js';
 import type { SchemaGap, Script } from '../project/schema-project.js';
 import { toCandidate, type Candidate, type Search } from '../scripts/candidate.js';
 import { versionOf } from '../scripts/migration-files.js';

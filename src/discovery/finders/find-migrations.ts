@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { DEFAULT_DIALECT } from '../../sql/dialect.js';
 import { mentions } from '../../sql/phrases.js';
 import { snapshotScript, type Script } from '../project/schema-project.js';
 import { toCandidate, type Candidate, type Search } from '../scripts/candidate.js';
@@ -145,7 +146,7 @@ export async function readFolder(
   const scripts = isPlain ? arrange(root, ordered) : ordered;
   const candidate = await toCandidate(search, {
     ...reading,
-    ...(variants.length > 0 && { dialect: 'postgres' }),
+    ...(variants.length > 0 && { dialect: DEFAULT_DIALECT }),
     root,
     tool: tool.name,
     form: scripts.some(({ kind }) => kind !== 'snapshot') ? 'migrations' : 'snapshot',

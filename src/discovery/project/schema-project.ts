@@ -1,5 +1,6 @@
-import type { Dialect } from '../../extract/statement.js';
 import type { TransactionMode } from '../../schemas/config.js';
+import { DEFAULT_DIALECT, type DialectName } from '../../sql/dialect.js';
+import type { ErrorKind } from '../../sql/dialects/standard/error-kinds.js';
 
 /** One file, or one literal in a source file, that builds part of a schema. */
 export interface Script {
@@ -23,7 +24,7 @@ export interface SchemaProject {
   root: string;
   /** Such as `plain`, `goose`, `flyway` or `prisma`. */
   tool: string;
-  dialect: Dialect;
+  dialect: DialectName;
   /** What its tool would have made first: schemas, `search_path`, its own tables. */
   prelude: string[];
   /** In the order that its tool runs them. */
@@ -59,13 +60,13 @@ export interface SchemaGap {
   table?: string;
   /** Names that it may have defined, when it can't be told which. A `*` stands for any text. */
   mayDefine?: string[];
-  /** The SQLSTATE of the statement that failed. */
-  sqlstate?: string;
+  /** Of the error that the statement failed with. */
+  error?: { kind: ErrorKind; code: string; missing?: string };
 }
 
 export function emptyProject(): SchemaProject {
   const nothing = { prelude: [], scripts: [], files: [], variables: {}, gaps: [] };
-  return { root: '.', tool: 'plain', dialect: 'postgres', postgresVersion: null, ...nothing };
+  return { root: '.', tool: 'plain', dialect: DEFAULT_DIALECT, postgresVersion: null, ...nothing };
 }
 
 export function snapshotScript(file: string, sql: string, id = file): Script {

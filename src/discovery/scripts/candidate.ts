@@ -1,4 +1,5 @@
-import type { AnyDialect } from '../../extract/dialects.js';
+import { DEFAULT_DIALECT } from '../../sql/dialect.js';
+import type { AnyDialect } from '../../sql/dialects/recognise.js';
 import type { SchemaGap, Script } from '../project/schema-project.js';
 import { dialectOfPath, dialectOfScripts, likelyDialect } from './dialects.js';
 import { expandIncludes } from './includes.js';
@@ -53,9 +54,9 @@ export async function toCandidate({ repository, variables: given }: Search, foun
     prelude: found.prelude ?? [],
     dialect:
       found.dialect ??
-      (shown === 'postgres' ? shown : (byPath ?? shown)) ??
+      (shown === DEFAULT_DIALECT ? shown : (byPath ?? shown)) ??
       (await likelyDialect(repository.tree, found.root, texts)) ??
-      'postgres',
+      DEFAULT_DIALECT,
     files: [...new Set([...found.files, ...included])],
     scripts,
     variables,

@@ -1,12 +1,10 @@
 import type { FileTree } from '../../extract/change-source.js';
-import { dialectInName, dialectInSyntax, type AnyDialect } from '../../extract/dialects.js';
+import { DEFAULT_DIALECT } from '../../sql/dialect.js';
+import { dialectInName, dialectInSyntax, type AnyDialect, DIALECTS, SIGNS } from '../../sql/dialects/recognise.js';
 import { projectDialect } from '../../extract/changes/project-dialect.js';
 import { mentions } from '../../sql/phrases.js';
 import { bareCode } from '../../sql/tokens.js';
 import { splitStatements } from '../../sql/split.js';
-
-/** SQLite takes any type name, so its schemas often have no syntax of their own. */
-const SQLITE_HABITS = /\b(strftime|datetime|unixepoch)\s*\(\s*('|\))|[(,]\s*\w+\s+blob\s*(,|\)|not|primary)/i;
 
 /** The dialect that a path speaks of, also within a longer word such as `storesqlite`. */
 export function dialectOfPath(path: string): AnyDialect | undefined {
@@ -15,7 +13,7 @@ export function dialectOfPath(path: string): AnyDialect | undefined {
 
 /** The dialect of a provider or engine in a tool's config. */
 export function dialectNamed(name: string): AnyDialect | undefined {
-  return dialectOfPath(name.replace('cockroachdb', 'postgres'));
+  return dialectOfPath(name.replace('cockroachdb', DEFAULT_DIALECT));
 }
 
 /** Enough of a script to tell its dialect, without the blank lines that slow the search down. */
@@ -32,13 +30,13 @@ function firstScript(texts: string[]): string {
 export function dialectOfScripts(texts: string[]): AnyDialect | undefined {
   const first = firstScript(texts);
   const shown = dialectInSyntax(openingLines(first)) ?? undefined;
-  // A column may be called `engine`.
-  return shown === 'mysql' && splitStatements(first).every(({ tree }) => tree) ? undefined : shown;
+  return shown && SIGNS[shown].hasWeakSyntax && splitStatements(first).every(({ tree }) => tree) ? undefined : shown;
 }
 
 /** For scripts that show no syntax of their own. A Go or Rust program has to list the driver that it uses. */
 export async function likelyDialect(tree: FileTree, root: string, texts: string[]): Promise<AnyDialect | undefined> {
-  if (texts.some((text) => dialectInSyntax(openingLines(text)) === 'postgres')) return undefined;
-  if (SQLITE_HABITS.test(bareCode(openingLines(firstScript(texts))))) return 'sqlite';
-  return (await projectDialect(tree, `${root}/any.rs`)) ?? projectDialect(tree, `${root}/any.go`);
+  if (texts.some((text) => dialectInSyntax(openingLines(text)) === DEFAULT_DIALECT)) return undefined;
+  const code = bareCode(openingLines(firstScript(texts)));
+  const byHabit = DIALECTS.find((dialect) => SIGNS[dialect].habits?.test(code));
+  return byHabit ?? (await projectDialect(tree, `${root}/any.rs`)) ?? projectDialect(tree, `${root}/any.go`);
 }

@@ -1,3 +1,4 @@
+import { DEFAULT_DIALECT } from '../../sql/dialect.js';
 import { dialectOfPath } from './dialects.js';
 import { blank } from './migration-files.js';
 
@@ -6,7 +7,7 @@ const ACTION = /\{\{-?\s*(if\s|with\s|range\s|else\b|end\b|\/\*|\$\w+\s*:=)(.*?)
 /** A test of the dialect is answered for PostgreSQL. Any other is taken as true. */
 function holds(condition: string): boolean {
   const dialects = condition.split(/\s+/).flatMap((word) => dialectOfPath(word) ?? []);
-  return dialects.length === 0 || dialects.includes('postgres') !== /\b(not|ne)\b/.test(condition);
+  return dialects.length === 0 || dialects.includes(DEFAULT_DIALECT) !== /\b(not|ne)\b/.test(condition);
 }
 
 /** Keeps one branch of each of a Go template's conditions, and drops its definitions and comments. */

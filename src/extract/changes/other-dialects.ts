@@ -1,11 +1,12 @@
 import type { StatementClass } from '../../schemas/finding.js';
 import { classify } from '../../sql/classify.js';
+import { SIGNS } from '../../sql/dialects/recognise.js';
 import { tryParse } from '../../sql/parse.js';
 import { predicatesOf } from '../../sql/predicates.js';
 import { tablesOf } from '../../sql/tables.js';
 import { plainLexemes } from '../../sql/tokens.js';
 import { profileOf } from './similarity.js';
-import type { Dialect, Statement } from '../statement.js';
+import type { Statement } from '../statement.js';
 
 export interface ForeignFacts {
   class: StatementClass;
@@ -20,14 +21,6 @@ interface ForeignParser {
 
 type Ast = Record<string, unknown>;
 
-/** node-sql-parser's build for each dialect. It has none for ClickHouse, whose plainer queries read as MySQL. */
-const BUILDS: Partial<Record<Dialect, string>> = {
-  mysql: 'mysql',
-  sqlite: 'sqlite',
-  bigquery: 'bigquery',
-  tsql: 'transactsql',
-  clickhouse: 'mysql',
-};
 const CLASSES: Record<string, StatementClass> = {
   select: 'SELECT',
   insert: 'INSERT',
@@ -78,7 +71,7 @@ function factsOf(ast: unknown): Omit<ForeignFacts, 'class'> {
 }
 
 async function parseForeign({ sql, dialect }: Statement): Promise<unknown> {
-  const build = BUILDS[dialect];
+  const build = SIGNS[dialect].grammar;
   let depth = 0;
   const isDeep = plainLexemes(sql).some(
     (token) => (depth += Number(token === '(') - Number(token === ')')) > MAX_DEPTH,

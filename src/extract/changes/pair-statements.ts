@@ -1,3 +1,4 @@
+import { DEFAULT_DIALECT } from '../../sql/dialect.js';
 import { contentHash } from '../../sql/fingerprint.js';
 import { isSqlFile } from '../file-kinds.js';
 import { likelyMatches, profileOf, similarity, type Match } from './similarity.js';
@@ -46,8 +47,8 @@ function swapsParams([{ paramNames: before }, { paramNames: after }]: Pair): boo
 
 /** A statement that was valid PostgreSQL doesn't become another dialect by taking on that one's syntax. */
 function unexcused(old: Statement, now: Statement): Statement {
-  const wasValid = old.dialect === 'postgres' && !old.syntaxError && !old.guessed;
-  return wasValid && now.errorAsPostgres ? { ...now, dialect: 'postgres', syntaxError: now.errorAsPostgres } : now;
+  const wasValid = old.dialect === DEFAULT_DIALECT && !old.syntaxError && !old.guessed;
+  return wasValid && now.errorAsPostgres ? { ...now, dialect: DEFAULT_DIALECT, syntaxError: now.errorAsPostgres } : now;
 }
 
 /** The statements of both revisions that have no partner yet. */

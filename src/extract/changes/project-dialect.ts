@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { FileTree } from '../change-source.js';
-import { driversIn, type AnyDialect } from '../dialects.js';
+import { driversIn, type AnyDialect, DIALECTS, SIGNS } from '../../sql/dialects/recognise.js';
 import { readText } from '../read-text.js';
 
 const MANIFESTS: [source: RegExp, names: string[]][] = [
@@ -12,8 +12,6 @@ const MANIFESTS: [source: RegExp, names: string[]][] = [
   [/\.rs$/, ['Cargo.toml']],
   [/\.php$/, ['composer.json']],
 ];
-/** An application keeps its own tables in one of these. A warehouse's driver says nothing of its other queries. */
-const MAIN_DATABASES: AnyDialect[] = ['postgres', 'mysql', 'sqlite', 'tsql'];
 const NOT_A_DEPENDENCY = /.*\/\/ indirect$|^\s*#.*|^\s*"?description"?\s*[:=].*/gm;
 
 const known = new WeakMap<FileTree, Map<string, Promise<AnyDialect[]>>>();
@@ -33,7 +31,7 @@ export async function projectDialect(tree: FileTree, path: string): Promise<AnyD
   for (let folder = path; names && folder !== posix.dirname(folder);) {
     folder = posix.dirname(folder);
     const drivers = await Promise.all(names.map((name) => driversOf(tree, posix.join(folder, name))));
-    const main = MAIN_DATABASES.filter((dialect) => drivers.flat().includes(dialect));
+    const main = DIALECTS.filter((dialect) => SIGNS[dialect].isMainDatabase && drivers.flat().includes(dialect));
     if (main.length > 0) return main.length === 1 ? main[0] : undefined;
   }
   return undefined;

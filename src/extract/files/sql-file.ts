@@ -1,9 +1,10 @@
+import { DEFAULT_DIALECT } from '../../sql/dialect.js';
 import { opensAsDdl, opensWith } from '../../sql/phrases.js';
 import type { Span } from '../../sql/text-edits.js';
 import { endsInComment } from '../../sql/tokens.js';
 import { openingOf } from '../../sql/words.js';
 import { StatementBuilder } from '../build-statement.js';
-import { dialectInName, dialectInSyntax, type AnyDialect } from '../dialects.js';
+import { dialectInName, dialectInSyntax, type AnyDialect, SIGNS } from '../../sql/dialects/recognise.js';
 import { tooLarge } from '../limits.js';
 import type { Extractor, SourceFile } from '../extractor.js';
 import { MAX_STATEMENTS_PER_FILE } from '../limits.js';
@@ -60,8 +61,10 @@ function declaredDialect({ path, text, dialect }: SourceFile): AnyDialect | null
 /** The dialect that at least half of the statements show, when none shows PostgreSQL. */
 function sharedDialect(shown: (AnyDialect | null)[]): AnyDialect | null {
   const foreign = shown.filter(Boolean);
-  if (shown.includes('postgres')) return null;
-  return foreign.length * 2 >= shown.length ? (foreign.find((one) => one !== 'mysql') ?? foreign[0] ?? null) : null;
+  if (shown.includes(DEFAULT_DIALECT)) return null;
+  return foreign.length * 2 >= shown.length
+    ? (foreign.find((one) => one && !SIGNS[one].hasWeakSyntax) ?? foreign[0] ?? null)
+    : null;
 }
 
 function fragment({ sql, tree }: Prepared): string | null {
@@ -90,7 +93,7 @@ export const extractSqlFile: Extractor = async (file) => {
       span: { start, end },
       leadStart,
       texts: [[textPart(sql, start)]],
-      dialect: declared ?? shared ?? shown[i] ?? 'postgres',
+      dialect: declared ?? shared ?? shown[i] ?? DEFAULT_DIALECT,
       bySyntaxAlone: !declared,
       partial,
       fragment: mayBeIncluded ? fragment : undefined,

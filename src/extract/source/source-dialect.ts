@@ -1,5 +1,12 @@
+import { DEFAULT_DIALECT } from '../../sql/dialect.js';
 import type { Draft } from '../build-statement.js';
-import { dialectInName, dialectInSyntax, importedDrivers, type AnyDialect } from '../dialects.js';
+import {
+  dialectInName,
+  dialectInSyntax,
+  importedDrivers,
+  type AnyDialect,
+  SIGNS,
+} from '../../sql/dialects/recognise.js';
 import type { SourceFile } from '../extractor.js';
 import { textOf } from '../text/parts.js';
 import { bareCode } from '../../sql/tokens.js';
@@ -23,9 +30,9 @@ function sqlOf({ value }: SqlString): string {
   return value.texts.map(({ parts }) => textOf(parts)).join(';');
 }
 
-/** SQLite and DuckDB take `$1` too. Any other name or import yields to PostgreSQL's own syntax. */
+/** A name or an import yields to PostgreSQL's own syntax, unless its dialect takes that too. */
 function unlessPostgres(hint: AnyDialect | null | undefined, showsPostgres: boolean): AnyDialect | null {
-  return showsPostgres && hint !== 'sqlite' && hint !== 'duckdb' ? null : (hint ?? null);
+  return hint && (!showsPostgres || SIGNS[hint].takesDefaultSyntax) ? hint : null;
 }
 
 /** Gives a function that tells a string's dialect: by the names around it, then by its file, then by its syntax. */
@@ -33,19 +40,19 @@ export function dialectReader(file: SourceFile, strings: SqlString[]): (string: 
   const drivers = importedDrivers(file.text);
   const hasMapper = OBJECT_MAPPER.test(file.text);
   // A file that imports a foreign driver may still reach PostgreSQL through a module of its own.
-  const holdsPostgres = strings.some((string) => dialectInSyntax(sqlOf(string)) === 'postgres');
-  const isMixed = drivers.length > 1 && drivers.includes('postgres');
-  const imported = isMixed ? null : unlessPostgres(drivers[0], holdsPostgres && drivers[0] !== 'postgres');
+  const holdsPostgres = strings.some((string) => dialectInSyntax(sqlOf(string)) === DEFAULT_DIALECT);
+  const isMixed = drivers.length > 1 && drivers.includes(DEFAULT_DIALECT);
+  const imported = isMixed ? null : unlessPostgres(drivers[0], holdsPostgres && drivers[0] !== DEFAULT_DIALECT);
   return (string) => {
     const { value, functionName, surroundings, by } = string;
     if (hasMapper && isObjectQuery(string, bareCode(sqlOf(string)))) return { dialect: 'other', bySyntaxAlone: false };
     const shown = dialectInSyntax(sqlOf(string));
     const names = [file.path, functionName, value.owner, ...surroundings, by, value.variable].join('/');
-    const named = unlessPostgres(dialectInName(names), shown === 'postgres');
+    const named = unlessPostgres(dialectInName(names), shown === DEFAULT_DIALECT);
     // MySQL's quotes in a PostgreSQL project are a slip, but a warehouse is often reached with no driver.
-    const isWarehouse = shown === 'clickhouse' || shown === 'bigquery';
-    const project = shown === 'postgres' && file.dialect !== 'duckdb' ? null : file.dialect;
+    const isWarehouse = shown && SIGNS[shown].isWarehouse;
+    const project = shown === DEFAULT_DIALECT && !SIGNS[file.dialect ?? shown].overrulesDefault ? null : file.dialect;
     const known = named ?? (isWarehouse ? null : (imported ?? (drivers.length > 0 ? null : project)));
-    return { dialect: known ?? shown ?? 'postgres', bySyntaxAlone: !known && drivers.length === 0 };
+    return { dialect: known ?? shown ?? DEFAULT_DIALECT, bySyntaxAlone: !known && drivers.length === 0 };
   };
 }

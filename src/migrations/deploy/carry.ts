@@ -1,4 +1,4 @@
-import { adaptStatement } from '../../clone-provisioning/build/adapt-statement.js';
+import { adaptStatement } from '../../sql/dialects/postgres/adapt-statement.js';
 import type { ObservedStep } from '../observe/observer.js';
 import { boundaryOf } from '../observe/transactions.js';
 import { tokenize } from '../../sql/parse.js';

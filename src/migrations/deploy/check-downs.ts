@@ -1,4 +1,4 @@
-import { gapBehind, isCloneLimit } from '../../clone-provisioning/build/gap-behind.js';
+import { gapBehind } from '../../clone-provisioning/build/gap-behind.js';
 import type { Clone, SqlError } from '../../clone-provisioning/engine.js';
 import { plainLexemes } from '../../sql/tokens.js';
 import {
@@ -8,7 +8,6 @@ import {
   type SchemaDifference,
 } from '../observe/describe-schema.js';
 import { Observer } from '../observe/observer.js';
-import { isRowError } from '../observe/refused-rows.js';
 import { statementsOf } from '../observe/script-statements.js';
 import { transactionsOf } from '../observe/transactions.js';
 import type { Script } from '../../discovery/project/schema-project.js';
@@ -30,14 +29,14 @@ async function runDown(clone: Clone, { base, gaps }: Deploy, script: Script, sql
   const observer = await Observer.watch(clone, base.catalog, {
     // Only the schema is judged, so rows that stand in the way are removed.
     rowsAreGenerated: true,
-    excuses: ({ error, statement }) => isCloneLimit(error) || gapBehind(error, statement.sql, gaps) !== null,
+    excuses: ({ error, statement }) => error.isCloneLimit || gapBehind(error, statement.sql, gaps) !== null,
   });
   // A down file has its own way to leave the transaction, which we don't keep.
   const mode = plainLexemes(sql).includes('concurrently') ? 'statement' : script.transaction;
   const steps = await observer.run(transactionsOf(statementsOf({ ...script, sql }), mode));
   const { outcome, error } = steps.find((step) => step.outcome !== 'ran') ?? {};
   if (!error) return null;
-  const isOurs = outcome === 'excused' || error.hitLimit || isRowError(error);
+  const isOurs = outcome === 'excused' || error.hitLimit || error.blamesRows;
   return isOurs ? { script, unchecked: `It could not be run on the clone (${error.code}).` } : { script, error };
 }
 

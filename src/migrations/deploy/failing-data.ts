@@ -1,6 +1,5 @@
 import type { SqlError } from '../../clone-provisioning/engine.js';
 import type { ObservedStep } from '../observe/observer.js';
-import { isRowError } from '../observe/refused-rows.js';
 import type { Testbed } from '../../clone-provisioning/testbed.js';
 import type { Problem } from '../../schemas/finding.js';
 import type { Witness } from '../../schemas/rows.js';
@@ -26,7 +25,7 @@ function insertsValues(tree: ObservedStep['statement']['tree']): boolean {
 
 /** Any seed row can be made to collide and any sum to overflow. Neither tells the author anything. */
 function isFarFetched({ statement: { tree } }: ObservedStep, error: SqlError): boolean {
-  const overflows = error.code === '22003' && classify(tree) === 'UPDATE' && findAll(tree, 'TypeCast').length === 0;
+  const overflows = error.is('out_of_range') && classify(tree) === 'UPDATE' && findAll(tree, 'TypeCast').length === 0;
   return insertsValues(tree) || overflows;
 }
 
@@ -90,7 +89,7 @@ export async function searchFailingData(
     const step = found && left[found.index]?.step;
     cutShort = !found && Date.now() >= deadline;
     if (!found || !step || found.witness.row_count === 0) break;
-    if (isRowError(found.error) && !isFarFetched(step, found.error))
+    if (found.error.blamesRows && !isFarFetched(step, found.error))
       problems.set(step, allowedDataProblem(found.error, found.witness));
     if (!standsAlone(step)) break;
     left = left.filter((one) => one.step !== step);

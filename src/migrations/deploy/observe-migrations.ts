@@ -1,5 +1,5 @@
 import { definedBy } from '../../discovery/project/defined-objects.js';
-import { gapBehind, isCloneLimit } from '../../clone-provisioning/build/gap-behind.js';
+import { gapBehind } from '../../clone-provisioning/build/gap-behind.js';
 import type { Clone } from '../../clone-provisioning/engine.js';
 import { wordsOf } from '../../sql/words.js';
 import type { Failure } from '../observe/attempt.js';
@@ -57,7 +57,7 @@ function excuser({ gaps: known, needsNewerEngine }: Deploy): (failure: Failure) 
   const gaps = [...known];
   return ({ statement, error }) => {
     const { sql, tree, line, script } = statement;
-    if (!gapBehind(error, sql, gaps) && !isCloneLimit(error) && !needsNewerEngine(statement)) return false;
+    if (!gapBehind(error, sql, gaps) && !error.isCloneLimit && !needsNewerEngine(statement)) return false;
     gaps.push({ file: script.file, line, reason: error.message, ...definedBy(sql, tree) });
     return true;
   };

@@ -87,7 +87,7 @@ export async function examineSchemaChange(revisions: Revisions): Promise<SchemaC
   const { plan, base, head, statistics } = revisions;
   const differences = compareCatalogs(base.catalog, head.catalog);
   const unobserved = { plan, differences, observed: null, sizeOf: tableSizes(base, statistics, []) };
-  if (base.engine.dialect !== 'postgres') return { ...unobserved, carry: null, notes: [] };
+  if (!base.engine.can.observeMigrations) return { ...unobserved, carry: null, notes: [] };
 
   const versions = await versionsOf(revisions);
   const notes = versionNotes(versions);

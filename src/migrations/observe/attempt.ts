@@ -24,9 +24,6 @@ interface Attempt {
   failure: Failure | null;
 }
 
-/** "Cannot run inside a transaction block", and a COMMIT in a procedure that is inside one. */
-const NEEDS_NO_BLOCK = ['25001', '2D000'];
-
 /** On a small clone the planner scans for a lookup by key. Told not to, it scans only where no index serves. */
 async function steerPlanner(clone: Clone, { tree }: ScriptStatement): Promise<void> {
   const runsQueries = classify(tree) !== 'DDL' || (tree && ('CreateTableAsStmt' in tree || 'SelectStmt' in tree));
@@ -93,5 +90,5 @@ export async function attemptTransaction(session: Session, transaction: Transact
   const tree = transaction.statements[0]?.tree;
   if (tree && (isSessionControl(tree) || 'LockStmt' in tree)) return run(session, transaction, false);
   const attempt = await run(session, transaction, true);
-  return NEEDS_NO_BLOCK.includes(attempt.failure?.error.code ?? '') ? run(session, transaction, false) : attempt;
+  return attempt.failure?.error.is('needs_own_transaction') ? run(session, transaction, false) : attempt;
 }

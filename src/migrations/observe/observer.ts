@@ -3,7 +3,7 @@ import { classify } from '../../sql/classify.js';
 import type { Clone, SqlError } from '../../clone-provisioning/engine.js';
 import { attemptTransaction, type Failure, type Session } from './attempt.js';
 import type { Effect } from './effect.js';
-import { emptyTables, isRowError } from './refused-rows.js';
+import { emptyTables } from './refused-rows.js';
 import { watchTables, type WatchedTable } from './sample.js';
 import type { ScriptStatement } from './script-statements.js';
 import { searchPathOf, setSearchPath } from './search-path.js';
@@ -95,7 +95,7 @@ export class Observer {
     let last: Failure | null = failure;
     while (last && (await emptyTables(this.session, last, emptied))) last = await this.attempt(steps);
     // The rows may be the transaction's own.
-    if (last && isRowError(last.error) && withoutInserts.length < steps.length) await this.attempt(withoutInserts);
+    if (last && last.error.blamesRows && withoutInserts.length < steps.length) await this.attempt(withoutInserts);
   }
 
   /** Runs these steps as their transaction. A step keeps the effect of the first time that it ran. */

@@ -3,18 +3,13 @@ import { SqlError } from '../../clone-provisioning/engine.js';
 import type { Failure, Session } from './attempt.js';
 import { oidArray } from './sample.js';
 
-/** Whether other rows could have let the statement pass: bad values, constraints, RAISE and pending triggers. */
-export function isRowError({ code }: SqlError): boolean {
-  return ['21', '22', '23', 'P0'].includes(code.slice(0, 2)) || code === '55006';
-}
-
 /** Empties the tables that the failure names, or else all of them. False when that can't help. `emptied` is kept up to date. */
 export async function emptyTables(
   { clone, watched }: Session,
   { statement, error }: Failure,
   emptied: Set<string>,
 ): Promise<boolean> {
-  if (!isRowError(error)) return false;
+  if (!error.blamesRows) return false;
   const { rows } = await clone.query(
     `SELECT relname, oid::regclass FROM pg_class WHERE oid = ANY (${oidArray(watched)}) AND relkind IN ('r', 'p')`,
   );

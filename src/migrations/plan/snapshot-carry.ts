@@ -1,4 +1,4 @@
-import { adaptStatement } from '../../clone-provisioning/build/adapt-statement.js';
+import { adaptStatement } from '../../sql/dialects/postgres/adapt-statement.js';
 import type { ScriptStatement } from '../observe/script-statements.js';
 import { tokenize } from '../../sql/parse.js';
 import { applyEdits } from '../../sql/text-edits.js';

@@ -1,10 +1,11 @@
 import { SqlError, type Clone } from '../../clone-provisioning/engine.js';
+import type { Plan } from '../../clone-provisioning/plan.js';
 import { rolledBack } from '../../clone-provisioning/rolled-back.js';
 import type { IndexAdvice } from '../../schemas/optimization.js';
 import { parseOne } from '../../sql/parse.js';
 import { quoteLiteral, quoteName } from '../../sql/quote.js';
 import { timeOverValues } from '../../verify/timing/measure.js';
-import { explain, type Plan } from '../../verify/statement/plan.js';
+import { explain } from '../../verify/statement/plan.js';
 import { medianTimes } from '../../verify/timing/timing-verdict.js';
 import { writtenName } from '../gate/premises.js';
 import { Query } from '../query/query.js';
@@ -82,7 +83,7 @@ async function bestOf(run: Run, bench: Bench, candidates: IndexCandidate[]): Pro
 /** An index that was built on the clone and made the query clearly faster. `schemaPlan` needs no rows loaded. */
 export async function adviseIndex(run: Run, schemaPlan: Plan): Promise<IndexAdvice | null> {
   const { testbed, side, options } = run;
-  if (testbed.engine.dialect !== 'postgres') return null;
+  if (!testbed.engine.can.adviseIndexes) return null;
   const candidates = indexCandidates(new Query(side.sql, parseOne(side.sql), testbed.catalog)).filter(
     ({ table }) => options.thorough || fullScansOf(schemaPlan, table, testbed.catalog).length > 0,
   );

@@ -1,3 +1,4 @@
+import type { Plan, PlanNode } from '../../clone-provisioning/plan.js';
 import { throughViews } from '../../sql/tables.js';
 import type { Catalog, Table } from '../../sql/catalog.js';
 import { quoteName } from '../../sql/quote.js';
@@ -6,7 +7,7 @@ import type { Node } from '../../sql/parse.js';
 import type { Source } from '../../sql/scope.js';
 import { as, findAll, lastName, literalText } from '../../sql/walk.js';
 import { tokensOf } from '../../sql/words.js';
-import { planNodes, type Plan, type PlanNode } from '../../verify/statement/plan.js';
+import { planNodes } from '../../verify/statement/plan.js';
 import type { Query } from '../query/query.js';
 import { comparisons } from '../query/shape.js';
 

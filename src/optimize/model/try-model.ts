@@ -1,7 +1,8 @@
+import type { Plan } from '../../clone-provisioning/plan.js';
 import type { Attempt } from '../../schemas/optimization.js';
 import { contentHash } from '../../sql/fingerprint.js';
 import { scanStatements } from '../../sql/split.js';
-import { explain, type Plan } from '../../verify/statement/plan.js';
+import { explain } from '../../verify/statement/plan.js';
 import type { Run } from '../gate/run.js';
 import { roughTime } from '../gate/screen.js';
 import { ModelError, modelFromEnv, type Model } from '../chat/client.js';

@@ -9,6 +9,7 @@ import { readText } from '../../extract/read-text.js';
 import type { Statement } from '../../extract/statement.js';
 import type { Skipped } from '../../schemas/report.js';
 import { classify } from '../../sql/classify.js';
+import type { ErrorKind } from '../../sql/dialects/standard/error-kinds.js';
 import { tokenize, tryParse } from '../../sql/parse.js';
 import { applyEdits } from '../../sql/text-edits.js';
 import { as } from '../../sql/walk.js';
@@ -19,7 +20,16 @@ import { missingName } from './missing-object.js';
 import { tryStatement } from './try-statement.js';
 
 /** Errors that say an object is missing or is there already, which earlier statements of a script can cure. */
-const OBJECT_ERRORS = ['42P01', '42703', '42883', '42704', '3F000', '42P07', '42710', '42701', '42723'];
+const OBJECT_ERRORS: ErrorKind[] = [
+  'missing_table',
+  'missing_column',
+  'missing_function',
+  'missing_operator',
+  'missing_object',
+  'missing_schema',
+  'already_exists',
+  'duplicate_column',
+];
 
 const MAX_TABLES_ELSEWHERE = 8;
 const NOT_A_MIGRATION =
@@ -77,7 +87,7 @@ async function setupElsewhere(
   side: 'base' | 'head',
   context: DatabaseContext,
 ): Promise<Setup[]> {
-  const name = error.code === '42P01' ? missingName(error) : undefined;
+  const name = error.is('missing_table') ? missingName(error) : undefined;
   if (!name || context.base.catalog.tables.some((table) => table.name === name)) return [];
   const creates = (other: Statement): boolean => {
     const tree = other.file === file ? null : tryParse(other.sql);
@@ -121,8 +131,7 @@ export async function tryInFile(
   const skipped: Skipped[] = [];
   const tried = new Set<string>();
   for (let round = 0; round <= MAX_TABLES_ELSEWHERE; round++) {
-    if (attempt.kind !== 'failed' || !OBJECT_ERRORS.includes(attempt.error.code) || tried.has(attempt.error.message))
-      break;
+    if (attempt.kind !== 'failed' || !attempt.error.is(...OBJECT_ERRORS) || tried.has(attempt.error.message)) break;
     const { error } = attempt;
     const count = scripts.length;
     if (round === 0) scripts.push(...scriptOf(await setupInFile(context.source[side], statement, context)));

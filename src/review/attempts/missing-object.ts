@@ -8,11 +8,8 @@ import { tryStatement } from './try-statement.js';
 const MAX_ASKED = 12;
 
 /** The bare name of the table or column that an error says is missing. */
-export function missingName({ code, message }: SqlError): string | undefined {
-  const name = ['42P01', '42703'].includes(code)
-    ? /^(?:relation|column) (\S+) .*not exist$/.exec(message)?.[1]
-    : undefined;
-  return name?.replaceAll('"', '').split('.').at(-1);
+export function missingName(error: SqlError): string | undefined {
+  return error.is('missing_table', 'missing_column') ? error.fields.missing?.split('.').at(-1) : undefined;
 }
 
 const tablesIn = (sql: string): string[] => {
@@ -30,7 +27,7 @@ export async function baseStatementLacking(
   context: Database,
 ): Promise<Statement | undefined> {
   const name = missingName(error);
-  const isColumn = error.code === '42703';
+  const isColumn = error.is('missing_column');
   if (!name || (isColumn && context.base.gaps.length === 0)) return undefined;
   const own = tablesIn(sql);
   const others = (await context.queries('base', [name])).filter(
@@ -38,8 +35,7 @@ export async function baseStatementLacking(
   );
   for (const other of others.slice(0, MAX_ASKED)) {
     const attempt = await tryStatement(context.base, other.sql);
-    if (attempt.kind === 'failed' && attempt.error.code === error.code && missingName(attempt.error) === name)
-      return other;
+    if (attempt.kind === 'failed' && attempt.error.is(error.kind) && missingName(attempt.error) === name) return other;
   }
   return undefined;
 }

@@ -75,14 +75,14 @@ export function mayFailOnOwnValues(sql: string, catalog: Catalog): boolean {
 }
 
 /** Whether this error comes from the write's own constants and omissions, and so from any parameters. */
-export function failsOnOwnValues({ code, fields }: SqlError, sql: string, catalog: Catalog): boolean {
+export function failsOnOwnValues({ kind, fields }: SqlError, sql: string, catalog: Catalog): boolean {
   return assignmentsIn(sql, catalog)
     .filter((one) => hasNoTrigger(one) && one.table.name === fields.table)
     .map(decidedBy)
     .some(({ columns, checks }) =>
-      code === '23502'
+      kind === 'not_null'
         ? columns.includes(fields.column ?? '')
-        : code === '23514' && checks.includes(fields.constraint ?? ''),
+        : kind === 'check' && checks.includes(fields.constraint ?? ''),
     );
 }
 
@@ -97,7 +97,7 @@ export async function leftOutColumn(testbed: Testbed, sql: string): Promise<SqlE
     if (error?.fields.column === column.name) return error;
     // The run stopped short of the column, or inserted nothing. Only a trigger could still fill it in.
     const message = `column "${column.name}" of relation "${table.name}" is NOT NULL and has no default`;
-    if (hasNoTrigger(assignment)) return new SqlError(message, '23502');
+    if (hasNoTrigger(assignment)) return new SqlError(message, 'not_null');
   }
   return null;
 }

@@ -1,11 +1,10 @@
 import { SqlError, type Clone } from '../../clone-provisioning/engine.js';
+import type { ErrorKind } from '../../sql/dialects/standard/error-kinds.js';
 import { tokenize } from '../../sql/parse.js';
 import { applyEdits } from '../../sql/text-edits.js';
 
-/** Errors that a parameter of unknown type can cause. */
-const TYPE_ERRORS = ['42P18', '42P08', '42725', '42883', '42804', '42809', '42846'];
-/** No cast causes these, so one that leads to them has cured what came before. */
-const MISSING_NAME = ['42703', '42P01'];
+const UNTYPED: ErrorKind[] = ['untyped_parameter', 'ambiguous_function'];
+const MISTYPED: ErrorKind[] = ['missing_function', 'missing_operator', 'type_mismatch'];
 const TYPES = [
   'text',
   'int4',
@@ -61,16 +60,17 @@ async function search(
   error: SqlError,
   tries: { left: number },
 ): Promise<string | null> {
-  if (!TYPE_ERRORS.includes(error.code)) return null;
+  if (!error.is(...UNTYPED, ...MISTYPED, 'wrong_type')) return null;
   const place = placeOf(withCasts(sql, casts), error);
   for (const param of suspects(withCasts(sql, casts), error).filter((one) => !casts.has(one) && sql.includes(one))) {
     for (const type of TYPES) {
       if (tries.left-- <= 0) return null;
       const more = new Map(casts).set(param, type);
       const next = await failure(clone, withCasts(sql, more));
-      if (!next || MISSING_NAME.includes(next.code)) return withCasts(sql, more);
+      // No cast causes a missing name, so one that leads to it has cured what came before.
+      if (!next || next.is('missing_column', 'missing_table')) return withCasts(sql, more);
       // A mismatch in the same place says only that this was the wrong type.
-      const isWrongType = ['42883', '42804'].includes(next.code) && placeOf(withCasts(sql, more), next) === place;
+      const isWrongType = next.is(...MISTYPED) && placeOf(withCasts(sql, more), next) === place;
       const found = !isWrongType && (await search(clone, sql, more, next, tries));
       if (found) return found;
     }
@@ -88,6 +88,6 @@ export async function withParamTypes(clone: Clone, sql: string): Promise<string 
 }
 
 /** A driver that sends its parameters' types may never meet this error. */
-export function lacksParamTypes({ code, message }: SqlError, sql: string): boolean {
-  return ['42P18', '42P08', '42725'].includes(code) && sql.includes(/\$\d+/.exec(message)?.[0] ?? '$1');
+export function lacksParamTypes({ kind, message }: SqlError, sql: string): boolean {
+  return UNTYPED.includes(kind) && sql.includes(/\$\d+/.exec(message)?.[0] ?? '$1');
 }

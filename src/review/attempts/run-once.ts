@@ -25,7 +25,7 @@ export async function runOnce(
     rolledBack(clone, () => clone.query(sql, params, { maxRows: 0, timeoutMs }));
   let sampled: Cell[] = [];
   const error = await errorOf(sampleParams(clone, catalog, sql, 1).then(([params = []]) => run((sampled = params))));
-  if (!error?.code.startsWith('42') || !sampled.includes(MADE_UP_TEXT)) return error;
+  if (!error?.blamesStatement || !sampled.includes(MADE_UP_TEXT)) return error;
   const again = await errorOf(run(sampled.map((value) => (value === MADE_UP_TEXT ? 'z' : value))));
   return again?.message === error.message ? error : null;
 }

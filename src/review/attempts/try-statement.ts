@@ -11,8 +11,6 @@ import { explain } from '../../verify/statement/plan.js';
 import type { Attempt } from '../comparison/comparison.js';
 import { withParamTypes } from './param-types.js';
 
-const NEEDS_OWN_TRANSACTION = ['25001', '2D000'];
-
 async function caught(work: Promise<Attempt>): Promise<Attempt> {
   try {
     return await work;
@@ -51,7 +49,7 @@ export async function tryStatement(
   const tree = tryParse(sql);
   if (tree && !isPlannable(tree)) {
     const attempt = await testbed.withSchema((clone) => caught(rolledBack(clone, () => run(clone, sql, tree))));
-    const needsOwn = attempt.kind === 'failed' && NEEDS_OWN_TRANSACTION.includes(attempt.error.code);
+    const needsOwn = attempt.kind === 'failed' && attempt.error.is('needs_own_transaction');
     return needsOwn ? testbed.withFresh(null, (clone) => caught(run(clone, sql, tree))) : attempt;
   }
   const planWith = async (clone: Clone, prepare?: () => Promise<void>): Promise<Attempt> => {
@@ -60,7 +58,7 @@ export async function tryStatement(
     const typed = mayNeedTypes ? await withParamTypes(clone, sql) : null;
     return typed ? plan(clone, typed, prepare) : attempt;
   };
-  if (!statistics || !tree || testbed.engine.dialect !== 'postgres') return testbed.withSchema(planWith);
+  if (!statistics || !tree || !testbed.engine.can.plannerStatistics) return testbed.withSchema(planWith);
 
   // The planner scales statistics by the pages that a table has, so an empty one would ignore them.
   const { catalog } = testbed;

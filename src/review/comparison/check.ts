@@ -1,3 +1,4 @@
+import type { Capability } from '../../clone-provisioning/engine.js';
 import type { Finding, Problem } from '../../schemas/finding.js';
 import type { Skipped } from '../../schemas/report.js';
 import type { Comparison } from './comparison.js';
@@ -34,7 +35,7 @@ interface CheckFacts {
   /** Left out for a check that costs next to nothing. Such a check runs first, whatever the budget. */
   stage?: (typeof STAGES)[number];
   /** On an engine that lacks one, the check is listed as skipped. */
-  needs?: never[];
+  needs?: Capability[];
   appliesTo(comparison: Comparison, context: DatabaseContext): boolean;
 }
 

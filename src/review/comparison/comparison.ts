@@ -1,11 +1,11 @@
 import type { SqlError } from '../../clone-provisioning/engine.js';
 import { type ResultColumn } from '../../clone-provisioning/engine.js';
+import type { Plan } from '../../clone-provisioning/plan.js';
 import type { Testbed } from '../../clone-provisioning/testbed.js';
 import type { Statement } from '../../extract/statement.js';
 import type { ObservedStep } from '../../migrations/observe/observer.js';
 import type { ScriptStatement } from '../../migrations/observe/script-statements.js';
 import type { Finding, Problem } from '../../schemas/finding.js';
-import type { Plan } from '../../verify/statement/plan.js';
 
 /** A statement where a finding points at it. */
 export interface Place {

@@ -1,6 +1,8 @@
+import { dialectOfEngine } from '../../clone-provisioning/engines/open-engine.js';
 import type { FileTree } from '../../extract/change-source.js';
 import { readText } from '../../extract/read-text.js';
 import type { Config } from '../../schemas/config.js';
+import { DEFAULT_DIALECT, type DialectName } from '../../sql/dialect.js';
 
 export const CONFIG_FILES = ['.querydoc.yml', '.querydoc.yaml'];
 
@@ -32,7 +34,8 @@ export async function pathFilter({ include, exclude }: Config): Promise<(path: s
   return (path) => included(path) && !excluded(path);
 }
 
-/** The dialect of a file that shows none of its own, when it is not PostgreSQL. */
-export function dialectOf({ engine }: Config): 'duckdb' | undefined {
-  return engine === 'duckdb' ? 'duckdb' : undefined;
+/** The dialect of a file that shows none of its own, when it is not the default one. */
+export function dialectOf({ engine }: Config): DialectName | undefined {
+  const dialect = engine && dialectOfEngine(engine);
+  return dialect === DEFAULT_DIALECT ? undefined : dialect;
 }

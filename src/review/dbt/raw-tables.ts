@@ -6,6 +6,7 @@ import { named } from '../../clone-provisioning/data/loading/match-names.js';
 import { readDuckTables } from '../../clone-provisioning/engines/duckdb/read-catalog.js';
 import type { Clone } from '../../clone-provisioning/engine.js';
 import { UserError } from '../../schemas/user-error.js';
+import { duckdbSql } from '../../sql/dialects/duckdb/duckdb-sql.js';
 import { seedFor } from './model-graph.js';
 import type { Project } from './read-project.js';
 
@@ -44,7 +45,7 @@ export async function makeRawTable(
   const withType = (column: InferredColumn): InferredColumn =>
     Object.hasOwn(types, column.name) ? { ...column, type: String(types[column.name]) } : column;
   await clone.query(
-    createTableSql(table, file ? (await inferColumns(file, 'duckdb')).map(withType) : (declared ?? [])),
+    createTableSql(table, file ? (await inferColumns(file, duckdbSql)).map(withType) : (declared ?? [])),
   );
   const catalog = { ...(await readDuckTables(clone)), functions: {} };
   if (file) await loadData(clone, catalog, { key: name, files: [{ ...file, stem: table }] });

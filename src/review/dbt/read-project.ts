@@ -68,11 +68,13 @@ function sourcesIn(document: Yaml): [string, SourceTable][] {
   );
 }
 
+const DUCKDB_ADAPTER = 'duckdb';
+
 async function runsOnDuckDb(tree: FileTree, paths: string[], profileName: unknown): Promise<boolean> {
   for (const path of paths.filter((one) => posix.basename(one) === 'profiles.yml')) {
     const profile = map((await readYaml((await readText(tree, path)) ?? ''))[String(profileName)]);
     const outputs = Object.values(map(profile.outputs));
-    if (outputs.length > 0) return outputs.every((output) => map(output).type === 'duckdb');
+    if (outputs.length > 0) return outputs.every((output) => map(output).type === DUCKDB_ADAPTER);
   }
   return false;
 }

@@ -1,6 +1,5 @@
 import type { DataSource } from '../../clone-provisioning/data-source.js';
 import { SqlError, type Engine } from '../../clone-provisioning/engine.js';
-import { readCatalog } from '../../clone-provisioning/build/read-catalog.js';
 import type { ChangeSource } from '../../extract/change-source.js';
 import type { Skipped } from '../../schemas/report.js';
 import type { Findings } from '../findings/assemble.js';
@@ -64,7 +63,7 @@ export async function reviewDbt(input: DbtInput): Promise<Findings> {
     await engine.withClone(null, async (clone) => {
       const warehouse = new Warehouse({ clone, data: input.data, seed: input.seed }, graph);
       const reviewer = new ModelReviewer(
-        { clone, catalog: await readCatalog(clone), warehouse, deadline: input.deadline },
+        { clone, catalog: await clone.dialect.readCatalog(clone), warehouse, deadline: input.deadline },
         graph,
         evidence,
       );

@@ -1,6 +1,7 @@
 import { quoted } from '../../clone-provisioning/data/loading/match-names.js';
 import { SqlError } from '../../clone-provisioning/engine.js';
 import { UserError } from '../../schemas/user-error.js';
+import { sqlstateOf } from '../../sql/dialects/standard/error-kinds.js';
 import { shortHash } from '../../sql/fingerprint.js';
 import { lexemeAt } from '../../sql/lex.js';
 import type { ModelGraph, SideName } from './model-graph.js';
@@ -111,7 +112,11 @@ export class Warehouse {
       };
     const missing = model.reads.find((name) => this.isMissing(side, name));
     if (missing)
-      return { status: 'failed', message: `It reads \`${missing}\`, which is not in the project.`, sqlstate: '42P01' };
+      return {
+        status: 'failed',
+        message: `It reads \`${missing}\`, which is not in the project.`,
+        sqlstate: sqlstateOf('missing_table'),
+      };
     let [sql, isGenerated, hasUserRows] = [withClock(model.sql, this.clock), false, false];
     for (const name of model.reads) {
       const input = await this.build(side, name);
@@ -152,13 +157,13 @@ export class Warehouse {
       detail: `The model ${name} ${why}`,
     });
     // An error met while running may quote a value from the rows.
-    const said = /^2[123]/.test(error.code) ? error.message.replace(/'[^']*'|"[^"]*"/g, '…') : error.message;
+    const said = error.blamesRows ? error.message.replace(/'[^']*'|"[^"]*"/g, '…') : error.message;
     if (error.hitLimit) return skipped('timeout', `was ${error.message}.`);
     if (isGenerated) return skipped('schema_gap', `fails on sources that have only their declared columns: ${said}`);
     const isUnknownAlias = error.message.startsWith('Referenced table');
-    if (['42501', '42P01', '3F000'].includes(error.code) && !isUnknownAlias)
+    if (error.is('permission', 'missing_table', 'missing_schema') && !isUnknownAlias)
       return skipped('schema_gap', `reads what a clone does not have: ${said}`);
-    const isWrongAnywhere = (error.code === '42703' || isUnknownAlias) && !FOREIGN_WORDS.test(error.message);
+    const isWrongAnywhere = (error.is('missing_column') || isUnknownAlias) && !FOREIGN_WORDS.test(error.message);
     if (!this.graph[side].project.runsOnDuckDb && !isWrongAnywhere)
       return skipped('other_dialect', `may be written for another warehouse. DuckDB says: ${said}`);
     return { status: 'failed', message: said, sqlstate: error.code };

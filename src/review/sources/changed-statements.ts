@@ -23,9 +23,9 @@ async function headSide(
 
 /** PostgreSQL's parser does not know all of another dialect's syntax. */
 async function describedByEngine({ testbed, statement }: Side): Promise<Partial<Finding> | undefined> {
-  if (testbed.engine.dialect !== 'duckdb') return undefined;
-  const { describeDuckStatement } = await import('../../clone-provisioning/engines/duckdb/describe-statement.js');
-  const described = await testbed.withSchema((clone) => describeDuckStatement(clone, statement.sql));
+  const { describe } = testbed.engine.dialect;
+  if (!describe) return undefined;
+  const described = await testbed.withSchema((clone) => describe(clone, statement.sql));
   return { class: described.class, tables: described.tables, lock_note: lockNote(null, described.class) };
 }
 

@@ -1,9 +1,9 @@
+import { isExecutable } from '../../clone-provisioning/engines/open-engine.js';
 import { describeForeign } from '../../extract/changes/other-dialects.js';
 import type { StatementChange } from '../../extract/statement.js';
 import type { Skipped } from '../../schemas/report.js';
 import type { Comparison } from '../comparison/comparison.js';
 import type { Found } from '../comparison/database.js';
-import { isExecutable } from '../databases/files/sort-by-database.js';
 
 /** Statements that were removed, or that are in a dialect which no engine here runs. */
 export async function unexecutedStatements(changes: StatementChange[]): Promise<Found> {

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Plan } from '../../clone-provisioning/plan.js';
 import { optionsFromConfig } from '../../optimize/gate/config-options.js';
 import { rewriteBan } from '../../optimize/gate/guard.js';
 import { judgeCandidate } from '../../optimize/gate/judge.js';
@@ -9,7 +10,7 @@ import { parseOne } from '../../sql/parse.js';
 import { rowsForTiming } from '../../verify/timing/measure.js';
 import type { Side } from '../../verify/run/pair.js';
 import { whyNotPlainRead } from '../../sql/plain-read.js';
-import { explain, type Plan } from '../../verify/statement/plan.js';
+import { explain } from '../../verify/statement/plan.js';
 import { sampleParams } from '../../verify/statement/sample-params.js';
 import { timeRuns } from '../../verify/timing/timing.js';
 import { RequestError } from '../requests/request-error.js';

@@ -18,7 +18,7 @@ const JOIN_METHODS = ['HashJoin', 'MergeJoin', 'NestLoop'];
 const isPlain = (name: string): boolean => /^\w+$/.test(name);
 
 export async function takesHints(clone: Clone): Promise<boolean> {
-  if (clone.dialect !== 'postgres') return false;
+  if (!clone.dialect.can.planHints) return false;
   return (
     (await clone.query("SELECT 1 FROM pg_settings WHERE name = 'pg_hint_plan.enable_hint' AND setting = 'on'")).rows
       .length > 0

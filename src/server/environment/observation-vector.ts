@@ -1,4 +1,5 @@
-import { planNodes, type Plan, type PlanNode } from '../../verify/statement/plan.js';
+import type { Plan, PlanNode } from '../../clone-provisioning/plan.js';
+import { planNodes } from '../../verify/statement/plan.js';
 
 interface Facts {
   plan: Plan;

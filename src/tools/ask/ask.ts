@@ -52,7 +52,7 @@ function execute(
   return testbed.withRows(ROWS, async (clone, origin) => {
     try {
       const { columns, rows } = await rolledBack(clone, async () => {
-        if (clone.dialect === 'postgres') await clone.query('SET TRANSACTION READ ONLY');
+        for (const setting of clone.dialect.makeReadOnly) await clone.query(setting);
         return clone.query(`SELECT * FROM (${sql}\n) AS answer LIMIT ${maxRows + 1}`);
       });
       return {
@@ -66,8 +66,8 @@ function execute(
       };
     } catch (error) {
       if (!(error instanceof SqlError)) throw error;
-      if (error.code === '25006') return { refusal: 'It tried to write.' };
-      const mayQuoteRows = origin === 'user' && !showUserRows && !error.code.startsWith('42') && !error.hitLimit;
+      if (error.is('read_only')) return { refusal: 'It tried to write.' };
+      const mayQuoteRows = origin === 'user' && !showUserRows && !error.blamesStatement && !error.hitLimit;
       const message = mayQuoteRows
         ? `It failed on the data, with SQLSTATE ${error.code}.`
         : [error.message, error.fields.hint].filter(Boolean).join(' ');
@@ -127,7 +127,7 @@ export async function ask(testbed: Testbed, question: string, options: AskOption
   while (answer.attempts.length < MAX_ATTEMPTS && history.length - answer.attempts.length < MAX_REPEATS) {
     const input = {
       question,
-      dialect: testbed.engine.dialect,
+      dialect: testbed.engine.dialect.name,
       ...describeSchema(retrieval),
       earlier_attempts: history,
     };

@@ -22,7 +22,7 @@ function namesIn(question: string): string[] {
 /** For each name in a question, such as "Canada", the tables whose planner statistics hold it. No table is read. */
 export async function findValueHits(clone: Clone, catalog: Catalog, question: string): Promise<string[][]> {
   const names = namesIn(question);
-  if (names.length === 0 || clone.dialect !== 'postgres') return [];
+  if (names.length === 0 || !clone.dialect.can.plannerStatistics) return [];
   const [result] = await clone.batch([{ sql: HITS, params: [JSON.stringify(names)] }]);
   const rows = result && 'rows' in result ? result.rows : [];
   const stored = askableTables(catalog).filter(({ definition }) => definition === null);

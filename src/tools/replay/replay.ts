@@ -1,3 +1,4 @@
+import { errorOfGap } from '../../clone-provisioning/build/gap-behind.js';
 import type { Testbed } from '../../clone-provisioning/testbed.js';
 import type { Replay } from '../../schemas/replay.js';
 import type { Rows } from '../../schemas/rows.js';
@@ -17,9 +18,6 @@ export interface ReplayOptions extends Omit<CompareOptions, 'deadline'> {
 
 type Runnable = Extract<Case, { pair: unknown }>;
 
-/** Errors that say the clone lacks something, not that the DDL is wrong. */
-const CLONE_LIMITS = ['0A000', '42501'];
-
 /** Without one of its constraints, a schema would let through rows that can't exist. */
 async function withOwnSchema(
   ddl: string,
@@ -28,7 +26,8 @@ async function withOwnSchema(
 ): Promise<void> {
   const testbed = await openSchema(ddl);
   try {
-    const broken = testbed.gaps.find(({ sqlstate = '' }) => !CLONE_LIMITS.includes(sqlstate));
+    // Other errors say that the clone lacks something, not that the DDL is wrong.
+    const broken = testbed.gaps.find((gap) => !errorOfGap(gap).is('unsupported', 'unavailable', 'permission'));
     if (broken) throw new UserError(`Its schema fails at line ${broken.line}: ${broken.reason}`);
     await use(testbed);
   } finally {

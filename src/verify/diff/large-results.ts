@@ -30,14 +30,9 @@ class LargeComparison {
   private comparable(i: number): string {
     const [name, digits] = [`c${i}`, this.rules[i]?.digits];
     const [old = '', now = ''] = [this.pair.before, this.pair.after].map(({ columns }) => columns[i]?.type);
-    const isPostgres = this.clone.dialect === 'postgres';
-    if (digits && !isPostgres) return `printf('%.${digits - 1}e', ${name}::double + 0)::double`;
-    if (digits) {
-      const rounded = `to_char(${name}::float8, '9${digits > 1 ? '.' : ''}${'9'.repeat(digits - 1)}EEEE')::float8`;
-      return `CASE WHEN abs(${name}::float8) < 1e308 THEN ${rounded} ELSE ${name}::float8 END`;
-    }
+    if (digits) return this.clone.dialect.roundToDigits(name, digits);
     const family = familyOf(old) === familyOf(now) ? familyOf(old) : 'other';
-    if (family === 'json') return isPostgres ? `${name}::jsonb` : `${name}::text`;
+    if (family === 'json') return this.clone.dialect.comparableJson(name);
     return family !== 'other' || (old === now && GROUPABLE.test(old)) ? name : `${name}::text`;
   }
 
@@ -47,7 +42,8 @@ class LargeComparison {
     const columns = this.rules.map((_, i) => `${this.comparable(i)} AS c${i}`).join(', ');
     const sources = parts.map(({ sql, params: own = [] }) => {
       const offset = params.push(...own) - own.length;
-      return `SELECT ${columns} FROM (${replaceParams(sql, (n) => `$${n + offset}`)}\n) AS side (${this.names})`;
+      const renumbered = replaceParams(sql, (n) => `$${n + offset}`);
+      return `SELECT ${columns} FROM ${this.clone.dialect.withColumnNames(renumbered, this.names)}`;
     });
     return this.clone.query(build(sources), params);
   }
@@ -55,12 +51,7 @@ class LargeComparison {
   async diff(before: Step, after: Step): Promise<{ onlyBefore: Row[]; onlyAfter: Row[]; counts: number[] }> {
     const { rows } = await this.query(
       [before, after],
-      ([old, now]) => `
-        SELECT ${this.names}, n, sum(greatest(n, 0)) OVER (), sum(greatest(-n, 0)) OVER ()
-        FROM (SELECT ${this.names}, sum(weight) AS n
-              FROM (SELECT *, 1 AS weight FROM (${old}) AS a UNION ALL SELECT *, -1 FROM (${now}) AS b) AS both_sides
-              GROUP BY ${this.names} HAVING sum(weight) <> 0) AS unmatched
-        ORDER BY row_number() OVER (PARTITION BY n > 0 ORDER BY ${this.names}) LIMIT ${ROW_CAP}`,
+      ([old = '', now = '']) => `${this.clone.dialect.multisetDifference(old, now, this.names)} LIMIT ${ROW_CAP}`,
     );
     const width = this.rules.length;
     const listed = (sign: number): Row[] => {
@@ -90,7 +81,7 @@ class LargeComparison {
       const isNumber = familyOf(this.pair.before.columns[Number(name.slice(1))]?.type ?? '') === 'exact';
       return isNumber ? `${name}::float8` : name;
     });
-    const hash = this.clone.dialect === 'postgres' ? `hashtext(ROW(${text.join()})::text)` : `hash(${text.join()})`;
+    const hash = this.clone.dialect.hash(text);
     const running = (source: string, i: number): string =>
       `(SELECT row_number() OVER () AS n, sum(${hash}) OVER (ROWS UNBOUNDED PRECEDING) AS h FROM (${source}) AS s) AS t${i}`;
     const last = before.length + after.length - 1;
@@ -114,7 +105,7 @@ async function oldSide(clone: Clone, { before, migration }: PreparedPair, steps:
   const names = before.columns.map((_, i) => `c${i}`).join(', ');
   for (const [i, { sql, params }] of steps.entries())
     await clone.query(
-      `CREATE TEMP TABLE old_rows_${i} AS SELECT *, row_number() OVER () AS n FROM (${sql}\n) AS side (${names})`,
+      `CREATE TEMP TABLE old_rows_${i} AS SELECT *, row_number() OVER () AS n FROM ${clone.dialect.withColumnNames(sql, names)}`,
       params,
     );
   await runAll(clone, migration);

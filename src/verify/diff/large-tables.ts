@@ -1,6 +1,5 @@
 import { SqlError, type Clone, type Result } from '../../clone-provisioning/engine.js';
 import type { Table } from '../../sql/catalog.js';
-import { quoteName } from '../../sql/quote.js';
 import type { Effects } from '../run/effects.js';
 import type { Observation, ObserveOptions } from '../run/observe.js';
 import { ROW_CAP } from './large-results.js';
@@ -19,11 +18,7 @@ export async function narrowTables(
   { tables }: Effects,
   run: (readTable: ReadTable) => Promise<Observation | SqlError>,
 ): Promise<ReadTable> {
-  const isPostgres = clone.dialect === 'postgres';
-  const hash = ({ columns }: Table): string =>
-    isPostgres
-      ? 'hashtextextended(ROW(t.*)::text, 0)'
-      : `hash(${columns.map(({ name }) => `t.${quoteName(name)}`).join(', ')})`;
+  const hash = (table: Table): string => clone.dialect.hashRow(table, 't');
   const bucket = (table: Table): string => `${hash(table)} & ${BUCKETS - 1}`;
   const digests = await run(
     (table) => `SELECT ${bucket(table)}, count(*), sum(${hash(table)}) FROM ${table.sqlName} AS t GROUP BY 1`,

@@ -1,5 +1,6 @@
 import type { RangeVar } from 'libpg-query';
 import { rootOf } from '../../clone-provisioning/data/loading/table-order.js';
+import type { Sequence } from '../../clone-provisioning/dialect.js';
 import type { Clone } from '../../clone-provisioning/engine.js';
 import type { Catalog, Table } from '../../sql/catalog.js';
 import { writesIn } from '../../sql/classify.js';
@@ -11,13 +12,6 @@ import { as, findAll } from '../../sql/walk.js';
 import { callsIn, callsInText, volatileAmong } from '../../sql/determinism.js';
 import { bodiesOf, isStored, tablesNamedIn, triggerBodies } from '../../sql/reach.js';
 import { tokensOf, wordsOf } from '../../sql/words.js';
-
-export interface Sequence {
-  name: string;
-  /** What the next `nextval` gives. */
-  next: bigint;
-  max: bigint;
-}
 
 /** What a pair of writes may change. */
 export interface Effects {
@@ -72,22 +66,6 @@ function knownNoise(trees: Node[], tables: Table[], catalog: Catalog): Set<strin
   return noise;
 }
 
-async function sequencesOf(clone: Clone, tables: Table[], texts: string[]): Promise<Sequence[]> {
-  if (clone.dialect !== 'postgres') return [];
-  const owners = tables.map(({ sqlName }) => `to_regclass(${quoteLiteral(sqlName)})`);
-  const { rows } = await clone.query(`
-    SELECT s.seqrelid::regclass::text, c.relname, s.seqmax,
-      coalesce(pg_sequence_last_value(s.seqrelid)::numeric + s.seqincrement, s.seqstart),
-      EXISTS (SELECT FROM pg_depend WHERE objid = s.seqrelid AND refobjid = ANY (ARRAY[${owners.join()}]::oid[]))
-    FROM pg_sequence s JOIN pg_class c ON c.oid = s.seqrelid
-    WHERE c.relpersistence <> 't' AND has_table_privilege(s.seqrelid, 'UPDATE') ORDER BY 1`);
-  const text = texts.join('\n');
-  return rows
-    .filter(([, name, , , isOwned]) => isOwned === 't' || text.includes(name ?? ''))
-    .map(([name, , max, next]) => ({ name: name ?? '', next: BigInt(next ?? 1), max: BigInt(max ?? 1) }))
-    .filter(({ next, max }) => next <= max);
-}
-
 /** `trees` is null when a statement is in a dialect that we can't parse, and so may change any table. */
 export async function findEffects(clone: Clone, catalog: Catalog, trees: Node[] | null): Promise<Effects> {
   const tables = trees ? changedTables(trees, catalog) : catalog.tables.filter(isStored);
@@ -102,7 +80,7 @@ export async function findEffects(clone: Clone, catalog: Catalog, trees: Node[] 
   const defaults = tables.flatMap(({ columns }) => columns.map((column) => column.default ?? ''));
   return {
     tables,
-    sequences: mayInsert ? await sequencesOf(clone, tables, [...code, ...defaults]) : [],
+    sequences: (mayInsert && (await clone.dialect.readSequences?.(clone, tables, [...code, ...defaults]))) || [],
     noise: knownNoise(trees ?? [], tables, catalog),
   };
 }

@@ -2,7 +2,7 @@ import { SqlError, type Clone, type ResultColumn } from '../../clone-provisionin
 import type { Cell, Rows } from '../../schemas/rows.js';
 import type { Catalog } from '../../sql/catalog.js';
 import { isPlannable, isSessionControl, writesIn } from '../../sql/classify.js';
-import { parseOne, SqlSyntaxError, tokenize, tryParse, type Node } from '../../sql/parse.js';
+import { SqlSyntaxError, tokenize, tryParse, type Node } from '../../sql/parse.js';
 import { as, findAll } from '../../sql/walk.js';
 import { callsIn, callsInText, nondeterminismOf, volatileAmong } from '../../sql/determinism.js';
 import { withoutKeywords } from '../../sql/tokens.js';
@@ -55,7 +55,6 @@ class Refusal extends Error {
 type Which = 'before' | 'after';
 const NAMES = { before: 'old', after: 'new' };
 const DEFAULT_FLOAT_DIGITS = 9;
-const UNTYPED_PARAMETER = ['42P18', '42P08'];
 
 function failsToRun(which: Which, message: string): Refusal {
   const detail = `The ${NAMES[which]} statement can't run: ${message}`;
@@ -64,7 +63,7 @@ function failsToRun(which: Which, message: string): Refusal {
 
 function parseSide({ sql }: Side, which: Which, clone: Clone, catalog: Catalog): string {
   try {
-    const tree = clone.dialect === 'postgres' ? parseOne(sql) : tryParse(sql);
+    const tree = clone.dialect.parse(sql);
     if (tree && (!isPlannable(tree) || as(tree, 'SelectStmt')?.intoClause)) {
       const detail = `The ${NAMES[which]} statement is not a SELECT, INSERT, UPDATE, DELETE or MERGE.`;
       throw new Refusal(unverifiable('unsupported', detail));
@@ -90,7 +89,7 @@ async function describe(
 ): Promise<SqlError | ({ sql: string } & Awaited<ReturnType<Clone['describe']>>)> {
   const shape = await attempt(clone, () => clone.describe(sql));
   if (!(shape instanceof SqlError)) return { sql, ...shape };
-  const untyped = UNTYPED_PARAMETER.includes(shape.code) && Number(/\$(\d+)/.exec(shape.message)?.[1]);
+  const untyped = shape.is('untyped_parameter') && Number(/\$(\d+)/.exec(shape.message)?.[1]);
   if (!untyped || sql.includes(`$${untyped}::text`)) return shape;
   const typed = await describe(
     clone,

@@ -1,5 +1,4 @@
 import { SqlError, type Clone } from '../../clone-provisioning/engine.js';
-import { quoteLiteral } from '../../sql/quote.js';
 
 /** Runs statements that we wrote, or that have been split already, in one round trip. */
 export async function runAll(clone: Clone, statements: string[]): Promise<void> {
@@ -10,14 +9,13 @@ export async function runAll(clone: Clone, statements: string[]): Promise<void> 
 
 /** Runs `work` on one snapshot and one clock, and undoes it. Inside a caller's transaction it uses a savepoint. */
 export async function inScratch<T>(clone: Clone, timeZone: string | undefined, work: () => Promise<T>): Promise<T> {
-  const isPostgres = clone.dialect === 'postgres';
-  const isNested = isPostgres && !((await clone.batch([{ sql: 'SAVEPOINT scratch' }]))[0] instanceof SqlError);
-  const begin = isNested ? [] : [isPostgres ? 'BEGIN ISOLATION LEVEL REPEATABLE READ' : 'BEGIN'];
-  const zone = timeZone ? [`SET ${isPostgres ? 'LOCAL ' : ''}TimeZone = ${quoteLiteral(timeZone)}`] : [];
-  const end = isNested ? ['ROLLBACK TO scratch', 'RELEASE scratch'] : ['ROLLBACK'];
-  if (timeZone && !isPostgres) end.push("SET TimeZone = 'UTC'");
+  const { dialect } = clone;
+  const isNested =
+    dialect.can.savepoints && !((await clone.batch([{ sql: 'SAVEPOINT scratch' }]))[0] instanceof SqlError);
+  const { set = [], unset = [] } = timeZone ? dialect.timeZone(timeZone) : {};
+  const end = [...(isNested ? ['ROLLBACK TO scratch', 'RELEASE scratch'] : ['ROLLBACK']), ...unset];
   try {
-    await runAll(clone, [...begin, ...zone]);
+    await runAll(clone, isNested ? set : [dialect.begin, ...set]);
     return await work();
   } finally {
     // A batch returns its errors: a limit may have ended the transaction already.
@@ -25,9 +23,9 @@ export async function inScratch<T>(clone: Clone, timeZone: string | undefined, w
   }
 }
 
-/** Marks a state inside `inScratch`, and the statement that goes back to it. DuckDB can only start again. */
+/** Marks a state inside `inScratch`, and the statement that goes back to it. With no savepoints it starts again. */
 export function checkpoint(clone: Clone, name: string): { set: string[]; back: string } {
-  if (clone.dialect === 'postgres') return { set: [`SAVEPOINT ${name}`], back: `ROLLBACK TO ${name}` };
+  if (clone.dialect.can.savepoints) return { set: [`SAVEPOINT ${name}`], back: `ROLLBACK TO ${name}` };
   return { set: [], back: 'ROLLBACK; BEGIN' };
 }
 

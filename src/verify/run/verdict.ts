@@ -21,6 +21,6 @@ export function unverifiable(reason: string, detail: string, extra: Partial<Rows
 /** For an error that says nothing of whether the two statements agree. Any but the engine's is thrown on. */
 export function stoppedBy(error: unknown, extra: Partial<Rows> = {}): Rows {
   if (!(error instanceof SqlError)) throw error;
-  const reason = error.code === '57014' ? 'timeout' : error.hitLimit ? 'limit' : 'error';
+  const reason = error.is('timeout') ? 'timeout' : error.hitLimit ? 'limit' : 'error';
   return unverifiable(reason, `The comparison was stopped: ${error.message}`, extra);
 }

@@ -20,11 +20,10 @@ export function confirmOnFreshClone(
     inScratch(clone, timeZone, async () => {
       const { effects } = forSearch(pair);
       const { set, back } = checkpoint(clone, 'side');
-      const isPostgres = clone.dialect === 'postgres';
-      const load =
-        [witness.sql, ...(isPostgres ? ['SET CONSTRAINTS ALL IMMEDIATE;'] : []), ...set].join('\n') || 'SELECT 1';
+      const { can, checkDeferred } = clone.dialect;
+      const load = [witness.sql, ...checkDeferred.map((sql) => `${sql};`), ...set].join('\n') || 'SELECT 1';
       const mustReload = effects !== null || pair.migration.length > 0 || difference.kind === 'error';
-      const undo = isPostgres ? [back, ...setSequences(effects?.sequences ?? [])] : mustReload ? [back, load] : [];
+      const undo = can.savepoints ? [back, ...setSequences(effects?.sequences ?? [])] : mustReload ? [back, load] : [];
       const { steps, read } = observe(pair, values, { undo, tieBreaks: true });
       const [loaded, ...results] = await clone.batch([{ sql: load }, ...steps]);
       const observation = loaded instanceof SqlError ? loaded : read(results);

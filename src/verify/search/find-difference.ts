@@ -35,10 +35,6 @@ export interface SearchResult extends Tally {
   cutShort: boolean;
 }
 
-const OTHER_PLAN = ['indexscan', 'indexonlyscan', 'bitmapscan', 'hashagg', 'nestloop'].map(
-  (name) => `SET LOCAL enable_${name} = off`,
-);
-
 /** The shape of a result, coarse enough that only a new kind of result is a new feature. */
 function featureOf({ before, after }: Observation, empty: string | undefined): string | null {
   const shapes = [before, after].map(({ written: { result, tables } }) => {
@@ -112,7 +108,7 @@ class DifferenceOracle implements Oracle<Difference> {
     const [first, second] = await runner.run([dataset, ...backwards], (one, at) =>
       at === 0
         ? this.script(one, { tieBreaks: true, repeat: pair.effects !== null })
-        : this.script(one, {}, runner.clone.dialect === 'postgres' ? OTHER_PLAN : []),
+        : this.script(one, {}, runner.clone.dialect.otherPlan),
     );
     if (!first || first instanceof SqlError) return null;
     for (const side of ['before', 'after'] as const) {
@@ -125,7 +121,7 @@ class DifferenceOracle implements Oracle<Difference> {
   }
 
   async *seekBounds(generator: DatasetGenerator, budget: Budget): AsyncGenerator<Dataset> {
-    if (this.runner.clone.dialect !== 'postgres') return;
+    if (!this.runner.clone.dialect.can.searchBounds) return;
     yield* new BoundSearch(this.runner, generator, budget).seekBounds(this.pair, this.tally.reached < FEW_REACHED);
   }
 
@@ -138,7 +134,7 @@ class DifferenceOracle implements Oracle<Difference> {
 
 /** Prepared statements are planned once, which is most of the cost of a trial. */
 async function prepare(clone: Clone, { before, after, migration }: PreparedPair): Promise<boolean> {
-  if (clone.dialect !== 'postgres' || migration.length > 0) return false;
+  if (!clone.dialect.can.prepareByName || migration.length > 0) return false;
   await clone.batch([{ sql: 'DEALLOCATE ALL' }]);
   await clone.query(`PREPARE before AS ${before.sql}`);
   await clone.query(`PREPARE after AS ${after.sql}`);

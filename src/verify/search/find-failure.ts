@@ -2,6 +2,7 @@ import { SqlError } from '../../clone-provisioning/engine.js';
 import type { Testbed } from '../../clone-provisioning/testbed.js';
 import type { Witness } from '../../schemas/rows.js';
 import type { Catalog, Table } from '../../sql/catalog.js';
+import type { ErrorKind } from '../../sql/dialects/standard/error-kinds.js';
 import { tryParse } from '../../sql/parse.js';
 import { relationKey } from '../../sql/scope.js';
 import { findAll } from '../../sql/walk.js';
@@ -17,7 +18,7 @@ import { TrialRunner } from './trials/trial-runner.js';
 
 const DEFAULT_TRIALS = 150;
 /** Errors of running inside our transaction, which say nothing of the rows. */
-const OUR_FAULT = ['25001', '55006', '55P04', '2D000'];
+const OUR_FAULT: ErrorKind[] = ['needs_own_transaction', 'in_use', 'uncommitted_enum_value'];
 
 interface Failure {
   error: SqlError;
@@ -44,7 +45,7 @@ export function findFailingData(
     read(results) {
       const at = results.findIndex((result) => result instanceof SqlError);
       const error = results[at];
-      return error instanceof SqlError && !OUR_FAULT.includes(error.code)
+      return error instanceof SqlError && !error.is(...OUR_FAULT)
         ? { error, index: runnable[at]?.index ?? 0 }
         : 'passed';
     },

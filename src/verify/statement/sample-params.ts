@@ -66,7 +66,7 @@ function written(value: Cell | undefined, { role }: ParamUse, clone: Clone): Cel
   if (role === 'pattern') return `${value.slice(0, Math.max(3, value.length - 2)).replace(/[\\%_]/g, '\\$&')}%`;
   if (role !== 'list') return value;
   const item = `"${value.replace(/[\\"]/g, '\\$&')}"`;
-  return clone.dialect === 'duckdb' ? `[${item}]` : `{${item}}`;
+  return clone.dialect.arrayText([item]);
 }
 
 /** Parameters that are matched against one table take their values from one row, so that together they find it. */

@@ -81,7 +81,7 @@ async function alternate(before: Timed, after: Timed, options: TimingOptions): P
     try {
       return await timeRuns(side, repeats, limit);
     } catch (error) {
-      const isBound = error instanceof SqlError && error.code === '57014' && !side.inTransaction;
+      const isBound = error instanceof SqlError && error.is('timeout') && !side.inTransaction;
       if (!isBound || stopped.add(side).size === 2) throw error;
       return Math.min(limit, performance.now() - started) / repeats;
     }

@@ -1,5 +1,5 @@
 import type { Engine, EngineOptions } from '../../clone-provisioning/engine.js';
-import { openEngine } from '../../clone-provisioning/engines/open-engine.js';
+import { openEngine, usesCloneServer } from '../../clone-provisioning/engines/open-engine.js';
 import { messageOf, UserError } from '../../schemas/user-error.js';
 
 const IDLE_MS = 10 * 60_000;
@@ -52,7 +52,7 @@ export class EnginePool {
   private async take(key: string, options: EngineOptions): Promise<Engine> {
     const entry = this.idle.findLast((one) => one.key === key);
     if (entry) return this.remove(entry);
-    const onServer = options.cloneUrl && (options.engine ?? 'postgres') === 'postgres';
+    const onServer = usesCloneServer(options);
     return openEngine(options).catch((error: unknown) => Promise.reject(onServer ? asOurFault(error) : error));
   }
 
@@ -76,7 +76,7 @@ export class EnginePool {
 
 /** An unreachable clone server is a UserError on the command line. Here it is worth a retry, and its address is private. */
 async function serverFault(engines: (Engine | null)[]): Promise<Error | null> {
-  const server = engines.find((engine) => engine?.name === 'postgres');
+  const server = engines.find((engine) => engine?.can.port);
   return server ? server.findTemplate('').then(() => null, asOurFault) : null;
 }
 

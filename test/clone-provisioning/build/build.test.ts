@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
-import { adaptStatement } from '../../../src/clone-provisioning/build/adapt-statement.js';
+import { adaptStatement } from '../../../src/sql/dialects/postgres/adapt-statement.js';
 import { gapBehind } from '../../../src/clone-provisioning/build/gap-behind.js';
 import { openTestbedFromSql } from '../../../src/clone-provisioning/testbeds/open-testbed.js';
 import { runScriptStatement } from '../../../src/clone-provisioning/build/run-statement.js';

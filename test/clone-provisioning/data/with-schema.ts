@@ -1,5 +1,4 @@
 import { readGuards } from '../../../src/clone-provisioning/data/loading/table-guards.js';
-import { readCatalog } from '../../../src/clone-provisioning/build/read-catalog.js';
 
 /** Runs `use` on a fresh clone that has this schema. */
 export function withSchema(engine, ddl, use) {
@@ -8,6 +7,12 @@ export function withSchema(engine, ddl, use) {
     if (made instanceof Error) throw made;
     const rows = async (sql) => (await clone.query(sql)).rows;
     const count = async (source) => Number((await rows(`SELECT count(*) FROM ${source}`))[0][0]);
-    return use({ clone, catalog: await readCatalog(clone), rows, count, guards: () => readGuards(clone) });
+    return use({
+      clone,
+      catalog: await clone.dialect.readCatalog(clone),
+      rows,
+      count,
+      guards: () => readGuards(clone),
+    });
   });
 }

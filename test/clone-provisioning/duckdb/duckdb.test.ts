@@ -2,7 +2,6 @@ import { existsSync, mkdtempSync, readdirSync, statSync, truncateSync, writeFile
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { describeDuckStatement } from '../../../src/clone-provisioning/engines/duckdb/describe-statement.js';
-import { readCatalog } from '../../../src/clone-provisioning/build/read-catalog.js';
 import { homePath } from '../../../src/schemas/home.js';
 import { openTestEngine } from '../../support/engines.js';
 
@@ -100,7 +99,7 @@ test("errors carry PostgreSQL's codes", () =>
   }));
 
 test('the catalog has keys, checks, enums and views', async () => {
-  const { searchPath, tables, functions } = await onClone(readCatalog);
+  const { searchPath, tables, functions } = await onClone((clone) => clone.dialect.readCatalog(clone));
   expect([searchPath[0], functions.random.volatile]).toEqual(['app', true]);
   expect(tables).toMatchObject([
     {

@@ -4,8 +4,8 @@ import { dirname, join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { DiskCache } from '../../../src/clone-provisioning/engines/resources/disk-cache.js';
-import { readImage, readLabel, writeImage } from '../../../src/clone-provisioning/engines/pglite/image.js';
-import { frame, FrameReader } from '../../../src/clone-provisioning/engines/wire/frames.js';
+import { readImage, readLabel, writeImage } from '../../../src/clone-provisioning/engines/postgres/pglite/image.js';
+import { frame, FrameReader } from '../../../src/clone-provisioning/engines/postgres/wire/frames.js';
 import { withVariable } from './answers.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'querydoc-cache-test-'));

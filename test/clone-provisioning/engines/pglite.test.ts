@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync, truncateSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import type { Engine } from '../../../src/clone-provisioning/engine.js';
-import { readLabel } from '../../../src/clone-provisioning/engines/pglite/image.js';
+import { readLabel } from '../../../src/clone-provisioning/engines/postgres/pglite/image.js';
 import { homePath } from '../../../src/schemas/home.js';
 import { openTestEngine } from '../../support/engines.js';
 import { until } from '../../support/until.js';

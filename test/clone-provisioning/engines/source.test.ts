@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { openSource, type Source } from '../../../src/clone-provisioning/engines/source/open-source.js';
+import { openSource, type Source } from '../../../src/clone-provisioning/engines/postgres/source/open-source.js';
 import { testPostgresUrl } from '../../support/engines.js';
 import { failure, onServer, value } from './answers.js';
 

@@ -1,4 +1,5 @@
 import type { Column } from '../../../sql/catalog.js';
+import type { SqlDialect } from '../../../sql/dialect.js';
 import type { Draw } from './dice.js';
 import type { Mention } from './mentions.js';
 
@@ -12,7 +13,7 @@ export type Style = (typeof STYLES)[number];
 /** All that decides one column's values. */
 export interface ColumnBrief {
   column: Column;
-  dialect: 'postgres' | 'duckdb';
+  dialect: SqlDialect;
   seed: number;
   style: Style;
   /** Draws that are this column's own, and draws that it shares with the rest of the row. */

@@ -19,8 +19,7 @@ export function castTo(column: Column, value: string): string {
 }
 
 function arrayText(brief: ColumnBrief, items: string[]): string {
-  const inner = items.map((item) => JSON.stringify(item)).join(',');
-  return brief.dialect === 'duckdb' ? `[${inner}]` : `{${inner}}`;
+  return brief.dialect.arrayText(items.map((item) => JSON.stringify(item)));
 }
 
 /** The texts that would make these mentions true, as far as they fit the column's length. */

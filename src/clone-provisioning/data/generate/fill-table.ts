@@ -1,16 +1,14 @@
 import type { ForeignKey, Table } from '../../../sql/catalog.js';
-import { quoteLiteral, quoteName } from '../../../sql/quote.js';
+import { quoteName } from '../../../sql/quote.js';
+import type { Guard } from '../../dialect.js';
 import { SqlError, type Clone } from '../../engine.js';
 import { runTogether } from '../loading/attempt.js';
-import type { Guard } from '../loading/table-guards.js';
 import { STYLES, type Style } from './column-brief.js';
 import { RowQuery, type Generation } from './row-query.js';
 
 const PROBE_ROWS = 200;
 /** Rows times tries. */
 const MAX_CANDIDATES = 90_000;
-/** Rows that are offered one at a time, when the engine refuses them together. */
-const MAX_SINGLE_ROWS = { postgres: 2000, duckdb: 100 };
 const LIMITS = { timeoutMs: 30_000 };
 
 async function attempt(clone: Clone, statements: string[]): Promise<SqlError | null> {
@@ -35,25 +33,18 @@ async function triesNeeded(clone: Clone, query: RowQuery, ready: ForeignKey[]): 
   return share > 0.85 ? 1 : Math.min(300, Math.ceil(Math.log(0.05) / Math.log(1 - Math.max(share, 0.001))));
 }
 
-function insertInto(clone: Clone, table: Table, query: RowQuery, rows: string, mayRepeat = true): string {
+function insertInto(clone: Clone, table: Table, query: RowQuery, rows: string, mayRepeat: boolean): string {
   const names = query.columns.map(({ name }) => quoteName(name)).join(', ');
   const keys = table.indexes.filter(({ unique, exclusion }) => unique || exclusion);
   const skipsRepeats = mayRepeat && keys.length > 0 && !keys.some(({ deferrable }) => deferrable);
-  const overriding = clone.dialect === 'postgres' ? 'OVERRIDING SYSTEM VALUE' : '';
-  return `INSERT INTO ${table.sqlName} ${names && `(${names})`} ${overriding} ${rows} ${skipsRepeats ? 'ON CONFLICT DO NOTHING' : ''}`;
+  return `INSERT INTO ${table.sqlName} ${names && `(${names})`} ${clone.dialect.overrideIdentity} ${rows} ${skipsRepeats ? 'ON CONFLICT DO NOTHING' : ''}`;
 }
 
+/** Offers rows one at a time, after the engine refused them together. */
 async function insertSingly(clone: Clone, table: Table, query: RowQuery, select: string): Promise<void> {
-  if (clone.dialect === 'duckdb') {
-    const one = (row: number): string =>
-      insertInto(clone, table, query, `SELECT * FROM (${select}) LIMIT 1 OFFSET ${row}`);
-    return void (await clone.batch(Array.from({ length: MAX_SINGLE_ROWS.duckdb }, (_, row) => ({ sql: one(row) }))));
-  }
   const names = query.columns.map(({ name }) => quoteName(name));
-  const body = `DECLARE querydoc_made record; BEGIN SET CONSTRAINTS ALL IMMEDIATE; FOR querydoc_made IN ${select} LOOP BEGIN
-    INSERT INTO ${table.sqlName} (${names.join(', ')}) OVERRIDING SYSTEM VALUE VALUES (${names.map((name) => `querydoc_made.${name}`).join(', ')});
-    EXCEPTION WHEN OTHERS OR assert_failure THEN NULL; END; END LOOP; END`;
-  await attempt(clone, [`DO ${quoteLiteral(body)}`]);
+  for (const sql of clone.dialect.insertEach.sql(table, names, select))
+    if ((await attempt(clone, [sql]))?.hitLimit) return;
 }
 
 interface Filling {
@@ -85,8 +76,7 @@ async function fillInStyle(
     const select = query.select(from, to, tries, keys);
     const analyze = wave < ends.length - 1 ? [`ANALYZE ${table.sqlName}`] : [];
     // Deferred checks must have run before a table can be altered.
-    const restores =
-      guards.length > 0 ? ['SET CONSTRAINTS ALL IMMEDIATE', ...guards.map(({ restore }) => restore)] : [];
+    const restores = guards.length > 0 ? [...clone.dialect.checkDeferred, ...guards.map(({ restore }) => restore)] : [];
     const insert = (mayRepeat: boolean): Promise<SqlError | null> =>
       attempt(clone, [
         ...guards.map(({ lift }) => lift),
@@ -96,10 +86,10 @@ async function fillInStyle(
       ]);
     // Skipping repeats is slower, and on DuckDB it shuffles the rows.
     let error = await insert(query.mayRepeatKeys());
-    if (error?.code === '23505' && !query.mayRepeatKeys()) error = await insert(true);
+    if (error?.is('unique') && !query.mayRepeatKeys()) error = await insert(true);
     if (!error) continue;
     reason ??= error.message;
-    const last = Math.min(to, from + (error.hitLimit ? PROBE_ROWS : MAX_SINGLE_ROWS[clone.dialect]) - 1);
+    const last = Math.min(to, from + (error.hitLimit ? PROBE_ROWS : clone.dialect.insertEach.limit) - 1);
     await insertSingly(clone, table, query, query.select(from, last, tries, keys));
   }
   return reason;

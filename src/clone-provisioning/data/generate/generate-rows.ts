@@ -1,4 +1,5 @@
 import { tableByKey, type Catalog, type ForeignKey, type Table } from '../../../sql/catalog.js';
+import type { Guard } from '../../dialect.js';
 import type { Clone } from '../../engine.js';
 import type { RowsRequest } from '../../testbed.js';
 import { LOAD_LIMITS } from '../loading/attempt.js';
@@ -7,7 +8,7 @@ import { closeCircle } from './close-circle.js';
 import { fillTable, hasRows } from './fill-table.js';
 import { aimsOf } from './mentions.js';
 import { planTables } from './table-sizes.js';
-import { applyGuards, guardsOn, readGuards, type Guard } from '../loading/table-guards.js';
+import { applyGuards, guardsOn, readGuards } from '../loading/table-guards.js';
 import { foreignKeysOf, isRequired, rootOf } from '../loading/table-order.js';
 
 /** Up to this many rows, lifting guards saves nothing. */
@@ -71,7 +72,8 @@ export async function generateRows(
     else filled.add(table);
     // The joins that fill its children are planned by these statistics.
     const isParent = [...pending].some((child) => child.foreignKeys.some(({ parent }) => parent === table.key));
-    if (isParent && clone.dialect === 'postgres') await clone.query(`ANALYZE ${table.sqlName}`, undefined, LOAD_LIMITS);
+    if (isParent && clone.dialect.can.plannerStatistics)
+      await clone.query(`ANALYZE ${table.sqlName}`, undefined, LOAD_LIMITS);
   }
 
   for (const [table, key] of circles) await closeCircle(generation, table, key);

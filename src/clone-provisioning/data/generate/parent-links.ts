@@ -6,8 +6,8 @@ import {
   type ForeignKey,
   type Table,
 } from '../../../sql/catalog.js';
+import type { SqlDialect } from '../../../sql/dialect.js';
 import { quoteName } from '../../../sql/quote.js';
-import type { Clone } from '../../engine.js';
 import { isRequired } from '../loading/table-order.js';
 import { plainName } from './column-brief.js';
 import { IS_MODEL_ROW } from './column-values.js';
@@ -38,7 +38,7 @@ export class ParentLinks {
   readonly values = new Map<string, string>();
 
   constructor(
-    private readonly dialect: Clone['dialect'],
+    private readonly dialect: SqlDialect,
     private readonly catalog: Catalog,
     private readonly table: Table,
     private readonly draw: Draw,
@@ -59,11 +59,10 @@ export class ParentLinks {
     const source = `${parent.inherited ? 'ONLY ' : ''}${parent.sqlName} WHERE ${pairs.map(({ theirs }) => `${theirs} IS NOT NULL`).join(' AND ')}`;
     const list = (some: typeof pairs): string => some.map(({ theirs, as }) => `${theirs} AS ${as}, `).join('');
     const matches = (side: string): string[] => shared.map(({ as, decided }) => `${side}.${as} = ${decided}`);
-    const stored = this.dialect === 'duckdb' ? 'rowid' : 'ctid, tableoid';
     this.joins.push(`
       LEFT JOIN (SELECT ${list(shared)}count(*) AS m FROM ${source} ${groups && `GROUP BY ${groups}`}) AS ${alias}s
         ON ${matches(`${alias}s`).join(' AND ') || 'true'}
-      LEFT JOIN (SELECT ${list(pairs)}row_number() OVER (${groups && `PARTITION BY ${groups}`} ORDER BY ${stored}) AS n FROM ${source}) AS ${alias}
+      LEFT JOIN (SELECT ${list(pairs)}row_number() OVER (${groups && `PARTITION BY ${groups}`} ORDER BY ${this.dialect.storedOrder}) AS n FROM ${source}) AS ${alias}
         ON ${[...matches(alias), `${alias}.n = ${this.choice(key, `greatest(${alias}s.m, 1)`, shared.length > 0)}`].join(' AND ')}`);
     const open = pairs.filter(({ decided }) => !decided);
     const isNullable = (name: string): boolean =>

@@ -16,8 +16,7 @@ export async function refusalOf(work: Promise<unknown>): Promise<SqlError | null
 
 /** Runs statements in one round trip, all or none, and gives the last one's result. */
 export async function runTogether(clone: Clone, statements: string[], limits = LOAD_LIMITS): Promise<Result> {
-  // PostgreSQL makes one transaction of them by itself.
-  const needsOwn = clone.dialect === 'duckdb' && statements.length > 1;
+  const needsOwn = !clone.dialect.can.implicitTransactions && statements.length > 1;
   const sql = statements.join('\n;');
   const outcomes = await clone.batch(
     (needsOwn ? ['BEGIN', sql] : [sql]).map((one) => ({ sql: one })),

@@ -1,18 +1,19 @@
 import type { Cell } from '../../../schemas/rows.js';
 import { UserError } from '../../../schemas/user-error.js';
 import type { Column } from '../../../sql/catalog.js';
+import type { ErrorKind } from '../../../sql/dialects/standard/error-kinds.js';
 import { SqlError, type Clone } from '../../engine.js';
 
-const FIXES: Record<string, string> = {
-  '23502': 'Give the column a value, or leave the column out so that its default is used.',
-  '23503': 'Add the row that it refers to, or remove this one.',
-  '23505': 'Remove the repeated row, or change its key.',
-  '23514': 'Correct the row so that it meets the constraint.',
-  '22P04': 'Give each row one value for each column.',
-  '42501': 'Remove the statement: data is loaded without privileges.',
-  '42601': 'Correct the statement.',
-  '42703': 'The data must fit the schema before the change. Remove the column, or export the data again.',
-  '42P01': 'The data must fit the schema before the change. Remove these rows, or export the data again.',
+const FIXES: Partial<Record<ErrorKind, string>> = {
+  not_null: 'Give the column a value, or leave the column out so that its default is used.',
+  foreign_key: 'Add the row that it refers to, or remove this one.',
+  unique: 'Remove the repeated row, or change its key.',
+  check: 'Correct the row so that it meets the constraint.',
+  malformed_row: 'Give each row one value for each column.',
+  permission: 'Remove the statement: data is loaded without privileges.',
+  syntax: 'Correct the statement.',
+  missing_column: 'The data must fit the schema before the change. Remove the column, or export the data again.',
+  missing_table: 'The data must fit the schema before the change. Remove these rows, or export the data again.',
 };
 
 export function shown(value: string): string {
@@ -22,7 +23,8 @@ export function shown(value: string): string {
 /** `place` is such as `orders.csv:12`. */
 export function dataError(place: string, error: SqlError, culprit = ''): UserError {
   const said = [error.message, error.fields.detail?.slice(0, 300)].flatMap((text) => text?.replace(/\.$/, '') ?? []);
-  const fix = FIXES[error.code] ?? (error.code.startsWith('22') ? 'Correct the value.' : 'Correct it, or remove it.');
+  const isOfValue = error.is('data', 'conversion', 'too_long', 'out_of_range');
+  const fix = FIXES[error.kind] ?? (isOfValue ? 'Correct the value.' : 'Correct it, or remove it.');
   return new UserError(`${place}: ${culprit}${said.join('. ')}.`, fix);
 }
 

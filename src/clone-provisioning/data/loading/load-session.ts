@@ -1,10 +1,11 @@
 import type { Cell } from '../../../schemas/rows.js';
 import { uniqueKeys, type Catalog, type Column, type Table } from '../../../sql/catalog.js';
 import { quoteName } from '../../../sql/quote.js';
+import type { Guard } from '../../dialect.js';
 import type { Clone } from '../../engine.js';
 import { refusalOf, runTogether } from './attempt.js';
 import { dataError } from './data-errors.js';
-import { applyGuards, guardsOn, type Guard } from './table-guards.js';
+import { applyGuards, guardsOn } from './table-guards.js';
 import { partitionsOf } from './table-order.js';
 
 /** Where a table's rows came from. `findLine` reads the file again, so it is called only to word an error. */
@@ -49,7 +50,7 @@ export class LoadSession {
    * for them to fill. It may also repeat rows that the schema inserts, so those are set aside until the end.
    */
   async openTable(table: Table, columns: Column[], schemaRows: 'keep' | 'replace'): Promise<void> {
-    if (this.clone.dialect === 'postgres' && table.kind === 'view') return;
+    if (this.clone.dialect.can.triggers && table.kind === 'view') return;
     await this.lift('foreign key');
     if (columns.length < storedColumns(table).length && schemaRows === 'keep') return;
     await this.lift('trigger', table);
@@ -66,11 +67,10 @@ export class LoadSession {
     // DuckDB refuses while other rows refer to these. They then stay where they are.
     if ((await refusalOf(runTogether(this.clone, [...copy, `DELETE FROM ${only}`]))) || schemaRows === 'replace')
       return;
-    const overriding = this.clone.dialect === 'postgres' ? 'OVERRIDING SYSTEM VALUE' : '';
     const key = uniqueKeys(table)[0]?.map(quoteName).join(', ') ?? names;
     const canSkip = uniqueKeys(table).length > 0 && !table.indexes.some(({ deferrable }) => deferrable);
     this.mergeBack.push(
-      `INSERT INTO ${table.sqlName} (${names}) ${overriding} SELECT * FROM ${aside}
+      `INSERT INTO ${table.sqlName} (${names}) ${this.clone.dialect.overrideIdentity} SELECT * FROM ${aside}
        WHERE ROW(${key})::text NOT IN (SELECT ROW(${key})::text FROM ${only}) ${canSkip ? 'ON CONFLICT DO NOTHING' : ''};
        DROP TABLE ${aside}`,
     );

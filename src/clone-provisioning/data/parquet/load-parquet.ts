@@ -1,5 +1,5 @@
 import type { Column, Table } from '../../../sql/catalog.js';
-import type { Clone } from '../../engine.js';
+import type { SqlDialect } from '../../../sql/dialect.js';
 import { LOAD_LIMITS } from '../loading/attempt.js';
 import { kindOf } from '../csv/cell-reader.js';
 import { columnsOf } from '../csv/layout.js';
@@ -12,17 +12,13 @@ import { RowWriter } from '../loading/row-writer.js';
 const PAGE_ROWS = 30_000;
 
 /** DuckDB SQL for the text that the target engine reads as this value. */
-function textFor(dialect: Clone['dialect'], target: Column, { name, type }: ParquetFile['columns'][number]): string {
+function textFor(dialect: SqlDialect, target: Column, { name, type }: ParquetFile['columns'][number]): string {
   const value = quoted(name);
   // A data frame stores whole numbers as floats once one of them is missing.
   if (kindOf(target) === 'integer') return `regexp_replace(${value}::text, '\\.0*$', '')`;
   const isNested = /^(STRUCT|MAP)|\]$/.test(type);
   if (isNested && target.baseType.startsWith('json') && !target.isArray) return `to_json(${value})::text`;
-  if (dialect === 'duckdb') return `${value}::text`;
-  if (type === 'BLOB') return target.baseType === 'bytea' ? `'\\x' || hex(${value})` : `decode(${value})`;
-  if (!target.isArray || !isNested) return `${value}::text`;
-  const item = `coalesce('"' || replace(replace(item::text, '\\', '\\\\'), '"', '\\"') || '"', 'NULL')`;
-  return `'{' || array_to_string(list_transform(${value}, lambda item: ${item}), ',') || '}'`;
+  return dialect.parquetText(value, type, target);
 }
 
 function asCopyCell(text: string): string {

@@ -22,7 +22,6 @@ interface Statement {
 }
 
 const BATCH_LENGTH = 256 * 1024;
-const ALREADY_THERE = ['42P06', '42P07', '42710', '42723'];
 /** A dump holds its migration tool's own table, which the migrations do not create. */
 const TOOL_TABLE =
   /migrat|schema_(history|version)|db_version|alembic|databasechangelog|sequelizemeta|ar_internal|atlas_schema/i;
@@ -90,7 +89,7 @@ class ScriptLoader {
       );
     const error = await refusalOf(send(statements));
     if (!error || tolerated(error)) return;
-    if (error.code === '23503' && (await this.session.lift('foreign key'))) return this.run(statements);
+    if (error.is('foreign_key') && (await this.session.lift('foreign key'))) return this.run(statements);
     const [first] = statements;
     const refused = first && statements.length === 1 ? { item: first, error } : await firstRefused(statements, send);
     if (!refused) return;
@@ -100,8 +99,8 @@ class ScriptLoader {
 
   private tableOf({ relname = '', schemaname }: RangeVar): Table | undefined {
     const catalog = { ...this.session.catalog, searchPath: this.searchPath };
-    // DuckDB's default schema stands for PostgreSQL's.
-    const isDefault = this.session.clone.dialect === 'duckdb' && schemaname === 'public';
+    // The default schema stands for that of a pg_dump.
+    const isDefault = schemaname === 'public' && this.session.clone.dialect.defaultSchema !== schemaname;
     return findTable(catalog, relname, schemaname) ?? (isDefault ? findTable(catalog, relname) : undefined);
   }
 
@@ -163,13 +162,12 @@ class ScriptLoader {
     const { session } = this;
     const tree = tryParse(statement.sql);
     const role = roleOf(statement.sql, tree, session.catalog);
-    const isDuck = session.clone.dialect === 'duckdb';
     if (role === 'restates schema') this.restatesSchema = true;
     if (role === 'rows') await this.run([statement]);
     if (role === 'stop triggers') for (const kind of ['trigger', 'foreign key'] as const) await session.lift(kind);
     // Sequences are moved past the keys afterwards in any case.
     if (role === 'sequence') await this.run([statement], () => true);
-    if (role === 'setting' && !isDuck) await this.set(statement);
+    if (role === 'setting' && session.clone.dialect.can.dumpSettings) await this.set(statement);
     if (role === 'roll back')
       throw new UserError(
         `${this.place(statement.line)}: a data script may not roll back.`,
@@ -181,7 +179,7 @@ class ScriptLoader {
     if (this.restatesSchema) return;
     const extension = as(tree, 'CreateExtensionStmt')?.extname;
     if (extension) await session.clone.createExtension(extension);
-    else await this.run([statement], ({ code }) => ALREADY_THERE.includes(code));
+    else await this.run([statement], (error) => error.is('already_exists'));
   }
 
   private async set(statement: Statement): Promise<void> {
@@ -196,7 +194,7 @@ class ScriptLoader {
 export async function loadScript(session: LoadSession, file: DataFile): Promise<void> {
   const { clone } = session;
   const settings = KEPT_SETTINGS.map((name) => `current_setting('${name}')`).join(', ');
-  const [saved = []] = clone.dialect === 'postgres' ? (await clone.query(`SELECT ${settings}`)).rows : [];
+  const [saved = []] = clone.dialect.can.dumpSettings ? (await clone.query(`SELECT ${settings}`)).rows : [];
   const loader = new ScriptLoader(session, file);
   for await (const parts of readScript(file)) for (const part of parts) await loader.take(part);
   await loader.flush();

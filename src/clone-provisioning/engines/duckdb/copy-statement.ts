@@ -38,7 +38,7 @@ export function copyFromFile(sql: string, data: Chunks, file: string): { sql: st
   const words = tokens.map(({ text }) => text.toLowerCase());
   const at = words.findIndex((word, i) => word === 'stdin' && words[i - 1] === 'from');
   const stdin = tokens[at];
-  if (words[0] !== 'copy' || !stdin) throw new SqlError('only COPY … FROM STDIN takes rows', '42601');
+  if (words[0] !== 'copy' || !stdin) throw new SqlError('only COPY … FROM STDIN takes rows', 'syntax');
   const isText = at === tokens.length - 1;
   const options = isText ? TEXT_OPTIONS : sql.slice(stdin.end);
   return { sql: `${sql.slice(0, stdin.start)}${file} ${options}`, content: isText ? textAsCsv(data) : data };

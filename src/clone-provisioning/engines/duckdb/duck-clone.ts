@@ -6,6 +6,7 @@ import type { Cell } from '../../../schemas/rows.js';
 import { maxCloneBytes, maxMemoryBytes } from '../resources/engine-limits.js';
 import { SqlError, type Clone, type Limits, type Result, type Step } from '../../engine.js';
 import { copyFromFile } from './copy-statement.js';
+import { duckdb } from './duckdb-dialect.js';
 import { asSqlError, type DuckProcess } from './duckdb-process.js';
 import type { Replies, Request } from './messages.js';
 
@@ -21,7 +22,7 @@ export interface CloneSetup {
 
 /** A private copy of a database file, open in a child process. */
 export class DuckClone implements Clone {
-  readonly dialect = 'duckdb';
+  readonly dialect = duckdb;
   generation = 0;
   /** Null until the first statement, and after the process had to be killed. */
   process: DuckProcess | null = null;

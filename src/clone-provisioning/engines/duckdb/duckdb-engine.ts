@@ -7,6 +7,7 @@ import { DEFAULT_TIMEOUT_MS, MEGABYTE } from '../resources/engine-limits.js';
 import type { Engine, EngineOptions, Template } from '../../engine.js';
 import { shareWork } from '../resources/share-work.js';
 import { DuckClone } from './duck-clone.js';
+import { duckdb } from './duckdb-dialect.js';
 import { DuckProcess } from './duckdb-process.js';
 
 /** Raise it when templates that are already stored would no longer do. */
@@ -33,7 +34,8 @@ async function digestOf(path: string): Promise<string> {
 
 export class DuckEngine implements Engine {
   readonly name = 'duckdb';
-  readonly dialect = 'duckdb';
+  readonly dialect = duckdb;
+  readonly can = duckdb.can;
   private readonly cache = new DiskCache('duckdb');
   private readonly building = new Map<string, Promise<unknown>>();
   private readonly processes = new Set<DuckProcess>();

@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { kindOfSqlstate } from '../../../sql/dialects/standard/error-kinds.js';
 import { startChild } from '../resources/child-process.js';
 import { LONGEST_TIMER_MS, timeLimitError } from '../resources/engine-limits.js';
 import { SqlError } from '../../engine.js';
@@ -7,7 +8,8 @@ import type { Failure, Replies, Reply, Request } from './messages.js';
 /** How long DuckDB gets to heed an interrupt before its process is killed. */
 const GRACE_MS = 1000;
 
-export const asSqlError = ({ message, code, fields }: Failure): SqlError => new SqlError(message, code, fields);
+export const asSqlError = ({ message, code, fields }: Failure): SqlError =>
+  new SqlError(message, kindOfSqlstate(code), fields, code);
 
 /** A child process that holds one database at a time, and answers one request at a time. */
 export class DuckProcess {

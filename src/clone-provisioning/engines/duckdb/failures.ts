@@ -1,4 +1,5 @@
 import { messageOf } from '../../../schemas/user-error.js';
+import { kindOfSqlstate } from '../../../sql/dialects/standard/error-kinds.js';
 import type { Failure } from './messages.js';
 
 /** DuckDB has no SQLSTATE, so each error gets PostgreSQL's for the same fault. The first match counts. */
@@ -32,6 +33,8 @@ const CODES: [RegExp, string][] = [
   [/^(INTERNAL|FATAL)/, 'XX000'],
 ];
 
+const MISSING = /(?:with name|column(?: named| with name)?) "?([^\s"]+)/;
+
 interface JsonError {
   exception_type: string;
   exception_message: string;
@@ -60,5 +63,6 @@ export function failureOf(error: unknown, sql = ''): Failure {
   const cause = lines.find((line) => /^(Error when converting|Expected Number of Columns)/.test(line));
   const [message = text, ...rest] = isOfCsv ? [cause ?? 'the row is malformed'] : lines;
   const at = position ? [...Buffer.from(sql).subarray(0, Number(position)).toString()].length + 1 : undefined;
-  return { message, code, fields: { hint: rest.slice(0, 2).join(' ').trim() || undefined, position: at } };
+  const missing = kindOfSqlstate(code).startsWith('missing_') ? MISSING.exec(message)?.[1] : undefined;
+  return { message, code, fields: { hint: rest.slice(0, 2).join(' ').trim() || undefined, position: at, missing } };
 }

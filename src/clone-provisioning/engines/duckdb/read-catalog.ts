@@ -3,7 +3,7 @@ import { tokenize, tryParseExpression } from '../../../sql/parse.js';
 import { quoteName } from '../../../sql/quote.js';
 import { as, lastName } from '../../../sql/walk.js';
 import type { Clone } from '../../engine.js';
-import { readTypeName } from './type-names.js';
+import { readTypeName } from '../../../sql/dialects/duckdb/type-names.js';
 
 interface Owned {
   schema_name: string;

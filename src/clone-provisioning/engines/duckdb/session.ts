@@ -71,7 +71,7 @@ export class Session {
   }
 
   async describe(sql: string): Promise<Replies['describe']> {
-    if (countStatements(sql, 2) > 1) throw new SqlError('there is more than one statement', '42601');
+    if (countStatements(sql, 2) > 1) throw new SqlError('there is more than one statement', 'syntax');
     return shapeOf(this.connection, sql);
   }
 
@@ -109,7 +109,7 @@ export class Session {
   }
 
   private async runStep({ sql, params }: Step, { mayCopy, maxRows = Infinity }: RunRequest): Promise<Result> {
-    if (params && countStatements(sql, 2) > 1) throw new SqlError('there is more than one statement', '42601');
+    if (params && countStatements(sql, 2) > 1) throw new SqlError('there is more than one statement', 'syntax');
     const started = performance.now();
     if (countStatements(sql, 1) === 0) return NO_RESULT;
     const statements = await this.connection.extractStatements(sql);
@@ -119,7 +119,7 @@ export class Session {
       try {
         const type = StatementType[prepared.statementType] ?? '';
         if (REFUSED.includes(type) && !(mayCopy && type === 'COPY'))
-          throw new SqlError(`${type} is not allowed on a clone`, '42501');
+          throw new SqlError(`${type} is not allowed on a clone`, 'permission');
         const result = await start(prepared, i === statements.count - 1 ? (params ?? []) : []);
         last = await this.read(result, maxRows, started).finally(() => result.closeSync());
       } finally {

@@ -9,7 +9,7 @@ import {
 import { lexemeAt } from '../../../sql/lex.js';
 import type { ResultColumn } from '../../engine.js';
 import type { Replies } from './messages.js';
-import { shortTypeName } from './type-names.js';
+import { shortTypeName } from '../../../sql/dialects/duckdb/type-names.js';
 
 /** With DuckDB's own type names; null for what it leaves open until values are bound. */
 interface Shape {

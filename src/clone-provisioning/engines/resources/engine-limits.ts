@@ -20,13 +20,13 @@ export const maxMemoryBytes = (): number => megabytesFrom('QUERYDOC_MAX_MEMORY_M
 const inMegabytes = (bytes: number): string => `${Math.round(bytes / MEGABYTE)} MB`;
 
 export function timeLimitError(ms: number): SqlError {
-  return new SqlError(`stopped at the time limit of ${Number((ms / 1000).toPrecision(3))} s`, '57014');
+  return new SqlError(`stopped at the time limit of ${Number((ms / 1000).toPrecision(3))} s`, 'timeout');
 }
 
 export function memoryLimitError(bytes: number): SqlError {
-  return new SqlError(`stopped at the memory limit of ${inMegabytes(bytes)}`, '53200');
+  return new SqlError(`stopped at the memory limit of ${inMegabytes(bytes)}`, 'memory_limit');
 }
 
 export function sizeLimitError(bytes: number): SqlError {
-  return new SqlError(`stopped at the clone's size limit of ${inMegabytes(bytes)}`, '53100');
+  return new SqlError(`stopped at the clone's size limit of ${inMegabytes(bytes)}`, 'size_limit');
 }

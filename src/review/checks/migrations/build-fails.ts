@@ -1,5 +1,5 @@
-import { gapBehind, isCloneLimit } from '../../../clone-provisioning/build/gap-behind.js';
-import { SqlError } from '../../../clone-provisioning/engine.js';
+import { gapBehind, errorOfGap } from '../../../clone-provisioning/build/gap-behind.js';
+import type { SqlError } from '../../../clone-provisioning/engine.js';
 import type { SchemaGap, Script } from '../../../discovery/project/schema-project.js';
 import { type ScriptStatement, statementsOf } from '../../../migrations/observe/script-statements.js';
 import type { Problem } from '../../../schemas/finding.js';
@@ -21,12 +21,15 @@ function statementAt({ file, line }: SchemaGap, scripts: Script[]): ScriptStatem
   return statements.findLast((one) => one.line <= line) ?? statements[0];
 }
 
-function failure({ reason, sqlstate }: SchemaGap, error: SqlError): Problem {
+function failure(error: SqlError): Problem {
   const [code, verdict] = error.hitLimit
     ? (['write_unverified', 'This did not finish on the clone, so it is not verified.'] as const)
     : (['migration_fails', 'This fails when a new database is built.'] as const);
   const action = 'Fix the statement, or what it depends on.';
-  return problem(code, `${verdict} The engine says: ${sentence(reason)}`, { sqlstate, action });
+  return problem(code, `${verdict} The engine says: ${sentence(error.message)}`, {
+    sqlstate: error.code || undefined,
+    action,
+  });
 }
 
 /** What failed only when the head was built from nothing, and that observation has not spoken for. */
@@ -39,14 +42,14 @@ export const buildFails: JointCheck = {
     return newGaps(earlier, head.gaps).flatMap((gap): Judged[] => {
       const statement = statementAt(gap, project?.scripts ?? []);
       const known = comparisons.findLast(({ place }) => place.file === gap.file && place.line === statement?.line);
-      const error = new SqlError(gap.reason, gap.sqlstate ?? '');
-      const isOurs = !statement || gapBehind(error, statement.sql, earlier) || isCloneLimit(error);
+      const error = errorOfGap(gap);
+      const isOurs = !statement || gapBehind(error, statement.sql, earlier) || error.isCloneLimit;
       earlier.push(gap);
       // A script that hit a limit is left out whole, so its gap does not say which statement did.
       if (unrun.some((one) => (error.hitLimit ? one.place.file === gap.file : one === known))) return [];
       const comparison =
         known ?? (statement ? scriptComparison(statement, 'unchanged') : (comparisons[0] as Comparison));
-      if (!isOurs) return [{ comparison, result: { problems: [failure(gap, error)] } }];
+      if (!isOurs) return [{ comparison, result: { problems: [failure(error)] } }];
       return [
         { comparison, result: { evidence: { executed: false }, ...skip('schema_gap', `Not built: ${gap.reason}`) } },
       ];

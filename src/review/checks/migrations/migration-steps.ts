@@ -1,8 +1,8 @@
-import { actsOnServer } from '../../../clone-provisioning/build/server-statements.js';
 import type { ObservedDeploy } from '../../../migrations/deploy/schema-change.js';
 import { engineWords } from '../../../migrations/hazards/engine-words.js';
 import type { ObservedStep } from '../../../migrations/observe/observer.js';
 import { counted } from '../../../schemas/counted.js';
+import { actsOnServer } from '../../../sql/dialects/postgres/server-statements.js';
 import { type JointCheck, type Result, skip } from '../../comparison/check.js';
 import { atSteps, deployOf, isBuilt, isObserved, isSquash, stepOf } from './observed-steps.js';
 

@@ -25,11 +25,7 @@ export function isBuilt({ script: { file }, line }: ScriptStatement, { head }: D
 export function isSquash({ outcome, error, statement }: ObservedStep, database: Database): boolean {
   const replacesOthers = Boolean(database.schemaChange?.plan.removed.length);
   return (
-    outcome === 'failed' &&
-    error !== null &&
-    error.code.startsWith('42') &&
-    replacesOthers &&
-    isBuilt(statement, database)
+    outcome === 'failed' && error !== null && error.blamesStatement && replacesOthers && isBuilt(statement, database)
   );
 }
 

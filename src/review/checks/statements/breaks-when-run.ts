@@ -1,4 +1,3 @@
-import { isCloneLimit } from '../../../clone-provisioning/build/gap-behind.js';
 import type { SqlError } from '../../../clone-provisioning/engine.js';
 import { sentence } from '../../../schemas/wording.js';
 import { writesIn } from '../../../sql/classify.js';
@@ -36,8 +35,7 @@ async function ownFaults(sides: Side[], deadline: number): Promise<Map<Side, Sql
       if (Date.now() > deadline) return;
       const { sql } = textOf(side);
       const error = await runOnce(clone, catalog, sql, RUN_LIMIT_MS);
-      const isOwn =
-        error && ((error.code.startsWith('42') && !isCloneLimit(error)) || failsOnOwnValues(error, sql, catalog));
+      const isOwn = error && ((error.blamesStatement && !error.isCloneLimit) || failsOnOwnValues(error, sql, catalog));
       faults.set(side, isOwn ? error : null);
     }
   });

@@ -40,7 +40,7 @@ export const failsWhenRun: SingleCheck = {
     }
     // A part that could not be built may have been a default or a trigger.
     const alwaysFails = gaps.length === 0 && failsOnOwnValues(error, sql, catalog);
-    if (error.code.startsWith('42') || alwaysFails) return judgeFailure(comparison, after, error, context);
+    if (error.blamesStatement || alwaysFails) return judgeFailure(comparison, after, error, context);
     // Any other error of a write, or with parameters, may come from the values that we made up.
     return mayWrite(comparison) || paramNames.length > 0 ? {} : { problems: [failedOnRows(error, origin)] };
   },

@@ -1,4 +1,4 @@
-import { gapBehind, isCloneLimit } from '../../../clone-provisioning/build/gap-behind.js';
+import { gapBehind } from '../../../clone-provisioning/build/gap-behind.js';
 import type { SqlError } from '../../../clone-provisioning/engine.js';
 import type { Problem } from '../../../schemas/finding.js';
 import { problem } from '../../../schemas/new-problem.js';
@@ -48,7 +48,7 @@ async function excuseFor(
     const why = `It needs a part of the schema that could not be built, from \`${gap.file}:${gap.line}\`: ${said}`;
     return { reason: 'schema_gap', why };
   }
-  if (isCloneLimit(error))
+  if (error.isCloneLimit)
     return { reason: 'needs_privilege', why: `It needs more than the unprivileged clone gives: ${said}` };
   if (before?.attempt.kind === 'failed')
     return { reason: 'fails_on_base', why: `It fails, and so did the version before this change: ${said}` };
@@ -67,7 +67,7 @@ function fixFor({ fields }: SqlError, sql: string): string {
 function ownFault({ sql, line, syntaxError }: SideStatement, error: SqlError): Problem {
   const where = syntaxError && syntaxError.line !== line ? `Line ${syntaxError.line}: ` : '';
   const verdict =
-    error.code === '42601' && syntaxError ? 'This statement does not parse.' : 'This statement fails on the schema.';
+    error.is('syntax') && syntaxError ? 'This statement does not parse.' : 'This statement fails on the schema.';
   return problem('query_fails', `${verdict} ${where}${sentence(error.message)}`, {
     sqlstate: error.code,
     action: fixFor(error, sql),
@@ -94,7 +94,7 @@ export async function judgeFailure(
   if (statement.guessed) return skip('dynamic_sql', `It is built at run time, and our reading of it fails: ${said}`);
   if (lacksParamTypes(error, statement.sql))
     return skip('dynamic_sql', `Its parameters need types from the driver, which we could not work out: ${said}`);
-  if (!context.project && error.code === '42P01') {
+  if (!context.project && error.is('missing_table')) {
     throw new UserError(
       `No schema was found, and ${comparison.place.file}:${comparison.place.line} needs one: ${said}`,
       'Name a SQL file or a folder of migrations with --schema, or with `schema` in .querydoc.yml.',

@@ -6,8 +6,6 @@ import { type Result, type SingleCheck, skip } from '../../comparison/check.js';
 import type { Side } from '../../comparison/comparison.js';
 import { brokenBy, judgeFailure, unverifiedWrite } from './failure.js';
 
-const ALREADY_THERE = ['42P07', '42710', '42701', '42723', '42P06'];
-
 function passedOver(tree: Node | null): Result {
   const why = 'It acts on the whole server, which a clone does not allow.';
   return tree && /^(Create|Grant|AlterRole|AlterOwner|AlterDefault|AlterTable|VariableSet|Comment)/.test(typeOf(tree))
@@ -26,7 +24,7 @@ export const queryFails: SingleCheck = {
     if (attempt.kind !== 'failed') return passedOver(tree);
     const { error } = attempt;
     if (comparison.cause && !attempt.excuse) return brokenBy(comparison.cause, error);
-    if (classify(tree) === 'DDL' && ALREADY_THERE.includes(error.code) && !context.options.looseFiles)
+    if (classify(tree) === 'DDL' && error.is('already_exists', 'duplicate_column') && !context.options.looseFiles)
       return skip('copy_of_schema', `It makes what the schema has already: ${sentence(error.message)}`);
     return judgeFailure(comparison, after, error, context);
   },

@@ -25,7 +25,7 @@ export function hasFailed({ problems, evidence: { rows } }: Required<Result>): b
 /** How a statement would reach its rows if its tables were large. An index may be made anew under its old name. */
 async function accessOf(side: Side): Promise<string> {
   const { testbed } = side;
-  if (testbed.engine.dialect !== 'postgres') return '';
+  if (!testbed.engine.can.adviseIndexes) return '';
   const plan = await testbed.withSchema((clone) =>
     rolledBack(clone, async () => {
       await clone.query('SET LOCAL enable_seqscan = off');

@@ -1,3 +1,4 @@
+import { isExecutable } from '../../../clone-provisioning/engines/open-engine.js';
 import { discoverProjects } from '../../../discovery/discover.js';
 import { projectFor } from '../../../discovery/project-for.js';
 import { emptyProject, type SchemaProject, type Script } from '../../../discovery/project/schema-project.js';
@@ -14,7 +15,7 @@ import { plainLexemes } from '../../../sql/tokens.js';
 import type { ReviewContext, Work } from '../../comparison/database.js';
 import { dialectOf } from '../../config/read-config.js';
 import { databaseOf } from './open-database.js';
-import { isExecutable, runsOn } from './sort-by-database.js';
+import { runsOn } from './sort-by-database.js';
 
 const DDL_WORDS = ['create', 'alter', 'drop'];
 

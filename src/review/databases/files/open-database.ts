@@ -1,4 +1,5 @@
 import { dataFromTree, type DataSource } from '../../../clone-provisioning/data-source.js';
+import { engineOfDialect } from '../../../clone-provisioning/engines/open-engine.js';
 import { openTestbed } from '../../../clone-provisioning/testbeds/open-testbed.js';
 import { emptyProject, type SchemaProject } from '../../../discovery/project/schema-project.js';
 import type { Testbed } from '../../../clone-provisioning/testbed.js';
@@ -7,6 +8,7 @@ import { readText } from '../../../extract/read-text.js';
 import type { MigrationPlan } from '../../../migrations/plan/plan-migrations.js';
 import type { Statistics } from '../../../schemas/statistics.js';
 import { UserError } from '../../../schemas/user-error.js';
+import { DEFAULT_DIALECT } from '../../../sql/dialect.js';
 import type { Database, DatabaseWork, ReviewContext } from '../../comparison/database.js';
 
 /** What files say of one database at the two revisions. */
@@ -60,9 +62,9 @@ export function databaseOf(projects: Projects, context: ReviewContext): Database
   const { head: project, plan, changes, queries } = projects;
   const { config, options } = context;
   const dialect =
-    project?.dialect ?? changes.find(({ after }) => after && after.dialect !== 'postgres')?.after?.dialect;
+    project?.dialect ?? changes.find(({ after }) => after && after.dialect !== DEFAULT_DIALECT)?.after?.dialect;
   return {
-    engine: config.engine ?? (dialect === 'duckdb' ? 'duckdb' : undefined),
+    engine: config.engine ?? (dialect && dialect !== DEFAULT_DIALECT ? engineOfDialect(dialect) : undefined),
     async withDatabase(engine, use) {
       const statistics = await statisticsOf(context);
       const opened: Testbed[] = [];

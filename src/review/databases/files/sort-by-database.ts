@@ -1,27 +1,26 @@
+import { dialectOfEngine, isExecutable } from '../../../clone-provisioning/engines/open-engine.js';
 import { discoverProjects } from '../../../discovery/discover.js';
 import { projectFor } from '../../../discovery/project-for.js';
 import { hasOwnRunner, whenPossible } from '../../../discovery/scripts/transaction-rules.js';
 import type { SchemaProject } from '../../../discovery/project/schema-project.js';
 import type { FileTree } from '../../../extract/change-source.js';
 import { findStatementChanges, findStatements } from '../../../extract/changes/statement-changes.js';
-import type { Dialect, Statement, StatementChange } from '../../../extract/statement.js';
+import type { Statement, StatementChange } from '../../../extract/statement.js';
 import type { Config } from '../../../schemas/config.js';
 import type { Skipped } from '../../../schemas/report.js';
 import { UserError } from '../../../schemas/user-error.js';
 import { classify } from '../../../sql/classify.js';
+import { DEFAULT_DIALECT } from '../../../sql/dialect.js';
 import { tryParse } from '../../../sql/parse.js';
 import { planMigrations } from '../../../migrations/plan/plan-migrations.js';
 import type { Database, DatabaseWork, ReviewContext, Work } from '../../comparison/database.js';
 import { dialectOf } from '../../config/read-config.js';
 import { databaseOf } from './open-database.js';
 
-export function isExecutable(dialect: Dialect): boolean {
-  return dialect === 'postgres' || dialect === 'duckdb';
-}
-
-/** DuckDB's SQL in a repository whose schema is PostgreSQL's is another dialect there. */
+/** Beside a schema of another dialect, a statement is run only when the engine that was asked for speaks its own. */
 export function runsOn({ dialect }: Statement, project: SchemaProject | null, { engine }: Config): boolean {
-  return dialect === 'postgres' || (dialect === 'duckdb' && (engine === 'duckdb' || project?.dialect !== 'postgres'));
+  if (dialect === DEFAULT_DIALECT || (engine && dialectOfEngine(engine) === dialect)) return true;
+  return isExecutable(dialect) && (!project || project.dialect === dialect || !isExecutable(project.dialect));
 }
 
 /** The schemas of one revision. A named schema may be missing from any revision but the head. */
@@ -91,7 +90,7 @@ export async function sortByDatabase(context: ReviewContext, included: (path: st
   const ownerOf = (statement: Statement): SchemaProject | null => projectFor(heads, statement.file, statement.sql);
   for (const { after } of changes) {
     const dialect = after && ownerOf(after)?.dialect;
-    if (after?.dialect === 'postgres' && dialect && !isExecutable(dialect)) after.dialect = dialect;
+    if (after?.dialect === DEFAULT_DIALECT && dialect && !isExecutable(dialect)) after.dialect = dialect;
   }
   const runs = ({ after }: StatementChange): boolean => after !== null && runsOn(after, ownerOf(after), config);
 

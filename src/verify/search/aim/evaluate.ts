@@ -12,8 +12,6 @@ export interface Question {
 
 /** When some values raise an error, this many combinations are tried one by one. */
 const MAX_SINGLE_TRIES = 220;
-/** Errors that no choice of values would cure. */
-const BAD_EXPRESSION = /^(42|0A)/;
 
 /** Runs each query apart from the others' errors, all in one round trip. */
 export async function queryEach(clone: Clone, queries: string[]): Promise<(Result | SqlError)[]> {
@@ -83,7 +81,10 @@ export async function evaluate(clone: Clone, questions: Question[]): Promise<(st
     for (const expression of question.expressions) {
       const result = results.shift() as Result | SqlError;
       if (!(result instanceof SqlError)) truths.push(result.rows[0]?.[0] ?? null);
-      else truths.push(BAD_EXPRESSION.test(result.code) ? null : await oneByOne(clone, question, expression));
+      else
+        truths.push(
+          result.blamesStatement || result.is('unsupported') ? null : await oneByOne(clone, question, expression),
+        );
     }
     answers.push(truths);
   }

@@ -73,7 +73,7 @@ export async function chooseValues(
         )
         .flatMap(({ index }) => rows.slice(0, SEEDED_VALUES).flatMap(({ cells }) => cells[index] ?? [])),
     );
-    const candidates = [...candidatesFor(field.type, field.pool.hints), ...seeded];
+    const candidates = [...candidatesFor(clone.dialect, field.type, field.pool.hints), ...seeded];
     // The client sends a parameter as text, so it can't be an expression.
     field.values = [...new Set(candidates)].filter((value) => field.column || !isClock(value));
   }
@@ -102,9 +102,9 @@ export async function chooseValues(
     });
 }
 
-function axisOf(field: Field, { hints }: Grid, size: number): Value[] {
+function axisOf(clone: Clone, field: Field, { hints }: Grid, size: number): Value[] {
   const valid = new Set(field.values);
-  const suggested = candidatesFor(field.type, hints, false).filter((value) => valid.has(value));
+  const suggested = candidatesFor(clone.dialect, field.type, hints, false).filter((value) => valid.has(value));
   const byKind = new Map<number, string[]>();
   for (const value of field.values) {
     const kind = field.kinds.get(value) ?? 0;
@@ -168,7 +168,7 @@ export async function workOutGrids(clone: Clone, grids: Grid[], checks: Map<Fiel
       let [room, left] = [GRID_CELLS, grid.fields.length];
       const axes: Value[][] = [];
       for (const [i, field] of [...grid.fields.entries()].sort(([, a], [, b]) => a.values.length - b.values.length)) {
-        const axis = (axes[i] = axisOf(field, grid, Math.floor(room ** (1 / left--))));
+        const axis = (axes[i] = axisOf(clone, field, grid, Math.floor(room ** (1 / left--))));
         room /= Math.max(1, axis.length);
       }
       return axes;

@@ -1,3 +1,4 @@
+import type { SqlDialect } from '../../../sql/dialect.js';
 import type { Hint, ValueType } from '../model/model.js';
 import { Random } from '../model/random.js';
 import { combinedDocuments, documentCandidates, PLAIN_DOCUMENTS } from './documents.js';
@@ -27,26 +28,6 @@ const SOURCES: Record<Exclude<ValueFamily, 'other'>, Source> = {
   json: { plain: PLAIN_DOCUMENTS, fromHint: documentCandidates, combined: combinedDocuments },
 };
 
-const series = (make: (n: number) => string): string[] => [1, 2, 3, 4, 5].map(make);
-const SAMPLES: [RegExp, (type: ValueType) => string[]][] = [
-  [/^bool/i, () => ['false', 'true']],
-  [/^uuid$/i, () => series((n) => `00000000-0000-0000-0000-00000000000${n}`)],
-  [/^time/i, () => ['00:00:00', '09:00:00', '12:00:00', '12:30:00', '17:00:00', '23:59:59', '23:59:59.5']],
-  [
-    /^interval$/i,
-    () => ['1 day', '2 days', '01:00:00', '00:01:00', '00:00:00', '1 mon', '31 days', '-1 days', '25:00:00'],
-  ],
-  [/^(bytea|blob)$/i, () => ['a', 'b', 'c', '', 'a'.repeat(16), 'a'.repeat(20), 'a'.repeat(32), 'b'.repeat(32)]],
-  [/^(inet|cidr)$/, () => [...series((n) => `10.0.0.${n}`), '10.0.0.0/24', '192.168.0.1', '::1']],
-  [/^macaddr/, () => series((n) => `00:00:00:00:00:0${n}`)],
-  [/^money$/, () => [...PLAIN_NUMBERS, '0.5']],
-  [/^(bit|varbit)$/, ({ maxLength }) => ['0', '1'].map((bit) => bit.repeat(maxLength ?? 1))],
-  [/^(vector|halfvec)$/, ({ maxLength }) => series((n) => `[${n}${',1'.repeat((maxLength ?? 3) - 1)}]`)],
-  [/^(tsvector|tsquery|ltree|lquery)$/, () => ['a', 'b', 'a.b', 'a b', 'a.b.c', '']],
-  [/^hstore$/, () => ['', 'a=>1', 'a=>NULL', 'a=>1,b=>2']],
-  [/^xml$/, () => ['<a/>', '<a>1</a>']],
-  [/^(point|geometry|geography)$/, () => [...series((n) => `(${n},1)`), ...series((n) => `POINT(${n} 1)`)]],
-];
 const ROW_GUESSES = ['(1)', '(1,1)', '(1,)', '(,)', '(1,1,1)', '(,,)', '(,,,)', '(,,,,)'];
 /** For a type that is not known here. The engine keeps those that it can read. */
 const GUESSES = ['1', '0', 'a', '{}', ...ROW_GUESSES, 'simple', '$'];
@@ -66,11 +47,11 @@ function rangeCandidates({ baseType }: ValueType, literals: string[]): string[] 
   return baseType.includes('multi') ? ranges.map((range) => `{${range}}`) : ranges;
 }
 
-function otherCandidates(type: ValueType, hints: Hint[]): string[] {
+function otherCandidates(dialect: SqlDialect, type: ValueType, hints: Hint[]): string[] {
   if (type.enumValues) return type.enumValues;
   const literals = hints.flatMap((hint) => hint.literals);
   if (type.baseType.endsWith('range')) return rangeCandidates(type, literals);
-  const samples = SAMPLES.find(([pattern]) => pattern.test(type.baseType))?.[1](type) ?? GUESSES;
+  const samples = dialect.edgeValues(type) ?? GUESSES;
   if (/^bool/i.test(type.baseType)) return samples;
   const hours = numbersIn(literals).filter((n) => /^(time|interval)/.test(type.baseType) && n >= 0 && n < 24);
   const near = type.baseType === 'interval' ? literals.flatMap((text) => [`${text} 1 sec`, `${text} -1 sec`]) : [];
@@ -90,9 +71,9 @@ export function interleave<T>(lists: T[][]): T[] {
   ).flat();
 }
 
-function scalarCandidates(type: ValueType, hints: Hint[], plainFirst: boolean): string[] {
+function scalarCandidates(dialect: SqlDialect, type: ValueType, hints: Hint[], plainFirst: boolean): string[] {
   const family = valueFamily(type);
-  if (family === 'other') return [...new Set(otherCandidates(type, hints))];
+  if (family === 'other') return [...new Set(otherCandidates(dialect, type, hints))];
   const { plain, fromHint, combined } = SOURCES[family];
   const keep = (values: string[]): string[] => [...new Set(values)].filter((value) => fits(value, type));
   const tiers = hints.map((hint) => fromHint(hint).map(keep));
@@ -103,11 +84,11 @@ function scalarCandidates(type: ValueType, hints: Hint[], plainFirst: boolean): 
   return plainFirst ? [...all.filter((value) => !isClock(value)), ...all.filter(isClock)] : all;
 }
 
-function arrayCandidates(type: ValueType, hints: Hint[]): string[] {
+function arrayCandidates(dialect: SqlDialect, type: ValueType, hints: Hint[]): string[] {
   const element = { ...type, isArray: false };
-  const plain = scalarCandidates(element, [], true).slice(0, 3);
+  const plain = scalarCandidates(dialect, element, [], true).slice(0, 3);
   const literals = new Set(hints.flatMap((hint) => hint.literals));
-  const all = scalarCandidates(element, hints, false).filter((value) => !isClock(value));
+  const all = scalarCandidates(dialect, element, hints, false).filter((value) => !isClock(value));
   const named = all.filter((value) => literals.has(value)).slice(0, 8);
   const [a = null, b = a, c = b] = plain;
   const few = [...new Set([...named.slice(0, 4), a])];
@@ -127,11 +108,11 @@ function arrayCandidates(type: ValueType, hints: Hint[]): string[] {
 }
 
 /** Values worth trying for a field of this type: the plainest first, or else those that the hints suggest first. */
-export function candidatesFor(type: ValueType, hints: Hint[], plainFirst = true): string[] {
+export function candidatesFor(dialect: SqlDialect, type: ValueType, hints: Hint[], plainFirst = true): string[] {
   const isDocument = valueFamily(type) === 'json';
   const spread = hints.map((hint) => ({
     ...hint,
     literals: isDocument ? hint.literals : hint.literals.flatMap((text) => [text, ...arrayElements(text)]),
   }));
-  return type.isArray ? arrayCandidates(type, spread) : scalarCandidates(type, spread, plainFirst);
+  return type.isArray ? arrayCandidates(dialect, type, spread) : scalarCandidates(dialect, type, spread, plainFirst);
 }

@@ -1,0 +1,56 @@
+import type { StatementClass } from '../schemas/finding.js';
+import type { Catalog, Table } from '../sql/catalog.js';
+import type { SqlDialect } from '../sql/dialect.js';
+import type { Node } from '../sql/parse.js';
+import type { SqlError } from './engine.js';
+import { type Clone } from './engine.js';
+import type { ExplainOptions, Plan } from './plan.js';
+
+/** Something that stands in the way of bulk rows, and that a table's owner may lift and put back. */
+export interface Guard {
+  kind: 'foreign key' | 'trigger' | 'row security';
+  schema: string;
+  table: string;
+  name: string;
+  lift: string;
+  restore: string;
+}
+
+export interface Sequence {
+  name: string;
+  /** What the next `nextval` gives. */
+  next: bigint;
+  max: bigint;
+}
+
+/** A statement of a user's script, made ready for an unprivileged session. */
+export interface Adaptation {
+  /** Null when nothing is left to run. */
+  sql: string | null;
+  /** To be provided first. `provide` gives why it could not be, and `defines` then names what is missing with it. */
+  extensions: { name: string; defines: string[]; provide(): Promise<SqlError | null> }[];
+  /** Undoes what it sets for the session. */
+  reset?: string;
+}
+
+/** All that differs from one kind of database to another. A method is left out where there is nothing to do. */
+export interface Dialect extends SqlDialect {
+  /** It only reads, so it serves a user's own database too. */
+  readCatalog(clone: Clone): Promise<Catalog>;
+  /** Throws the engine's SqlError, with its position counted in `sql`. */
+  explain(clone: Clone, sql: string, options: ExplainOptions): Promise<Plan>;
+  /** Whether the planner can tell that a query never has a row. It needs an open transaction, and leaves it usable. */
+  provesEmpty?(clone: Clone, sql: string, paramCount: number): Promise<boolean>;
+  /** What the engine's own parser makes of a statement that `parse` has no tree for. */
+  describe?(clone: Clone, sql: string): Promise<{ class: StatementClass; tables: string[] }>;
+  adapt?(clone: Clone, sql: string, tree: Node | null): Promise<Adaptation>;
+  /** Wraps the run of one script of a schema, to put right what it leaves in the session. */
+  aroundScript?(clone: Clone, script: string, run: () => Promise<void>): Promise<void>;
+  /** SQL that puts the session back as it is now. */
+  resetScript?(clone: Clone): Promise<string>;
+  readGuards?(clone: Clone): Promise<Guard[]>;
+  /** The sequences that these tables own or these texts name, where a rollback does not put them back. */
+  readSequences?(clone: Clone, tables: Table[], texts: string[]): Promise<Sequence[]>;
+  /** Statements that move each sequence past the keys that are stored. */
+  sequenceMoves?(clone: Clone, tables: Table[]): Promise<string[]>;
+}

@@ -1,0 +1,41 @@
+import { adaptStatement } from '../../../../sql/dialects/postgres/adapt-statement.js';
+import type { Node } from '../../../../sql/parse.js';
+import { quoteLiteral } from '../../../../sql/quote.js';
+import { as } from '../../../../sql/walk.js';
+import type { Adaptation } from '../../../dialect.js';
+import type { Clone } from '../../../engine.js';
+import { mayNameStandIn, namesOfExtension, provideExtension, readStandIns } from './missing-extensions.js';
+
+export async function resetScript(clone: Clone): Promise<string> {
+  const { rows } = await clone.query(
+    "SELECT name, setting FROM pg_settings WHERE source = 'session' AND context = 'user' AND name NOT LIKE 'transaction\\_%'",
+  );
+  const settings = rows.map(
+    ([name = '', value = '']) => `set_config(${quoteLiteral(name)}, ${quoteLiteral(value)}, false)`,
+  );
+  return `CLOSE ALL; DEALLOCATE ALL; DISCARD TEMP; RESET ALL; SELECT ${[...settings, 'pg_advisory_unlock_all()'].join(', ')}`;
+}
+
+export async function adapt(clone: Clone, sql: string, tree: Node | null): Promise<Adaptation> {
+  const adapted = adaptStatement(sql, tree, mayNameStandIn(sql) ? await readStandIns(clone) : new Set());
+  const setting = adapted.sql && as(tree, 'VariableSetStmt')?.name;
+  return {
+    sql: adapted.sql,
+    extensions: adapted.extensions.map((request) => ({
+      name: request.name,
+      defines: namesOfExtension(request.name),
+      provide: () => provideExtension(clone, request),
+    })),
+    reset: setting && setting !== 'search_path' ? `RESET "${setting.replaceAll('"', '""')}"` : undefined,
+  };
+}
+
+/** Old dumps point the path at one schema after another. Where it ends up is not the application's. */
+export async function aroundScript(clone: Clone, script: string, run: () => Promise<void>): Promise<void> {
+  if (!/search_path/i.test(script)) return run();
+  const searchPath = async (): Promise<string> => (await clone.query('SHOW search_path')).rows[0]?.[0] ?? '';
+  const path = await searchPath();
+  await run();
+  if (/^("")?$|pg_catalog$/.test(await searchPath()))
+    await clone.query("SELECT set_config('search_path', $1, false)", [path]);
+}

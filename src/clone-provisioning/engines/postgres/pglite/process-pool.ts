@@ -1,0 +1,59 @@
+import type { SqlError } from '../../../engine.js';
+import type { Load } from './control.js';
+import { PgliteProcess } from './pglite-process.js';
+
+const MAX_IDLE = 3;
+
+/** Keeps child processes between clones. Clones that overlap each get their own, so that a kill ends only one. */
+export class ProcessPool {
+  private readonly idle: PgliteProcess[] = [];
+  private readonly all = new Set<PgliteProcess>();
+  private closed = false;
+
+  constructor() {
+    // It boots while the caller is still reading files.
+    this.giveBack(this.start());
+  }
+
+  /** A process that is running the database asked for. */
+  async take(load: Load): Promise<PgliteProcess> {
+    const reused = this.idle.pop();
+    const process = reused ?? this.start();
+    try {
+      process.setIdle(false);
+      await process.control(load);
+      // Most work goes on to a second clone, whose process can boot meanwhile.
+      if (this.all.size === 1 && !this.closed) this.giveBack(this.start());
+      return process;
+    } catch (error) {
+      await this.kill(process);
+      // An idle process may have left by itself.
+      if (reused) return this.take(load);
+      throw error;
+    }
+  }
+
+  giveBack(process: PgliteProcess): void {
+    if (this.closed || this.idle.length >= MAX_IDLE) return void this.kill(process);
+    process.setIdle(true);
+    this.idle.push(process);
+  }
+
+  /** Gives the limit that had already ended the process, if one had. */
+  kill(process: PgliteProcess): Promise<SqlError | null> {
+    return process.kill().finally(() => this.all.delete(process));
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    this.idle.length = 0;
+    await Promise.all([...this.all].map((process) => this.kill(process)));
+  }
+
+  private start(): PgliteProcess {
+    if (this.closed) throw new Error('This engine has been closed.');
+    const process = new PgliteProcess();
+    this.all.add(process);
+    return process;
+  }
+}

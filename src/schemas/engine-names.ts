@@ -1,0 +1,1 @@
+export const ENGINE_NAMES = ['pglite', 'postgres', 'duckdb'] as const;

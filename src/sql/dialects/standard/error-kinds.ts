@@ -1,0 +1,73 @@
+/**
+ * Each kind of error, with its SQLSTATEs. Reports give a SQLSTATE on every engine, so one that has none gets the
+ * first. The kinds after `other` take more than a code to tell.
+ */
+const SQLSTATES = {
+  syntax: '42601',
+  permission: '42501',
+  missing_table: '42P01',
+  missing_column: '42703',
+  missing_function: '42883',
+  missing_schema: '3F000',
+  missing_object: '42704',
+  ambiguous_function: '42725',
+  already_exists: '42P07 42P06 42710 42723',
+  duplicate_column: '42701',
+  untyped_parameter: '42P18 42P08',
+  type_mismatch: '42804',
+  wrong_type: '42809 42846',
+  /** Any other fault of the statement itself. */
+  invalid: '42000',
+  unsupported: '0A000',
+  not_null: '23502',
+  foreign_key: '23503',
+  unique: '23505',
+  check: '23514',
+  exclusion: '23P01',
+  too_long: '22001',
+  out_of_range: '22003',
+  conversion: '22P02',
+  malformed_row: '22P04',
+  /** Any other fault of a value. */
+  data: '22000',
+  needs_own_transaction: '25001 2D000',
+  uncommitted_enum_value: '55P04',
+  /** Such as a table with trigger events pending. */
+  in_use: '55006',
+  has_dependents: '2BP01',
+  read_only: '25006',
+  serialization: '40001',
+  deadlock: '40P01',
+  lock_unavailable: '55P03',
+  timeout: '57014',
+  memory_limit: '53200',
+  size_limit: '53100',
+  other: 'XX000',
+  missing_operator: '42883',
+  /** No key fits an upsert's conflict target. */
+  missing_unique_key: '42P10',
+  /** An extension, role, language or tablespace that the clone lacks. */
+  unavailable: '0A000',
+};
+
+export type ErrorKind = keyof typeof SQLSTATES;
+
+export function sqlstateOf(kind: ErrorKind): string {
+  return SQLSTATES[kind].slice(0, 5);
+}
+
+export function kindOfSqlstate(code: string): ErrorKind {
+  const kinds = Object.keys(SQLSTATES) as ErrorKind[];
+  const listed = kinds.slice(0, kinds.indexOf('other')).find((kind) => SQLSTATES[kind].split(' ').includes(code));
+  return listed ?? (code.startsWith('42') ? 'invalid' : code.startsWith('22') ? 'data' : 'other');
+}
+
+/** Whether the statement fails whatever the rows are. */
+export function blamesStatement(sqlstate = ''): boolean {
+  return sqlstate.startsWith('42');
+}
+
+/** Whether other rows could have let it pass: bad values, constraints, RAISE and pending triggers. */
+export function blamesRows(sqlstate: string): boolean {
+  return ['21', '22', '23', 'P0'].includes(sqlstate.slice(0, 2)) || sqlstate === SQLSTATES.in_use;
+}

@@ -1,0 +1,31 @@
+import type { SqlDialect } from '../../dialect.js';
+import { tryParse } from '../../parse.js';
+import { quoteLiteral, quoteName } from '../../quote.js';
+import { edgeValues } from './edge-values.js';
+
+/** What a dialect starts from. It replaces what it spells otherwise. */
+export const standardSql = {
+  parse: tryParse,
+  quoteName,
+  quoteLiteral,
+  arrayText: (items) => `[${items.join(',')}]`,
+  edgeValues,
+  parquetType: (type) => type,
+  parquetText: (value) => `${value}::text`,
+  begin: 'BEGIN',
+  makeReadOnly: [],
+  checkDeferred: [],
+  trialSettings: [],
+  otherPlan: [],
+  compact: () => [],
+  vacuum: () => [],
+  overrideIdentity: '',
+  withColumnNames: (select, names) => `(${select}\n) AS side (${names})`,
+  multisetDifference: (before, after, names) => `
+    SELECT ${names}, n, sum(greatest(n, 0)) OVER (), sum(greatest(-n, 0)) OVER ()
+    FROM (SELECT ${names}, sum(weight) AS n
+          FROM (SELECT *, 1 AS weight FROM (${before}) AS a UNION ALL SELECT *, -1 FROM (${after}) AS b) AS both_sides
+          GROUP BY ${names} HAVING sum(weight) <> 0) AS unmatched
+    ORDER BY row_number() OVER (PARTITION BY n > 0 ORDER BY ${names})`,
+  comparableJson: (value) => `CAST(${value} AS text)`,
+} satisfies Partial<SqlDialect>;

@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { codes, shopReviewer } from '../support/reviewing.js';
 
 const reviewShop = shopReviewer();
-const PROTECTED = { '.querydoc.yml': 'protected_columns: [tenant_id]\n' };
+const PROTECTED = { '.querydoc.yml': 'protected_columns: [tenant_id]\nseverity: { slower: off }\n' };
 
 const migrated = (define: (sql: string) => string, caller: string) => (before: string, after: string) => [
   { 'db/migrations/002_define.sql': define(before), 'queries/caller.sql': caller },

@@ -115,13 +115,12 @@ test('a column that many untouched statements now return is one note to read, an
   expect(summary).toContain('from 4 to 5: it adds note');
 });
 
-test('a new overload that only typed parameters tell apart is named, and fails nothing', async () => {
+test('a new overload is an error when no type tells the two apart, and else a warning', async () => {
   const overload = (type) => `CREATE FUNCTION wait(${type}) RETURNS int LANGUAGE sql AS 'SELECT 1'`;
-  const report = await reviewed(
-    { 'db/migrations/002.sql': overload('date'), 'q.sql': 'SELECT wait($1) FROM orders' },
-    { 'db/migrations/003.sql': overload('int') },
-  );
-  expect([codes(report), report.skipped.map(({ reason }) => reason)]).toEqual([[], ['dynamic_sql']]);
+  const base = { 'db/migrations/002.sql': overload('date'), 'q.sql': 'SELECT wait($1) FROM orders' };
+  const after = async (types) => codes(await reviewed(base, { 'db/migrations/003.sql': overload(types) }));
+  expect(await after('int')).toEqual(['warning query_fails']);
+  expect(await after('date, int DEFAULT 1')).toEqual(['error query_fails']);
 });
 
 test.each([

@@ -5,10 +5,9 @@ import type { Testbed } from '../../clone-provisioning/testbed.js';
 import type { Statement } from '../../extract/statement.js';
 import { isPlannable } from '../../sql/classify.js';
 import { typeOf } from '../../sql/walk.js';
-import type { Comparison, Side, SideStatement } from '../comparison/comparison.js';
+import { type Comparison, type Side, type SideStatement, isPlanned } from '../comparison/comparison.js';
 import type { Database } from '../comparison/database.js';
 import { leftOutColumn } from './own-values.js';
-import { lacksParamTypes } from './param-types.js';
 import { tryStatement } from './try-statement.js';
 
 /** They have no plan, but read or change rows. */
@@ -21,7 +20,6 @@ export function usesRows(tree: Node | null): tree is Node {
 /** The reason to skip a statement whose failure on the head says nothing of the migration. */
 export function excuseOnHead(error: SqlError, sql: string, head: Testbed): string | null {
   if (error.hitLimit) return 'timeout';
-  if (lacksParamTypes(error, sql)) return 'dynamic_sql';
   return gapBehind(error, sql, head.gaps) ? 'schema_gap' : null;
 }
 
@@ -40,10 +38,12 @@ export async function tryAcross(
   statement: Statement,
   { base, head }: Database,
 ): Promise<{ before: Side; after: Side }> {
-  const tryForm = async (form: Statement): Promise<{ before: Side; after: Side }> => ({
-    after: await sideOn(head, form),
-    before: await sideOn(base, form),
-  });
+  const tryForm = async (form: Statement): Promise<{ before: Side; after: Side }> => {
+    const [after, before] = [await sideOn(head, form), await sideOn(base, form)];
+    // A new overload leaves the engine unable to infer a type that it inferred before.
+    const error = isPlanned(before) && !before.attempt.uncastError && isPlanned(after) && after.attempt.uncastError;
+    return { before, after: error ? { ...after, attempt: { kind: 'failed', error, unlessTyped: true } } : after };
+  };
   const first = await tryForm(statement);
   for (const variant of isBroken(first) ? [] : statement.variants) {
     const sides = await tryForm({ ...statement, ...variant });

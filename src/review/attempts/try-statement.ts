@@ -56,7 +56,9 @@ export async function tryStatement(
     const attempt = await plan(clone, sql, prepare);
     const mayNeedTypes = attempt.kind === 'failed' && !attempt.error.hitLimit && tree && paramCount(tree) > 0;
     const typed = mayNeedTypes ? await withParamTypes(clone, sql) : null;
-    return typed ? plan(clone, typed, prepare) : attempt;
+    if (!typed || attempt.kind !== 'failed') return attempt;
+    const retried = await plan(clone, typed, prepare);
+    return retried.kind === 'planned' ? { ...retried, uncastError: attempt.error } : retried;
   };
   if (!statistics || !tree || !testbed.engine.can.plannerStatistics) return testbed.withSchema(planWith);
 

@@ -26,6 +26,8 @@ export interface Planned {
   kind: 'planned';
   /** With the casts that its parameters needed. */
   sql: string;
+  /** What the engine said without them. */
+  uncastError?: SqlError;
   plan: Plan;
   columns: ResultColumn[];
 }
@@ -37,7 +39,8 @@ export type Attempt =
   | { kind: 'ran' }
   /** It concerns the whole server, such as CREATE ROLE. */
   | { kind: 'passed over' }
-  | { kind: 'failed'; error: SqlError; excuse?: Excuse };
+  /** `unlessTyped` when it would work for a driver that sends its parameters' types. */
+  | { kind: 'failed'; error: SqlError; excuse?: Excuse; unlessTyped?: boolean };
 
 /** A source that reads no statement from a file has only its text to give. */
 export type SideStatement = Pick<Statement, 'sql' | 'paramNames'> & Partial<Statement>;

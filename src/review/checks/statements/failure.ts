@@ -75,11 +75,16 @@ function ownFault({ sql, line, syntaxError }: SideStatement, error: SqlError): P
 }
 
 /** A statement that nobody edited, that worked before and fails now. */
-export function brokenBy(cause: Cause, error: SqlError): Result {
-  const message = `${cause.name} breaks this statement. The engine says (${error.code}): ${sentence(error.message)}`;
+export function brokenBy(cause: Cause, error: SqlError, unlessTyped = false): Result {
+  const when = unlessTyped ? ", unless its driver sends its parameters' types" : '';
+  const message = `${cause.name} breaks this statement${when}. The engine says (${error.code}): ${sentence(error.message)}`;
   const action = 'Change the statement too, or keep what it needs until nothing uses it.';
-  const related = cause.pointAt(error.message);
-  return { problems: [problem('query_fails', message, { sqlstate: error.code, action, related })] };
+  const found = problem('query_fails', message, {
+    sqlstate: error.code,
+    action,
+    related: cause.pointAt(error.message),
+  });
+  return { problems: [unlessTyped ? { ...found, severity: 'warning' } : found] };
 }
 
 /** Says whose fault it is that an added or edited statement could not be planned or run. */

@@ -23,7 +23,7 @@ export const queryFails: SingleCheck = {
     const tree = tryParse(statement.sql);
     if (attempt.kind !== 'failed') return passedOver(tree);
     const { error } = attempt;
-    if (comparison.cause && !attempt.excuse) return brokenBy(comparison.cause, error);
+    if (comparison.cause && !attempt.excuse) return brokenBy(comparison.cause, error, attempt.unlessTyped);
     if (classify(tree) === 'DDL' && error.is('already_exists', 'duplicate_column') && !context.options.looseFiles)
       return skip('copy_of_schema', `It makes what the schema has already: ${sentence(error.message)}`);
     return judgeFailure(comparison, after, error, context);

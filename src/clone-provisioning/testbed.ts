@@ -38,5 +38,7 @@ export interface Testbed {
   withFresh<T>(request: RowsRequest | null, use: (clone: Clone) => Promise<T>): Promise<T>;
   /** This schema after further scripts. The user's data is carried through them. Closed with this testbed. */
   migrate(scripts: Script[]): Promise<Testbed>;
+  /** This schema with the user's data of another testbed, which has the same tables. */
+  withRowsOf(other: Testbed): Testbed;
   close(): Promise<void>;
 }

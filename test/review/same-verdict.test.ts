@@ -13,6 +13,12 @@ const edited = (path: string, text: (sql: string) => string) => (before: string,
   { [path]: text(after) },
 ];
 
+const inDbt = (before: string, after: string) => {
+  const model = edited('models/listed.sql', (sql) => sql.replace('FROM orders', "FROM {{ ref('orders') }}"));
+  const [base, edits] = model(before, after);
+  return [{ 'dbt_project.yml': 'name: shop', 'seeds/orders.csv': 'id,tenant_id,total\n1,1,50\n', ...base }, edits];
+};
+
 /** Each gives the base's files and the edits, for one query before and after. */
 const PLACES = {
   'a .sql file': edited('queries/orders.sql', (sql) => `${sql};`),
@@ -22,6 +28,7 @@ const PLACES = {
     (sql) => `CREATE OR REPLACE FUNCTION listed() RETURNS TABLE (id int, total int) LANGUAGE sql AS $$ ${sql} $$;`,
     'SELECT * FROM listed();',
   ),
+  'a dbt model': inDbt,
 };
 
 const OLD = 'SELECT id, total FROM orders WHERE tenant_id = 1 AND total > 10';

@@ -15,12 +15,13 @@ export const codes = (report) =>
 
 /** Reviews changes to the shop on one engine that lasts for the test file. Every report is checked against its schema. */
 export function shopReviewer(name = 'postgres', engineOptions = {}) {
-  let engine;
+  let engine, duckdb;
   beforeAll(async () => void (engine = await openTestEngine(name, engineOptions)));
-  afterAll(() => engine.close());
+  afterAll(async () => void (await Promise.all([engine.close(), (await duckdb)?.close()])));
   return async (base, edits, { title = '', ...options } = {}) => {
     const report = await review(memorySource({ ...SHOP, ...base }, edits, title), {
-      borrowEngine: async () => engine,
+      borrowEngine: async (asked) =>
+        asked.engine === 'duckdb' && name !== 'duckdb' ? (duckdb ??= openTestEngine('duckdb')) : engine,
       ...options,
     });
     reportSchema.parse(report);

@@ -5,7 +5,7 @@ import { openTestbed } from '../../clone-provisioning/testbeds/open-testbed.js';
 import type { SchemaGap, SchemaProject } from '../../discovery/project/schema-project.js';
 import type { ChangeSource, FileTree } from '../../extract/change-source.js';
 import { findStatements } from '../../extract/changes/statement-changes.js';
-import { findDbtProjects } from '../../review/dbt/dbt-projects.js';
+import { findDbtProjects } from '../../discovery/dbt/find-projects.js';
 import { pathFilter } from '../../review/config/read-config.js';
 import type { ReviewOptions } from '../../review/config/review-options.js';
 import { review } from '../../review/review.js';

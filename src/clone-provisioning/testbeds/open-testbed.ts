@@ -100,6 +100,12 @@ class TemplateTestbed implements Testbed {
     return child;
   }
 
+  withRowsOf({ parts: { userRows, notes } }: TemplateTestbed): Testbed {
+    const child = new TemplateTestbed({ ...this.parts, userRows, notes });
+    this.children.push(child);
+    return child;
+  }
+
   async close(): Promise<void> {
     await Promise.all([this.pool.release(this), ...this.children.splice(0).map((child) => child.close())]);
   }

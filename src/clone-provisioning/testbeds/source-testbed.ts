@@ -20,6 +20,9 @@ export async function openSourceTestbed(engine: Engine, sessions: SourceSessions
     withRows: (_request, use) => sessions.lend((source) => use(source, 'user')),
     withFresh: (request, use) => (request ? refuse() : copy.withFresh(null, use)),
     migrate: refuse,
+    withRowsOf() {
+      throw new TypeError('A source has only its own rows.');
+    },
     close: () => copy.close(),
   };
 }

@@ -8,6 +8,7 @@ import { migrationHazards } from './migrations/migration-hazards.js';
 import { migrationOrder } from './migrations/migration-order.js';
 import { migrationSteps } from './migrations/migration-steps.js';
 import { snapshotLoss } from './migrations/snapshot-loss.js';
+import { downstreamModels } from './models/downstream-models.js';
 import { breaksWhenRun } from './statements/breaks-when-run.js';
 import { columnsDiffer } from './statements/columns-differ.js';
 import { dynamicForms } from './statements/dynamic-forms.js';
@@ -27,6 +28,7 @@ export const CHECKS: Check[] = [
   rowsDiffer,
   columnsDiffer,
   protectedFilter,
+  downstreamModels,
   failsWhenRun,
   breaksWhenRun,
   unboundedWrite,

@@ -63,6 +63,15 @@ export interface Cause {
   pointAt(evidence: string): Problem['related'];
 }
 
+/** A dbt model that reads a changed one, at any distance. */
+export interface Downstream {
+  name: string;
+  file: string;
+  /** Where to say that it breaks. Null when it changed too, and so is judged already. */
+  untried: Comparison | null;
+  compare(): Promise<Comparison>;
+}
+
 /** One thing to judge. Every source yields these, and those that share a place make one finding. */
 export interface Comparison {
   place: Place;
@@ -73,6 +82,10 @@ export interface Comparison {
   cause?: Cause;
   /** For a statement of a migration or a schema file, which runs as part of its script. */
   script?: { statement: ScriptStatement; step?: ObservedStep };
+  /** How many databases a search may try, where each costs much more than usual. */
+  trials?: number;
+  /** Set for a dbt model, nearest first. */
+  downstream?: Downstream[];
   /** What the source knows better than the text shows. */
   facts?: Partial<Finding>;
 }

@@ -1,6 +1,6 @@
 import type { ReviewContext, SchemaSource, Work } from '../comparison/database.js';
 import { pathFilter } from '../config/read-config.js';
-import { dbtProjects } from './dbt-projects.js';
+import { dbtProjects } from './dbt/dbt-projects.js';
 import { schemaFiles } from './files/schema-files.js';
 
 /** In order: a file goes to the first source that owns it. */

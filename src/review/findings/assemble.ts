@@ -1,4 +1,5 @@
-import type { Finding } from '../../schemas/finding.js';
+import type { Finding, Problem } from '../../schemas/finding.js';
+import { RESULT_CODES } from '../../schemas/problem-codes.js';
 import type { Report, Skipped } from '../../schemas/report.js';
 import type { Catalog } from '../../sql/catalog.js';
 import { planFamily } from '../../verify/statement/plan.js';
@@ -43,6 +44,16 @@ function attemptFacts({ change, before, after }: Comparison): Partial<Finding> {
   };
 }
 
+function withConsequence({ problems, consequence }: Pick<Required<Result>, 'problems' | 'consequence'>): Problem[] {
+  const first = problems.find(({ code }) => RESULT_CODES.includes(code));
+  if (!first || !consequence) return problems;
+  return problems.with(problems.indexOf(first), {
+    ...first,
+    ...consequence,
+    message: `${first.message} ${consequence.message}`,
+  });
+}
+
 /** The one maker of findings: what each statement's text shows, then its source's facts, then the checks' results. */
 export function assemble(
   { comparisons, skipped = [], notes = [] }: Found,
@@ -53,7 +64,8 @@ export function assemble(
   const uses = new Map<string, number>();
   for (const { comparison, results } of byPlace(comparisons, judged)) {
     const { place, change, after, facts } = comparison;
-    const { evidence, problems, ...rest } = merged(results);
+    const { evidence, ...rest } = merged(results);
+    const problems = withConsequence(rest);
     // A script may hold the same statement twice.
     const use = (uses.get(place.id) ?? 0) + 1;
     uses.set(place.id, use);

@@ -18,6 +18,7 @@ export const protectedFilter: SingleCheck = {
     if (!both) return {};
     const leak = await findProtectedLeak(both.testbed, both.pair, context.config.protected_columns ?? [], {
       deadline: Math.max(context.deadline ?? 0, Date.now() + LEAST_MS),
+      trials: comparison.trials,
       afterCatalog: comparison.after?.testbed.catalog,
     });
     if (!leak) return {};

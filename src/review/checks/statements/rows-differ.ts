@@ -90,7 +90,7 @@ export const rowsDiffer: SingleCheck = {
     const both = await onOneSchema(comparison, context);
     if (!both) return untold('schema_changed', 'No one schema runs both the old and the new statement.');
 
-    const options = compareOptions(config, deadline);
+    const options = { ...compareOptions(config, deadline), trials: comparison.trials };
     const rows = await compareStatements(both.testbed, both.pair, options);
     if (rows.verdict === 'same' && !comparison.cause)
       return merged([judgeRows(comparison, rows), await compareBranches(comparison, both, options)]);

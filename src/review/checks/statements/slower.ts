@@ -63,8 +63,9 @@ function untimed({ place, cause }: Comparison, deadline: number | null): Result 
 export const slower: SingleCheck = {
   doing: 'Timing',
   stage: 'speed',
-  appliesTo: ({ before, after, cause }, database) =>
-    isPlanned(before) && isPlanned(after) && (!cause || mayBeSlowed(after, database)),
+  // A dbt model runs on a warehouse, of whose speed a clone says nothing.
+  appliesTo: ({ before, after, cause, downstream }, database) =>
+    !downstream && isPlanned(before) && isPlanned(after) && (!cause || mayBeSlowed(after, database)),
   async run(comparison, { deadline, resultOf }) {
     const [before, after, cause] = [comparison.before as Side, comparison.after as Side, comparison.cause];
     if (hasFailed(resultOf(comparison)) || (cause && (await accessOf(before)) === (await accessOf(after)))) return {};

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { FileTree } from '../../extract/change-source.js';
 import { readText } from '../../extract/read-text.js';
-import { foldersOf, inProject, readProjectFile, readYaml } from './dbt-projects.js';
+import { foldersOf, inProject, readProjectFile, readYaml } from './find-projects.js';
 
 type Yaml = Record<string, unknown>;
 

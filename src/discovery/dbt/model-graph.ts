@@ -2,7 +2,8 @@ import { readProject, type Project } from './read-project.js';
 import { renderModels, type Model } from './render-model.js';
 import type { ChangeSource } from '../../extract/change-source.js';
 
-export type SideName = 'base' | 'head';
+export const SIDES = ['base', 'head'] as const;
+export type SideName = (typeof SIDES)[number];
 export type Revision = { project: Project; models: Map<string, Model> };
 
 /** A project before and after a change, and what the change reaches. */
@@ -27,17 +28,21 @@ export function downstreamOf(names: Iterable<string>, models: Map<string, Model>
   return [...reached];
 }
 
-/** Each model after those that it reads. */
-export function inBuildOrder(models: Map<string, Model>): Model[] {
+/** The models of these names and all above them that `follows` allows, each after those that it reads. */
+export function inBuildOrder(
+  models: Map<string, Model>,
+  names: Iterable<string> = models.keys(),
+  follows: (name: string) => boolean = () => true,
+): Model[] {
   const [seen, order] = [new Set<string>(), [] as Model[]];
   const visit = (name: string): void => {
     const model = models.get(name);
-    if (!model || seen.has(name)) return;
+    if (!model || seen.has(name) || !follows(name)) return;
     seen.add(name);
     model.reads.forEach(visit);
     order.push(model);
   };
-  [...models.keys()].forEach(visit);
+  [...names].forEach(visit);
   return order;
 }
 

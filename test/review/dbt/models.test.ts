@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { dataFromTree } from '../../../src/clone-provisioning/data-source.js';
 import { memorySource, memoryTree } from '../../../src/extract/memory-source.js';
-import { findDbtProjects } from '../../../src/review/dbt/dbt-projects.js';
-import { readProject } from '../../../src/review/dbt/read-project.js';
-import { renderModels } from '../../../src/review/dbt/render-model.js';
-import { reviewDbt } from '../../../src/review/dbt/review-dbt.js';
+import { findDbtProjects } from '../../../src/discovery/dbt/find-projects.js';
+import { readProject } from '../../../src/discovery/dbt/read-project.js';
+import { renderModels } from '../../../src/discovery/dbt/render-model.js';
+import { review as reviewChange } from '../../../src/review/review.js';
 import { openTestEngine } from '../../support/engines.js';
 
 const STAGED = "select id, kind, {{ cents('amount') }} as amount, now() as loaded from {{ ref('raw_sales') }}";
@@ -28,15 +28,9 @@ afterAll(() => engine.close());
 
 async function review(edits, { base = {}, ...options } = {}) {
   const source = memorySource({ ...PROJECT, ...base }, edits);
-  const { findings, skipped } = await reviewDbt({
-    source,
-    root: '',
-    openEngine: async () => engine,
-    seed: 1,
-    deadline: Infinity,
-    ...options,
-  });
+  const { findings, skipped } = await reviewChange(source, { borrowEngine: async () => engine, ...options });
   const named = (file) => file.replace(/^models\/|\.sql$/g, '');
+  findings.sort((a, b) => Number(a.change === 'unchanged') - Number(b.change === 'unchanged'));
   const said = findings.map(({ file, change, problems }) =>
     [named(file), change, ...problems.map(({ code }) => code)].join(' '),
   );
@@ -50,6 +44,7 @@ test('a lost row is shown, with only the downstream models that change', async (
     tables: ['raw_sales'],
     rows: { origin: 'user', only_before: [['3', 'card', '0.0', expect.any(String)]] },
   });
+  expect(findings[0].problems[0].rows.witness.tables).toMatchObject([{ name: 'raw_sales', rows: [expect.anything()] }]);
   expect(findings[0].problems[0].message).toMatch(/downstream in `counted`\.$/);
 });
 
@@ -57,7 +52,7 @@ test.each([
   ['layout and comments', { 'models/staged.sql': `{# note #}\n${STAGED.replace('select', 'SELECT\n')} -- why` }, []],
   [
     'a rewrite with the same rows and clock',
-    { 'models/staged.sql': `${STAGED} where id > 0 order by id desc` },
+    { 'models/staged.sql': `${STAGED} where id = id or id is null order by id desc` },
     ['staged modified'],
   ],
   [
@@ -111,14 +106,21 @@ test('a source takes its rows from a data file', async () => {
   const data = await dataFromTree(memoryTree({ 'leads.csv': 'name\nAda\nbob' }), '.');
   const { findings } = await review(
     { 'models/leads.sql': "select lower(name) as name from {{ source('crm', 'leads') }}" },
-    { data },
+    { externalData: data },
   );
   expect(findings[0].rows).toMatchObject({ only_before: [['Ada']], only_after: [['ada']] });
 });
 
 test('downstream models past the budget are named as not checked', async () => {
-  const { said } = await review({ 'models/staged.sql': `${STAGED} where amount > 0` }, { deadline: 0 });
-  expect(said).toEqual(['staged modified rows_differ', 'counted skipped budget', 'totals skipped budget']);
+  const { said } = await review({ 'models/staged.sql': `${STAGED} where amount > 0` }, { budgetSeconds: 0 });
+  expect(said).toEqual([
+    'staged modified unverifiable',
+    'counted unchanged',
+    'totals unchanged',
+    'staged skipped budget',
+    'counted skipped budget',
+    'totals skipped budget',
+  ]);
 });
 
 async function rendered(text, macros = '') {

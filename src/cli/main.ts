@@ -1,12 +1,9 @@
 #!/usr/bin/env node
 import { messageOf, UserError } from '../schemas/user-error.js';
+import { withoutPasswords } from './options/passwords.js';
 import { startTalking } from './terminal/output.js';
 import { printable } from '../report/terminal/printable.js';
 import { runProgram } from './program.js';
-
-function withoutPasswords(text: string): string {
-  return text.replace(/(\w+:\/\/[^\s:/@]*:)\S*@/g, '$1***@').replace(/(password=)[^\s&]+/gi, '$1***');
-}
 
 function report(error: unknown): number {
   const isDebug = Boolean(process.env.QUERYDOC_DEBUG) && error instanceof Error;

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Command as Commander, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { ENGINE_NAMES } from '../schemas/engine-names.js';
 import type { Command, Flags } from './options/command.js';
+import { refuseStrayPasswords, withoutArguments } from './options/passwords.js';
 
 const COMMANDS = [
   'review',
@@ -67,9 +68,10 @@ function register(program: Commander, command: Command, onExit: (code: number) =
     ? sharedOptions().filter(({ long }) => !own.some((option) => option.long === long))
     : [];
   for (const option of [...own, ...shared]) entry.addOption(option);
-  entry.action(async () =>
-    onExit(await command.run(entry.args, { ...entry.opts(), format: entry.opts().format ?? 'text' } as Flags)),
-  );
+  entry.action(async () => {
+    refuseStrayPasswords(entry.args, entry.opts());
+    onExit(await command.run(entry.args, { ...entry.opts(), format: entry.opts().format ?? 'text' } as Flags));
+  });
 }
 
 /** Runs one command line and gives its exit code. */
@@ -82,6 +84,7 @@ export async function runProgram(argv: string[]): Promise<number> {
     .description(manifest.description ?? '')
     .version(manifest.version ?? '')
     .showHelpAfterError('Run it with --help to see its flags.')
+    .configureOutput({ outputError: (message, write) => write(withoutArguments(message, argv)) })
     .exitOverride();
   let exitCode = 0;
   const needed = COMMANDS.includes(argv[0] ?? '') ? argv.slice(0, 1) : COMMANDS;

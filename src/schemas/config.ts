@@ -3,6 +3,16 @@ import { ENGINE_NAMES } from './engine-names.js';
 import { PROBLEM_CODES, SEVERITIES } from './problem-codes.js';
 
 const list = z.union([z.string().transform((one) => [one]), z.array(z.string())]);
+/** No name holds a comma, so `tenant_id, org_id` is two. */
+const names = list.transform((items) =>
+  items.flatMap((item) => item.split(',').map((name) => name.trim())).filter(Boolean),
+);
+const NO_VERSION = 'give a version of PostgreSQL from 9 on, such as 16';
+/** Also as a server or an image's tag spells it: `15.4`, `v15`, `postgres:15-alpine`. */
+const majorVersion = z
+  .union([z.number(), z.string()], NO_VERSION)
+  .transform((version) => Number(/^\s*(?:v|pg|postgres(?:ql)?)?[ :-]?(\d\d?)\b/i.exec(String(version))?.[1] ?? 0))
+  .refine((major) => major >= 9, NO_VERSION);
 
 export const configSchema = z.strictObject({
   schema: z.string().optional().describe('A SQL file or a folder of migrations. Detected when left out.'),
@@ -10,7 +20,7 @@ export const configSchema = z.strictObject({
   stats: z.string().optional().describe('A file written by `querydoc stats`.'),
   engine: z.enum(ENGINE_NAMES).optional(),
   transaction: z.enum(['file', 'statement']).optional().describe('How a migration runs.'),
-  postgres_version: z.number().int().min(9).optional().describe("Production's major version. Detected when left out."),
+  postgres_version: majorVersion.optional().describe("Production's major version. Detected when left out."),
   variables: z
     .record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String))
     .optional()
@@ -18,7 +28,7 @@ export const configSchema = z.strictObject({
   mode: z.enum(['evidence-only', 'strict', 'verified']).optional(),
   include: list.optional().describe('Globs of the files to review.'),
   exclude: list.optional().describe('Globs of the files to leave out.'),
-  protected_columns: list.optional().describe('Tenant keys, as `tenant_id` or `orders.tenant_id`.'),
+  protected_columns: names.optional().describe('Tenant keys, as `tenant_id` or `orders.tenant_id`.'),
   allow_narrowing: z.boolean().optional().describe('Lets a rewrite narrow SELECT *.'),
   show_user_rows: z.boolean().optional().describe('Lets rows of `data` be posted to GitHub and sent to a model.'),
   severity: z.partialRecord(z.enum(PROBLEM_CODES), z.enum([...SEVERITIES, 'off'])).optional(),

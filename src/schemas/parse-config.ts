@@ -1,4 +1,5 @@
 import { parse } from 'yaml';
+import { asMeant } from './as-meant.js';
 import { configSchema, type Config } from './config.js';
 import { messageOf, UserError } from './user-error.js';
 
@@ -20,10 +21,7 @@ export function parseConfig(text: string, file: string, trusted = false): Config
     );
   }
   const isMap = typeof document === 'object' && !Array.isArray(document);
-  // A key with nothing after it, as left by commenting out its items, is as good as absent.
-  const given = isMap
-    ? Object.fromEntries(Object.entries(document as object).filter(([, value]) => value !== null))
-    : document;
+  const given = asMeant(document, configSchema);
   const result = configSchema.safeParse(given);
   const faults = (result.error?.issues ?? []).map(({ path, message }) =>
     path.length ? `${path.join('.')}: ${message}` : message,

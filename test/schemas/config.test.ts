@@ -12,6 +12,29 @@ test.each([
   ['as UTF-16', Buffer.from(`\ufeff${text}`, 'utf16le')],
 ])('reads a config saved %s', async (_, content) => expect(await read(content)).toEqual(expected));
 
+test.each([
+  ...['"15"', '15.4', '15.4.1', 'v15', 'postgres:15-alpine'].map((one) => [
+    `postgres_version: ${one}`,
+    { postgres_version: 15 },
+  ]),
+  [
+    'severity: { Slower: ERROR, data-loss: warn, missing_index: false, rows_differ: }',
+    { severity: { slower: 'error', data_loss: 'warning', missing_index: 'off' } },
+  ],
+  ['Engine: PostgreSQL\nmode: evidence_only', { engine: 'postgres', mode: 'evidence-only' }],
+  ['showUserRows: "false"\nallow-narrowing: Yes', { show_user_rows: false, allow_narrowing: true }],
+  ['protected_columns: tenant_id, org_id', { protected_columns: ['tenant_id', 'org_id'] }],
+  ['exclude:\n  - Old\n  -\nvariables: { Schema: ON }', { exclude: ['Old'], variables: { Schema: 'ON' } }],
+])('%j is read as it is meant', async (content, meant) => expect(await read(content)).toEqual(meant));
+
+test.each([
+  ['postgres_version: latest', /postgres_version: give a version/],
+  ['postgres_version: 150004', /postgres_version: give a version/],
+  ['show_user_rows: maybe', /show_user_rows/],
+  ['Mode: strict\nmode: verified', /"Mode"/],
+  ['Schema: ../other', /leads outside/],
+])('%j is refused', (content, cause) => expect(read(content)).rejects.toThrow(cause));
+
 test('an empty config is no config', async () => expect(await read('# nothing yet\n')).toEqual({}));
 
 test('all faults come at once', async () => {

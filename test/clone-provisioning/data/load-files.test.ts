@@ -89,6 +89,8 @@ describe.each(['postgres', 'duckdb'] as const)('on %s', (name) => {
     [Buffer.from('note\né', 'latin1'), /orders\.csv is not UTF-8 text\.\nSave it as UTF-8/],
     [Buffer.from('note\na', 'utf16le'), /orders\.csv is not UTF-8/],
     ['order_id,note\n1,"a\nb"\n2,"c\n3,d\n', /orders\.csv:4: a quote opens/],
+    ['', /orders\.csv is empty/],
+    ['\ufeff\r\n,,\r\n', /orders\.csv is empty/],
     ['order_id,note\n1,"a', /orders\.csv:2: a quote opens/],
   ])('%j is refused', (content, message) => expect(load({ 'orders.csv': content })).rejects.toThrow(message));
 

@@ -24,6 +24,8 @@ const SAMPLE_LINES = 40;
 async function readings(file: DataFile): Promise<{ separator: string; records: CsvRecord[] }[]> {
   let text = '';
   for await (const run of readLines(file)) if (countLines((text += run)) > SAMPLE_LINES) break;
+  if (!/[^\s,;|"]/.test(text) && countLines(text) <= SAMPLE_LINES)
+    throw new UserError(`${file.path} is empty.`, 'Export it again. For a table with no rows, give the header alone.');
   const declared = /^"?sep=(.)"?[,;\t]*\n/i.exec(text);
   return (declared?.[1] ? [declared[1]] : SEPARATORS).map((separator) => {
     const [records] = cutRecords(text.slice(declared?.[0].length), separator, declared ? 2 : 1);

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { SqlError, type Engine, type EngineOptions } from '../../../src/clone-provisioning/engine.js';
 import { openEngine } from '../../../src/clone-provisioning/engines/open-engine.js';
@@ -222,4 +223,25 @@ test('refuses a server that looks like production, unless allowed', async () => 
   } finally {
     await replica.stop();
   }
+});
+
+test('a server that takes only plain passwords, as Neon does, still gives clones', async () => {
+  const refusal = `DO $$ BEGIN RAISE 'Neon only supports being given plaintext passwords'; END $$`;
+  let refused = 0;
+  const proxy = createServer((client) => {
+    const upstream = connect(server.port, '127.0.0.1').on('error', () => client.destroy());
+    upstream.pipe(client);
+    client.on('error', () => {}).on('close', () => upstream.destroy());
+    client.on('data', (bytes) => {
+      // The text of a simple query lies between a header of 5 bytes and a NUL.
+      if (bytes.includes("PASSWORD 'SCRAM") && ++refused) bytes.write(refusal.padEnd(bytes.length - 6), 5);
+      upstream.write(bytes);
+    });
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  const cloneUrl = urlOf('maker').replace(`:${server.port}`, `:${proxy.address().port}`);
+  const { rows } = await withEngine({ cloneUrl }, (engine) =>
+    engine.withClone(null, (clone) => clone.query('SELECT 1')),
+  ).finally(() => proxy.close());
+  expect([rows, refused > 0]).toEqual([[['1']], true]);
 });

@@ -1,10 +1,10 @@
 import { constants } from 'node:fs';
-import { copyFile, mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { copyFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Cell } from '../../../schemas/rows.js';
 import { maxCloneBytes, maxMemoryBytes } from '../resources/engine-limits.js';
 import { SqlError, type Clone, type Limits, type Result, type Step } from '../../engine.js';
+import { temporaryFolder } from '../resources/temporary-folder.js';
 import { copyFromFile } from './copy-statement.js';
 import { duckdb } from './duckdb-dialect.js';
 import { asSqlError, type DuckProcess } from './duckdb-process.js';
@@ -26,21 +26,13 @@ export class DuckClone implements Clone {
   generation = 0;
   /** Null until the first statement, and after the process had to be killed. */
   process: DuckProcess | null = null;
-  readonly database: string;
-  private readonly staging: string;
+  private readonly folder = temporaryFolder('duckdb');
+  readonly database = join(this.folder.path, 'querydoc_clone.db');
+  private readonly staging = join(this.folder.path, 'staging');
   private queue: Promise<unknown> = Promise.resolve();
   private isClosed = false;
 
-  private constructor(
-    private readonly folder: string,
-    private readonly setup: CloneSetup,
-  ) {
-    [this.database, this.staging] = [join(folder, 'querydoc_clone.db'), join(folder, 'staging')];
-  }
-
-  static async create(setup: CloneSetup): Promise<DuckClone> {
-    return new DuckClone(await mkdtemp(join(tmpdir(), 'querydoc-duckdb-')), setup);
-  }
+  constructor(private readonly setup: CloneSetup) {}
 
   get timeoutMs(): number {
     return this.setup.timeoutMs;
@@ -91,7 +83,7 @@ export class DuckClone implements Clone {
 
   async drop(): Promise<void> {
     await this.close().catch(() => this.process?.kill());
-    await rm(this.folder, { recursive: true, force: true });
+    this.folder.remove();
   }
 
   private stagingLiteral(): string {

@@ -1,11 +1,17 @@
+import { rmSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { failureOf } from './failures.js';
 import type { Replies, Reply, Request } from './messages.js';
 import { Session } from './session.js';
 
 let session: Session | undefined;
+let folder: string | undefined;
 
 async function answer(request: Request): Promise<Replies[keyof Replies]> {
-  if (request.action === 'open') session = await Session.open(request);
+  if (request.action === 'open') {
+    folder = dirname(request.database);
+    session = await Session.open(request);
+  }
   if (!session) throw new Error('No database is open.');
   if (request.action === 'run') return session.run(request);
   if (request.action === 'describe') return session.describe(request.sql);
@@ -20,4 +26,11 @@ process.on('message', async (request: Request) => {
   );
   process.send?.(reply);
 });
-process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
+// A parent that was killed could not delete the clone.
+process.on('disconnect', () => {
+  try {
+    if (folder) rmSync(folder, { recursive: true, force: true });
+  } finally {
+    process.kill(process.pid, 'SIGKILL');
+  }
+});

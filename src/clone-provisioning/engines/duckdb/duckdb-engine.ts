@@ -84,7 +84,7 @@ export class DuckEngine implements Engine {
     const label = template && (await this.readLabel(template.key));
     if (template && !label)
       throw new Error('A template was deleted from the cache while in use. Run again to rebuild it.');
-    const clone = await DuckClone.create({
+    const clone = new DuckClone({
       image: template && label && this.cache.pathOf(this.imageKey(template.key, label)),
       searchPath: label?.searchPath ?? '',
       timeoutMs: this.options.timeoutMs ?? DEFAULT_TIMEOUT_MS,

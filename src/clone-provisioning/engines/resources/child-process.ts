@@ -4,15 +4,16 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { maxMemoryBytes, memoryLimitError } from './engine-limits.js';
 import type { SqlError } from '../../engine.js';
 
-/** What a child sends itself when it is over its memory limit. */
-const OVER_MEMORY = 'SIGUSR2';
+/** The last words of a child that is over its memory limit. Windows has no signal that could say so. */
+const OVER_MEMORY = '[over the memory limit]';
 
 // A thread of its own, because the engine may never give the main one back. It loads before the child's own code.
 const WATCHDOG = `
 import { Worker } from 'node:worker_threads';
 const watch = \`setInterval(() => {
   if (process.ppid !== ${process.pid}) process.kill(process.pid, 'SIGKILL');
-  if (process.memoryUsage.rss() > \${process.env.MAX_BYTES}) process.kill(process.pid, '${OVER_MEMORY}');
+  if (process.memoryUsage.rss() <= \${process.env.MAX_BYTES}) return;
+  try { require('node:fs').writeSync(2, '${OVER_MEMORY}'); } finally { process.kill(process.pid, 'SIGKILL'); }
 }, 50)\`;
 new Worker(watch, { eval: true, execArgv: [], stdout: true, stderr: true }).unref();`;
 
@@ -50,8 +51,8 @@ export function startChild(entry: URL, { args = [], nodeFlags = [], ipc }: Child
   child.stderr.on('data', (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-2000)));
   const ended: Child['ended'] = new Promise((resolve) => {
     child.on('error', (error) => resolve({ limit: null, stderr: error.message }));
-    child.on('close', (_, signal) =>
-      resolve({ limit: signal === OVER_MEMORY ? memoryLimitError(maxBytes) : null, stderr }),
+    child.on('close', () =>
+      resolve({ limit: stderr.includes(OVER_MEMORY) ? memoryLimitError(maxBytes) : null, stderr }),
     );
   });
   return { process: child, ended };

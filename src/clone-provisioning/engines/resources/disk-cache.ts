@@ -1,9 +1,9 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, readdirSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { homePath } from '../../../schemas/home.js';
 import { MEGABYTE } from './engine-limits.js';
+import { sweepTemporaryFolders, temporaryFolder, type TemporaryFolder } from './temporary-folder.js';
 
 const MAX_BYTES = 2048 * MEGABYTE;
 const MAX_FILES = 2000;
@@ -17,11 +17,12 @@ const uniqueName = (): string => `${randomBytes(8).toString('hex')}.partial`;
 /** A bounded folder of files named by key, which appear whole or not at all. */
 export class DiskCache {
   private readonly folder: string;
-  private readonly temporary: boolean = false;
+  private readonly temporary?: TemporaryFolder;
   private trimmedAt = 0;
 
   /** When the home folder can't be written, files last only until `close`. */
   constructor(name: string) {
+    sweepTemporaryFolders();
     this.folder = homePath(name);
     try {
       mkdirSync(this.folder, { recursive: true, mode: 0o700 });
@@ -29,8 +30,8 @@ export class DiskCache {
       writeFileSync(probe, 'probe');
       rmSync(probe);
     } catch {
-      this.folder = mkdtempSync(join(tmpdir(), 'querydoc-'));
-      this.temporary = true;
+      this.temporary = temporaryFolder('cache');
+      this.folder = this.temporary.path;
     }
   }
 
@@ -62,7 +63,7 @@ export class DiskCache {
   }
 
   close(): void {
-    if (this.temporary) rmSync(this.folder, { recursive: true, force: true });
+    this.temporary?.remove();
   }
 
   /** Deletes the least recently used files that are past the bounds. */

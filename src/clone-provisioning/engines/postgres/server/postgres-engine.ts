@@ -7,7 +7,7 @@ import { DEFAULT_SEARCH_PATH } from '../wire/session-settings.js';
 import { Admin } from './admin.js';
 import { createEmptyDatabase } from './empty-template.js';
 import { cloneName, ownerName } from './names.js';
-import { onSignal } from './on-signal.js';
+import { onSignal } from '../../resources/on-signal.js';
 import { refuseProduction } from './production-guard.js';
 import { ServerClone } from './server-clone.js';
 import { parseServerUrl } from './server-url.js';

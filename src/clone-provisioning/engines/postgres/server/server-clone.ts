@@ -1,4 +1,5 @@
 import pg from 'pg';
+import { messageOf } from '../../../../schemas/user-error.js';
 import { maxCloneBytes, sizeLimitError } from '../../resources/engine-limits.js';
 import { SqlError } from '../../../engine.js';
 import { ConnectionLost, type Connection } from '../wire/connection.js';
@@ -73,11 +74,13 @@ export class ServerClone implements Backend {
     } else {
       await this.admin.terminate(name);
       // A role can change its own password and defaults.
-      await this.admin.urgently(`
-        ALTER ROLE ${name} PASSWORD '${this.secret.verifier}';
+      await this.withPassword((password) =>
+        this.admin.urgently(`
+        ALTER ROLE ${name} PASSWORD '${password}';
         ALTER ROLE ${name} RESET ALL;
         ALTER ROLE ${name} IN DATABASE ${name} RESET ALL;
-        ${this.roleLimits()}`);
+        ${this.roleLimits()}`),
+      );
     }
     return reason;
   }
@@ -105,9 +108,13 @@ export class ServerClone implements Backend {
     // An admin who is no superuser must be a member of a role to end its sessions.
     const members = superuser ? '' : `ROLE ${pg.escapeIdentifier(user)}`;
     const creating = [
-      `CREATE DATABASE ${name} TEMPLATE ${template}`,
-      `CREATE ROLE ${name} LOGIN PASSWORD '${this.secret.verifier}' IN ROLE ${owner} ${members}; ${this.roleLimits()}`,
-    ].map((sql) => this.admin.query(sql));
+      this.admin.query(`CREATE DATABASE ${name} TEMPLATE ${template}`),
+      this.withPassword((password) =>
+        this.admin.query(
+          `CREATE ROLE ${name} LOGIN PASSWORD '${password}' IN ROLE ${owner} ${members}; ${this.roleLimits()}`,
+        ),
+      ),
+    ];
     // Both must have ended before a failure leads to their being dropped.
     await Promise.allSettled(creating);
     await Promise.all(creating);
@@ -115,6 +122,13 @@ export class ServerClone implements Backend {
       REVOKE CONNECT ON DATABASE ${name} FROM PUBLIC;
       GRANT CREATE ON DATABASE ${name} TO PUBLIC;
       GRANT CONNECT ON DATABASE ${name} TO ${name}`);
+  }
+
+  /** Neon refuses a verifier, in these words. Only then is the password itself sent. */
+  private withPassword(send: (password: string) => Promise<unknown>): Promise<unknown> {
+    return send(this.secret.verifier).catch((error: unknown) =>
+      messageOf(error).includes('plaintext passwords') ? send(this.secret.password) : Promise.reject(error),
+    );
   }
 
   /** Only a superuser can set these, so the session can't lift them. */

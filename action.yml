@@ -52,9 +52,11 @@ outputs:
 runs:
   using: composite
   steps:
-    - uses: actions/setup-node@v4
+    - uses: actions/setup-node@v7
       with:
         node-version: 20
+        # It would cache the reviewed project's packages, and fail where that has no lock file.
+        package-manager-cache: false
 
     - name: Install querydoc
       shell: bash

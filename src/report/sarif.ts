@@ -47,7 +47,8 @@ export function renderSarif(report: Report): object {
     level: problem.severity,
     message: message([problem.message, problem.action].filter(Boolean).join(' ')),
     locations: [location(finding.file, finding.line, finding.end_line)],
-    partialFingerprints: { primaryLocationLineHash: problemFingerprint(finding, problem) },
+    // GitHub's uploader adds `primaryLocationLineHash` itself, and warns of any other value there.
+    partialFingerprints: { 'querydoc/v1': problemFingerprint(finding, problem) },
   }));
   const toolExecutionNotifications = report.skipped.map(({ file, line, reason, detail }) => ({
     level: 'warning',

@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
+import { atCheckedOutLines } from '../../src/github/action/merged-lines.js';
 import { runAction } from '../../src/github/action/run-action.js';
 import { workflowCommand } from '../../src/github/action/runner.js';
 import { testPostgresUrl } from '../support/engines.js';
@@ -54,6 +55,15 @@ beforeAll(async () => {
 afterAll(async () => {
   await github.close();
   rmSync(root, { recursive: true, force: true });
+});
+
+test('SARIF lines follow the checked-out merge', async () => {
+  git(origin, 'checkout', '-b', 'lines');
+  const head = commit({ 'l.sql': 'a\nb\nc\nd\ne\n' });
+  commit({ 'l.sql': 'a\nnew\nnew\nb\nc\ne\n' });
+  const findings = [1, 2, 3, 5].map((line) => ({ file: 'l.sql', line, end_line: line }));
+  const moved = await atCheckedOutLines({ findings, skipped: [] }, origin, head);
+  expect(moved.findings.map(({ line }) => line)).toEqual([1, 4, 5, 6]);
 });
 
 const openPull = () => github.repository(SHOP, { sha: commits.base }).openPull(BROKEN_QUERY, { sha: commits.head });
@@ -169,4 +179,13 @@ test('no step pastes an expression into its script', () => {
   const { steps } = parse(readFileSync(new URL('../../action.yml', import.meta.url), 'utf8')).runs;
   for (const { run, shell } of steps.filter((step) => step.run))
     expect([shell, run.includes('${{')]).toEqual(['bash', false]);
+});
+
+test('a checkout that belongs to another user is reviewed, as in a container job', async () => {
+  const { cwd, env, token } = job(openPull(), 'write');
+  // Under this variable the local origin refuses a fetch too.
+  git(cwd, 'fetch', '--unshallow');
+  const foreign = { ...env, GIT_TEST_ASSUME_DIFFERENT_OWNER: '1' };
+  const { outputs } = await runActionSteps({ token, 'clone-url': testPostgresUrl() }, cwd, foreign);
+  expect(outputs).toMatchObject({ conclusion: 'failure', errors: '1' });
 });

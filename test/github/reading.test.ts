@@ -57,14 +57,24 @@ describe('the client', () => {
     expect(pull.reviews).toHaveLength(1);
   });
 
-  test('renews an expired token, and gives up on one that stays refused', async () => {
+  test('renews an expired token', async () => {
     const pull = newPull();
     await revisionOf(pull);
     github.expireTokens();
     await revisionOf(pull);
     expect(github.calls(pull.repo).map(({ status }) => status)).toEqual([200, 401, 200]);
+  });
+
+  test('gives one new token 5 s to start working before it gives up', async () => {
+    const pull = newPull();
+    const asked: boolean[] = [];
+    const token = (refresh: boolean) => (asked.push(refresh), app.installationToken(1, refresh));
+    const client = createClient({ baseUrl: github.baseUrl, maxWaitMs: 0, token });
     github.fail(pull.repo, 'pulls/get', { status: 401 }, Infinity);
-    await expect(revisionOf(pull)).rejects.toMatchObject({ status: 401 });
+    const started = Date.now();
+    await expect(client.pulls.get({ ...connect(pull.repo).at, pull_number: 1 })).rejects.toMatchObject({ status: 401 });
+    expect(Date.now() - started).toBeGreaterThan(5000);
+    expect([asked, github.calls(pull.repo).length]).toEqual([[false, true], 5]);
   });
 
   test('hands a long rate limit to its caller without another call', async () => {
@@ -208,6 +218,18 @@ describe('a pull request as a change', () => {
       null,
       null,
     ]);
+  });
+
+  test.each([422, 503])('a file list that answers %i gives way to the trees', async (status) => {
+    const pull = github.repository({ 'a.sql': 'SELECT 1' }).openPull({ 'a.sql': 'SELECT 2', 'b.sql': 'SELECT 3' });
+    github.fail(pull.repo, 'pulls/list-files', { status }, Infinity);
+    expect(await sourceOf(pull)).toMatchObject({
+      incomplete: undefined,
+      changed: [
+        { path: 'a.sql', status: 'modified' },
+        { path: 'b.sql', status: 'added' },
+      ],
+    });
   });
 
   test('the file cache is bounded, and kept apart by repository', () => {

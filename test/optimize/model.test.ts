@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from '@jest/globals';
+import { z } from 'zod';
 import { modelFromEnv } from '../../src/optimize/chat/client.js';
 import { optimize } from '../../src/optimize/optimize.js';
 import type { OptimizeOptions } from '../../src/optimize/gate/options.js';
@@ -88,4 +89,15 @@ test("the rules' result stands when the model fails", async () => {
 test('there is no model without a key or a URL', () => {
   expect(modelFromEnv({})).toBeNull();
   expect(() => modelFromEnv({ OPENAI_API_KEY: 'key', QUERYDOC_MODEL_TIMEOUT: 'soon' })).toThrow('not a time limit');
+});
+
+test('only the default model is told not to reason', async () => {
+  const standIn = await startModelStandIn(() => ({ json: {} }));
+  const request = { name: 'empty', schema: z.object({}), instructions: '', input: {} };
+  for (const QUERYDOC_MODEL of ['', 'llama']) await modelFromEnv({ ...standIn.env, QUERYDOC_MODEL }).ask(request);
+  await standIn.close();
+  expect(standIn.requests.map(({ model, effort }) => [model, effort])).toEqual([
+    ['gpt-6-luna', 'none'],
+    ['llama', undefined],
+  ]);
 });

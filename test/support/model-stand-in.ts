@@ -9,6 +9,8 @@ export type ModelReply =
 export interface SeenRequest {
   /** The name of the answer's schema, such as `diagnosis`. */
   name: string;
+  model: string;
+  effort?: string;
   instructions: string;
   /** The user message, parsed. */
   input: any;
@@ -24,8 +26,10 @@ export async function startModelStandIn(
     const send = (status: number, body: unknown) =>
       response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
     if (request.method !== 'POST' || request.url !== '/v1/chat/completions') return send(404, { error: {} });
-    const { model, messages, response_format: format } = (await json(request)) as any;
+    const { model, messages, response_format: format, reasoning_effort: effort } = (await json(request)) as any;
     const seen = {
+      model,
+      effort,
       name: format.json_schema.name,
       instructions: messages[0].content,
       input: JSON.parse(messages[1].content),

@@ -35,7 +35,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 15
 ${postgisOn ? postgisService(postgisOn) : ''}    steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: ${action}
 ${postgisOn ? cloneUrl : ''}`;
 }

@@ -1,5 +1,7 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { existsSync, realpathSync } from 'node:fs';
 import { devNull } from 'node:os';
+import { join } from 'node:path';
 import { messageOf, UserError } from '../../schemas/user-error.js';
 
 export type GitSettings = [key: string, value: string][];
@@ -17,8 +19,17 @@ const NO_PROGRAMS: GitSettings = [
   ['protocol.ext.allow', 'never'],
 ];
 
+const trusted = new Set<string>();
+
+/** Lets git read the checkout in this folder, whoever owns it. */
+export function trustCheckout(folder: string): void {
+  if (existsSync(join(folder, '.git'))) trusted.add(folder).add(realpathSync(folder));
+}
+
 export function spawnGit(cwd: string, args: string[], settings: GitSettings = []): ChildProcessWithoutNullStreams {
   const env: NodeJS.ProcessEnv = { ...process.env, GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
+  // git asks who owns a repository only when it has to look for one. Before 2.38 it takes no `safe.directory` from us.
+  if (trusted.has(cwd)) Object.assign(env, { GIT_DIR: join(cwd, '.git'), GIT_WORK_TREE: cwd });
   // Unlike `-c`, these variables take a key with `=` in it.
   let count = Number(env.GIT_CONFIG_COUNT ?? 0);
   for (const [key, value] of [...NO_PROGRAMS, ...settings]) {

@@ -14,7 +14,10 @@ export async function fetchRange(cwd: string, revision: Revision, env: NodeJS.Pr
   const git = (...args: string[]): ReturnType<typeof tryGit> => tryGit(cwd, args, credentials(env));
   const shallow = await git('rev-parse', '--is-shallow-repository');
   if (!shallow.ok)
-    throw new UserError(`${cwd} is not a git checkout.`, 'Run actions/checkout before the querydoc Action.');
+    throw new UserError(
+      `${cwd} is not a git checkout: ${shallow.stderr.split('\n')[0]}`,
+      'Run actions/checkout before the querydoc Action, with git installed, and name its folder as `path`.',
+    );
 
   let failure = '';
   for (const depth of shallow.stdout.trim() === 'true' ? DEPTHS : [null]) {

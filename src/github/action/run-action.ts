@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { ChangeSource } from '../../extract/change-source.js';
 import { openLocalGit } from '../../extract/git/local-git.js';
+import { trustCheckout } from '../../extract/git/run-git.js';
 import { maskReport } from '../../report/mask.js';
 import { renderSarif } from '../../report/sarif.js';
 import { problemsByWeight } from '../../report/shown-problems.js';
@@ -17,6 +18,7 @@ import { failedResult, reportResult } from '../publish/check-result.js';
 import { readRevision, type Revision } from '../source/revision.js';
 import { fetchRange } from './deepen.js';
 import { readEvent } from './event.js';
+import { atCheckedOutLines } from './merged-lines.js';
 import { postResult, type Result } from './post-result.js';
 import {
   annotationCommands,
@@ -47,7 +49,7 @@ export async function runAction(options: ActionOptions): Promise<number> {
   try {
     const report = maskReport(await reviewCheckout(revision, options));
     result = { report, outcome: reportResult(report, false) };
-    await writeReport(report, options);
+    await writeReport(report, revision, options);
   } catch (error) {
     const reason = error instanceof UserError ? postableMessage(error) : null;
     result = {
@@ -84,6 +86,8 @@ async function withCurrentClaims(revision: Revision, repository: Repository | nu
 }
 
 async function reviewCheckout(revision: Revision, { cwd, env, reviewOptions }: ActionOptions): Promise<Report> {
+  // In a `container:` job the checkout belongs to another user, and actions/checkout's exception for it is lost.
+  trustCheckout(cwd);
   const base = await fetchRange(cwd, revision, env);
   const source = await openLocalGit({ cwd, base, head: revision.head, title: revision.title });
   try {
@@ -93,13 +97,13 @@ async function reviewCheckout(revision: Revision, { cwd, env, reviewOptions }: A
   }
 }
 
-async function writeReport(report: Report, { env, cwd, sarif }: ActionOptions): Promise<void> {
+async function writeReport(report: Report, { head }: Revision, { env, cwd, sarif }: ActionOptions): Promise<void> {
   const reportFile = join(await mkdtemp(join(env.RUNNER_TEMP || tmpdir(), 'querydoc-')), 'report.json');
   await writeFile(reportFile, JSON.stringify(report, null, 2));
   const sarifFile = sarif && resolve(cwd, sarif);
   if (sarifFile) {
     await mkdir(dirname(sarifFile), { recursive: true });
-    await writeFile(sarifFile, JSON.stringify(renderSarif(report), null, 2));
+    await writeFile(sarifFile, JSON.stringify(renderSarif(await atCheckedOutLines(report, cwd, head)), null, 2));
   }
 
   await writeStepSummary(

@@ -6,6 +6,8 @@ import { retrying } from './retrying.js';
 const ANSWER_MS = 30_000;
 const DOWNLOAD_MS = 120_000;
 const MAX_PAUSES = 5;
+/** A new token can take 5 s to work everywhere, so it is tried again after each of these. */
+const NEW_TOKEN_PAUSES_MS = [1000, 2000, 3000];
 
 interface ClientOptions {
   baseUrl: string;
@@ -36,10 +38,8 @@ export function createClient(options: ClientOptions): Octokit {
   });
 
   github.hook.wrap('request', (send, request) => {
-    const once = async (refresh: boolean): Promise<Awaited<ReturnType<typeof send>>> => {
-      options.signal?.throwIfAborted();
+    const once = async (token: string): Promise<Awaited<ReturnType<typeof send>>> => {
       const streamed = request.request?.parseSuccessResponseBody === false;
-      const token = await retrying(() => options.token(refresh));
       request.headers.authorization = `${token.split('.').length === 3 ? 'bearer' : 'token'} ${token}`;
       if (request.method !== 'GET') await options.beforeWrite?.();
       request.request = { ...request.request, signal: AbortSignal.timeout(streamed ? DOWNLOAD_MS : ANSWER_MS) };
@@ -54,21 +54,27 @@ export function createClient(options: ClientOptions): Octokit {
 }
 
 /** A request that met a 401 or a rate limit was not carried out, so even a write can be sent again. */
-async function untilAdmitted<T>(send: (refresh: boolean) => Promise<T>, options: ClientOptions): Promise<T> {
-  let refresh = false;
+async function untilAdmitted<T>(send: (token: string) => Promise<T>, options: ClientOptions): Promise<T> {
+  let renewed: string | undefined;
   let wait = (await options.pausedFor?.()) ?? 0;
-  for (let pauses = 0, renewals = 0; ;) {
+  const newTokenPauses = [...NEW_TOKEN_PAUSES_MS];
+  for (let pauses = 0; ;) {
     if (wait > options.maxWaitMs || pauses > MAX_PAUSES) throw new RateLimited(wait);
     if (wait > 0) await sleep(wait, null, { signal: options.signal });
+    options.signal?.throwIfAborted();
+    const token = renewed ?? (await retrying(() => options.token(false)));
     try {
-      return await send(refresh);
+      return await send(token);
     } catch (error) {
-      refresh = statusOf(error) === 401 && renewals++ < 2;
-      const asked = refresh ? 0 : rateLimitWait(error);
+      const isTurnedDown = statusOf(error) === 401 && newTokenPauses.length > 0;
+      const asked = isTurnedDown ? 0 : rateLimitWait(error);
       if (asked === null) throw error;
-      if (!refresh) await options.onRateLimit?.(asked);
       wait = asked;
-      pauses++;
+      if (!isTurnedDown) {
+        await options.onRateLimit?.(asked);
+        pauses++;
+      } else if (renewed) await sleep(newTokenPauses.shift(), null, { signal: options.signal });
+      else renewed = await retrying(() => options.token(true));
     }
   }
 }

@@ -1,4 +1,5 @@
 import type { Repository } from '../api/client.js';
+import { isServerFault, statusOf } from '../api/request-errors.js';
 
 export interface PullFile {
   filename: string;
@@ -8,7 +9,12 @@ export interface PullFile {
   patch?: string;
 }
 
-/** GitHub lists at most 3,000. */
-export function listPullFiles({ github, at }: Repository, pull: number): Promise<PullFile[]> {
-  return github.paginate(github.pulls.listFiles, { ...at, pull_number: pull, per_page: 100 });
+/** GitHub lists at most 3,000, and none when the diff costs it too much: it then answers 422, 500 or 503. */
+export async function listPullFiles({ github, at }: Repository, pull: number): Promise<PullFile[]> {
+  try {
+    return await github.paginate(github.pulls.listFiles, { ...at, pull_number: pull, per_page: 100 });
+  } catch (error) {
+    if (statusOf(error) === 422 || isServerFault(error)) return [];
+    throw error;
+  }
 }

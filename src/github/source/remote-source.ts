@@ -31,7 +31,7 @@ export async function openRemoteSource(
 
   const changed = files.map(toChangedFile);
   const expected = changedFiles ?? 0;
-  const isCut = subject.type === 'merge_group' || files.length < expected || files.length >= MAX_LISTED_FILES;
+  const isCut = files.length === 0 || files.length < expected || files.length >= MAX_LISTED_FILES;
   const unlisted = isCut ? await unlistedChanges(base, head, changed) : [];
   // GitHub may count a moved file as two.
   const found = files.length + unlisted.length + unlisted.filter(({ status }) => status === 'renamed').length;

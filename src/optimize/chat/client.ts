@@ -32,8 +32,9 @@ interface Settings {
   timeoutMs: number;
 }
 
-const DEFAULT_MODEL = 'gpt-4o-mini';
-const DEFAULT_TIMEOUT_SECONDS = 30;
+const DEFAULT_MODEL = 'gpt-6-luna';
+/** Long enough for a model that reasons. A request's deadline still ends it sooner. */
+const DEFAULT_TIMEOUT_SECONDS = 90;
 
 /** Servers without structured output tend to fence their JSON or talk around it. */
 function parseAnswer<T>(content: string, schema: z.ZodType<T>): T {
@@ -59,6 +60,8 @@ async function complete<T>(
   const completion = await new OpenAI({ apiKey, baseURL, maxRetries: 0, logLevel: 'off' }).chat.completions.create(
     {
       model: name,
+      // The default model would spend a review's budget on reasoning. Other models may refuse this field.
+      ...(name === DEFAULT_MODEL && { reasoning_effort: 'none' }),
       response_format: format,
       messages: [
         { role: 'system', content: instructions },

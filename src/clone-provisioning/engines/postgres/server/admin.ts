@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { UserError } from '../../../../schemas/user-error.js';
 import { applicationName, newEngineId } from './names.js';
+import { OLDEST_MAJOR } from './throwaway/installed-postgres.js';
 import { clientConfig, unreachable, type ServerUrl } from './server-url.js';
 
-const OLDEST_MAJOR = 12;
 const ADMIN_SETTINGS = { statement_timeout: '600000', synchronous_commit: 'off', search_path: 'pg_catalog' };
 
 export const codeOf = (error: unknown): string => String((error as { code?: string } | null)?.code ?? '');

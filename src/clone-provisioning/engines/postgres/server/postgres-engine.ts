@@ -1,16 +1,14 @@
-import { UserError } from '../../../../schemas/user-error.js';
 import { DEFAULT_TIMEOUT_MS } from '../../resources/engine-limits.js';
 import type { Clone, Engine, EngineOptions, Template } from '../../../engine.js';
 import { shareWork } from '../../resources/share-work.js';
 import { postgres } from '../dialect/postgres-dialect.js';
 import { DEFAULT_SEARCH_PATH } from '../wire/session-settings.js';
-import { Admin } from './admin.js';
+import type { Admin } from './admin.js';
 import { createEmptyDatabase } from './empty-template.js';
 import { cloneName, ownerName } from './names.js';
 import { onSignal } from '../../resources/on-signal.js';
-import { refuseProduction } from './production-guard.js';
+import { openServer, type CloneServer } from './open-server.js';
 import { ServerClone } from './server-clone.js';
-import { parseServerUrl } from './server-url.js';
 import { sweep } from './sweep.js';
 import type { TemplateFacts } from './template-label.js';
 import { Templates } from './templates.js';
@@ -25,6 +23,7 @@ class PostgresEngine implements Engine {
   readonly name = 'postgres';
   readonly dialect = postgres;
   readonly can = { ...postgres.can, severalSessions: true, port: true } as const;
+  private readonly admin: Admin;
   private readonly owner: string;
   private readonly templates: Templates;
   private readonly building = new Map<string, Promise<unknown>>();
@@ -40,9 +39,10 @@ class PostgresEngine implements Engine {
   private closing: Promise<void> | null = null;
 
   constructor(
-    private readonly admin: Admin,
+    private readonly server: CloneServer,
     private readonly options: EngineOptions,
   ) {
+    const admin = (this.admin = server.admin);
     this.owner = ownerName(admin.facts.user, options.scope ?? '');
     this.templates = new Templates(admin, this.owner);
     this.sweep();
@@ -166,26 +166,13 @@ class PostgresEngine implements Engine {
     clearInterval(this.sweepTimer);
     for (const session of this.sessions) session.end();
     await Promise.all([...this.drops, this.sweeping]);
-    await Promise.all([...this.databases.keys(), ...this.undropped].map((name) => this.dropNow(name)));
-    await this.admin.close();
+    const left = this.server.isThrowaway ? [] : [...this.databases.keys(), ...this.undropped];
+    await Promise.all(left.map((name) => this.dropNow(name)));
+    await this.server.close();
     this.offSignal();
   }
 }
 
 export async function openPostgres(options: EngineOptions): Promise<Engine> {
-  const { cloneUrl } = options;
-  if (!cloneUrl) {
-    throw new UserError(
-      'The postgres engine needs a server to make clones on.',
-      'Pass --clone-url or set QUERYDOC_CLONE_URL, or use --engine pglite.',
-    );
-  }
-  const admin = await Admin.connect(parseServerUrl(cloneUrl, '--clone-url'));
-  try {
-    if (!options.allowProductionClone) await refuseProduction(admin, options.sourceUrl);
-    return new PostgresEngine(admin, options);
-  } catch (error) {
-    await admin.close();
-    throw error;
-  }
+  return new PostgresEngine(await openServer(options), options);
 }

@@ -6,7 +6,7 @@ import { ConnectionLost, type Connection } from '../wire/connection.js';
 import { CLONE_SETTINGS, finishBuild } from '../wire/session-settings.js';
 import { WireClone, type Backend } from '../wire/wire-clone.js';
 import type { Admin } from './admin.js';
-import { newLoginSecret } from './login-secret.js';
+import { newLoginSecret } from '../../resources/login-secret.js';
 import { logIn, withLogin } from './server-url.js';
 
 const SIZE_CHECK_MS = 1000;

@@ -23,6 +23,14 @@ inputs:
     description: When a SELECT gets a suggestion. One of evidence-only, strict or verified.
   budget:
     description: Seconds for search, timing and rewrites.
+  setup:
+    description: A shell command that prepares each of the two checkouts, such as `npm ci`.
+  migrate:
+    description: A shell command that brings the database at DATABASE_URL up to the checkout's schema.
+  run:
+    description: A shell command that exercises the application against DATABASE_URL, such as `npm test`.
+  command-timeout:
+    description: Seconds for each of those commands.
   sarif:
     description: A file to write the report to as SARIF.
   comment:
@@ -80,6 +88,10 @@ runs:
         INPUT_CLONE_URL: ${{ inputs.clone-url }}
         INPUT_MODE: ${{ inputs.mode }}
         INPUT_BUDGET: ${{ inputs.budget }}
+        INPUT_SETUP: ${{ inputs.setup }}
+        INPUT_MIGRATE: ${{ inputs.migrate }}
+        INPUT_RUN: ${{ inputs.run }}
+        INPUT_COMMAND_TIMEOUT: ${{ inputs.command-timeout }}
         INPUT_SARIF: ${{ inputs.sarif }}
         INPUT_COMMENT: ${{ inputs.comment }}
       run: |
@@ -89,6 +101,10 @@ runs:
         [ -z "$INPUT_ENGINE" ] || args+=("--engine=$INPUT_ENGINE")
         [ -z "$INPUT_MODE" ] || args+=("--mode=$INPUT_MODE")
         [ -z "$INPUT_BUDGET" ] || args+=("--budget=$INPUT_BUDGET")
+        [ -z "$INPUT_SETUP" ] || args+=("--setup=$INPUT_SETUP")
+        [ -z "$INPUT_MIGRATE" ] || args+=("--migrate=$INPUT_MIGRATE")
+        [ -z "$INPUT_RUN" ] || args+=("--run=$INPUT_RUN")
+        [ -z "$INPUT_COMMAND_TIMEOUT" ] || args+=("--command-timeout=$INPUT_COMMAND_TIMEOUT")
         [ -z "$INPUT_SARIF" ] || args+=("--sarif=$INPUT_SARIF")
         [ "$INPUT_COMMENT" != false ] || args+=(--no-comment)
         [ -z "$INPUT_CLONE_URL" ] || export QUERYDOC_CLONE_URL="$INPUT_CLONE_URL"

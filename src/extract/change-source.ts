@@ -3,6 +3,10 @@ export interface FileTree {
   list(): Promise<string[]>;
   /** Null when there is no such file. A file past the size limit throws a UserError. */
   bytes(path: string): Promise<Uint8Array | null>;
+  /** The id of the commit that it is, in a local repository. */
+  commitId?: string;
+  /** Writes every file into an empty folder. Only a local repository's trees can, so the App has nothing to run. */
+  copyTo?(folder: string): Promise<void>;
 }
 
 export interface ChangedFile {

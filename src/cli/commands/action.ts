@@ -1,4 +1,5 @@
 import type { Command } from '../options/command.js';
+import { COMMAND_FLAGS } from '../options/command-flags.js';
 
 export const command: Command = {
   usage: 'action',
@@ -7,6 +8,7 @@ export const command: Command = {
   flags: [
     { flag: '--sarif <file>', description: 'also write the report as SARIF' },
     { flag: '--no-comment', description: 'post no review; the check run, summary and exit code stay' },
+    ...COMMAND_FLAGS,
   ],
   async run(_args, flags) {
     const { runAction } = await import('../../github/action/run-action.js');

@@ -1,4 +1,5 @@
 import type { Command } from '../options/command.js';
+import { COMMAND_FLAGS } from '../options/command-flags.js';
 
 export const command: Command = {
   usage: 'review',
@@ -8,6 +9,7 @@ export const command: Command = {
     { flag: '--base <ref>', description: 'what the change merges into (default: the default branch)' },
     { flag: '--head <ref>', description: 'the change (default: the working tree)' },
     { flag: '--title <text>', description: "the change's title; `perf:` or `refactor:` claims that results are kept" },
+    ...COMMAND_FLAGS,
   ],
   async run(_args, flags) {
     const [{ reviewRange }, { printReport }] = await Promise.all([

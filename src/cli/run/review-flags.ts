@@ -7,6 +7,7 @@ import { review } from '../../review/review.js';
 import type { Config } from '../../schemas/config.js';
 import type { Report } from '../../schemas/report.js';
 import type { Flags } from '../options/command.js';
+import { commandsOf } from '../options/command-flags.js';
 import { progress } from '../terminal/output.js';
 import { readUserFile } from '../options/read-file.js';
 import { engineOptions, namedConfig, overridesOf, pathWithin, schemaOnDisk } from '../options/settings.js';
@@ -45,6 +46,7 @@ export async function rangeOptions(flags: Flags, source: ChangeSource & { root: 
   return {
     ...options,
     config,
+    commands: commandsOf(flags, inRepository(process.cwd())),
     overrides: { ...options.overrides, schema: isTracked ? schema : undefined, data: inRepository(place('data')) },
     externalSchema: isTracked || place('schema') === undefined ? undefined : schemaOnDisk(place('schema')),
   };

@@ -3,15 +3,19 @@ import { diskTree } from '../disk-tree.js';
 import { fileTooLarge, MAX_FILE_BYTES } from '../limits.js';
 import { memoryTree } from '../memory-source.js';
 import { treePath } from '../tree-path.js';
+import { copyCommit, copyFiles } from './copy-files.js';
 import type { Repository } from './revisions.js';
 import { gitFields } from './run-git.js';
 
 const ENTRY = /^\d+ blob \w+\t(.*)$/s;
+const DOTENV = /(^|\/)\.env[^/]*$/;
 
 export function commitTree({ root, objects }: Repository, commit: string | null): FileTree {
-  if (!commit) return memoryTree({});
+  if (!commit) return { ...memoryTree({}), copyTo: async () => {} };
   let entries: Promise<string[]> | undefined;
   return {
+    commitId: commit,
+    copyTo: (folder) => copyCommit(root, commit, folder),
     async list() {
       entries ??= gitFields(root, ['ls-tree', '-r', '-z', '--full-tree', commit]);
       return (await entries).flatMap((entry) => ENTRY.exec(entry)?.[1] ?? []);
@@ -43,5 +47,14 @@ export function workingTree(root: string, untracked: string[], removed: string[]
       return [...paths].sort();
     },
     bytes: diskTree(root).bytes,
+    async copyTo(folder) {
+      // One that nobody committed names the developer's own database, whether or not it is ignored.
+      const own = new Set(untracked.filter((path) => DOTENV.test(path)));
+      await copyFiles(
+        root,
+        (await this.list()).filter((path) => !own.has(path)),
+        folder,
+      );
+    },
   };
 }

@@ -26,8 +26,19 @@ export function trustCheckout(folder: string): void {
   if (existsSync(join(folder, '.git'))) trusted.add(folder).add(realpathSync(folder));
 }
 
-export function spawnGit(cwd: string, args: string[], settings: GitSettings = []): ChildProcessWithoutNullStreams {
-  const env: NodeJS.ProcessEnv = { ...process.env, GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C' };
+export function spawnGit(
+  cwd: string,
+  args: string[],
+  settings: GitSettings = [],
+  variables: NodeJS.ProcessEnv = {},
+): ChildProcessWithoutNullStreams {
+  const env: NodeJS.ProcessEnv = {
+    ...process.env,
+    ...variables,
+    GIT_OPTIONAL_LOCKS: '0',
+    GIT_TERMINAL_PROMPT: '0',
+    LC_ALL: 'C',
+  };
   // git asks who owns a repository only when it has to look for one. Before 2.38 it takes no `safe.directory` from us.
   if (trusted.has(cwd)) Object.assign(env, { GIT_DIR: join(cwd, '.git'), GIT_WORK_TREE: cwd });
   // Unlike `-c`, these variables take a key with `=` in it.
@@ -39,9 +50,14 @@ export function spawnGit(cwd: string, args: string[], settings: GitSettings = []
   return spawn('git', args, { cwd, env: { ...env, GIT_CONFIG_COUNT: String(count) } });
 }
 
-export function tryGit(cwd: string, args: string[], settings?: GitSettings): Promise<GitResult> {
+export function tryGit(
+  cwd: string,
+  args: string[],
+  settings?: GitSettings,
+  variables?: NodeJS.ProcessEnv,
+): Promise<GitResult> {
   return new Promise((resolve, reject) => {
-    const child = spawnGit(cwd, args, settings);
+    const child = spawnGit(cwd, args, settings, variables);
     const result = { stdout: '', stderr: '' };
     child.stdout.setEncoding('utf8').on('data', (text: string) => (result.stdout += text));
     child.stderr.setEncoding('utf8').on('data', (text: string) => (result.stderr += text));

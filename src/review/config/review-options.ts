@@ -1,6 +1,7 @@
 import type { DataSource } from '../../clone-provisioning/data-source.js';
 import type { Engine, EngineOptions } from '../../clone-provisioning/engine.js';
 import type { FileTree } from '../../extract/change-source.js';
+import type { Commands } from '../../record/commands/checkout.js';
 import type { Config } from '../../schemas/config.js';
 
 /** A person's word that a change of results is intended. It lapses when the statement's hash changes. */
@@ -27,6 +28,8 @@ export interface ReviewOptions {
   engineOptions?: EngineOptions;
   /** Lends a warm engine, which the review leaves open. Without it the review opens and closes its own. */
   borrowEngine?: (options: EngineOptions) => Promise<Engine>;
+  /** Only the command line and the Action pass them. */
+  commands?: Commands;
   budgetSeconds?: number;
   seed?: number;
   accepted?: Acceptance[];

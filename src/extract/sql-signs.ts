@@ -49,9 +49,12 @@ export function mayHoldStatement(code: string): boolean {
   return STATEMENT_STARTS.some((pattern) => pattern.test(code));
 }
 
+export function isGenerated(text: string): boolean {
+  return GENERATED_HEADER.test(text.slice(0, HEADER_LENGTH));
+}
+
 /** A cheap test that spares most source files the parsers. Generated files and test helpers fail it too. */
 export function showsSignsOfSql(path: string, text: string): boolean {
-  const header = text.slice(0, HEADER_LENGTH);
-  if (GENERATED_HEADER.test(header) || (path.endsWith('.go') && GO_TEST_IMPORT.test(header))) return false;
+  if (isGenerated(text) || (path.endsWith('.go') && GO_TEST_IMPORT.test(text.slice(0, HEADER_LENGTH)))) return false;
   return isSqlFile(path) ? text.trim() !== '' : mayHoldStatement(text);
 }

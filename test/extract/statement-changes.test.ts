@@ -105,14 +105,11 @@ test.each([
 describe('SQL in a language that is not read', () => {
   const elixir =
     'def f, do: Repo.query!("""\n  SELECT id FROM t\n  WHERE a > 0\n""")\ndef g, do: "Select one from the list"';
-  const mapper = '<mapper>\n<delete id="f">DELETE FROM t <where>a > 0</where></delete><!-- the list --></mapper>';
   test.each([
     ['lib/a.ex', elixir, 'a > 0', 'a >= 0', [2]],
     ['lib/a.ex', elixir, '\n  WHERE', ' WHERE', []],
     ['lib/a.ex', elixir, 'the list', 'a list', []],
     ['test/a.exs', elixir, 'a > 0', 'a >= 0', []],
-    ['src/TMapper.xml', mapper, 'a > 0', 'a >= 0', [2]],
-    ['src/TMapper.xml', mapper, 'the list', 'a list', []],
   ])('%s, case %#', async (path, text, from, to, lines) => {
     const source = memorySource({ [path]: text }, { [path]: text.replace(from, to) });
     const { skipped } = await findStatementChanges(source, { reviews: () => true });

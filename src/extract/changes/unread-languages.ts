@@ -1,12 +1,11 @@
 import { lineFinder } from '../../sql/lines.js';
 import type { SkippedSql } from '../statement.js';
 
-/** Languages with no extractor, and MyBatis's XML. */
+/** Languages with no extractor. */
 const UNREAD_FILE =
-  /\.(exs?|erl|scala|groovy|clj[cs]?|swift|dart|c|cc|cpp|hs|ml|fs|vb|lua|p[lm]|cr|nim|zig|gleam|vue|svelte|astro)$|(mapper|dao)[\w/.-]*\.xml$/i;
-/** From a verb that opens a string or an element to the next double quote or end tag. */
-const PASSAGE =
-  /(["'`>[]\s{0,200})((?:select|insert|update|delete)\s(?:(?!<\/(?:select|insert|update|delete)>)[^"]){0,20000})/gi;
+  /\.(exs?|erl|scala|groovy|clj[cs]?|swift|dart|c|cc|cpp|hs|ml|fs|vb|lua|p[lm]|cr|nim|zig|gleam|vue|svelte|astro)$/i;
+/** From a verb that opens a string to the next double quote. */
+const PASSAGE = /(["'`>[]\s{0,200})((?:select|insert|update|delete)\s[^"]{0,20000})/gi;
 
 /** With no parser to say what is a string, only an unmistakable statement counts. */
 function isStatement(passage: string): boolean {

@@ -30,6 +30,8 @@ export interface ReviewOptions {
   borrowEngine?: (options: EngineOptions) => Promise<Engine>;
   /** Only the command line and the Action pass them. */
   commands?: Commands;
+  /** ORM code is not looked for. */
+  sqlOnly?: boolean;
   budgetSeconds?: number;
   seed?: number;
   accepted?: Acceptance[];

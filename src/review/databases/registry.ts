@@ -1,3 +1,5 @@
+import type { OrmChange } from '../../extract/orm/orm-change.js';
+import { findOrmChanges } from '../../extract/orm/orm-changes.js';
 import type { ReviewContext, SchemaSource, Work } from '../comparison/database.js';
 import { pathFilter } from '../config/read-config.js';
 import { dbtProjects } from './dbt/dbt-projects.js';
@@ -10,7 +12,7 @@ const SCHEMA_SOURCES: SchemaSource[] = [
   schemaFiles,
 ];
 
-export type AllWork = Required<Omit<Work, 'owns'>>;
+export type AllWork = Required<Omit<Work, 'owns'>> & { ormChanges: OrmChange[] };
 
 /** Sorts a change into what must be run where, without starting an engine. */
 export async function findWork(context: ReviewContext): Promise<AllWork> {
@@ -26,5 +28,6 @@ export async function findWork(context: ReviewContext): Promise<AllWork> {
     changes: found.flatMap(({ changes = [] }) => changes),
     unexecuted: found.flatMap(({ unexecuted = [] }) => unexecuted),
     skipped: found.flatMap(({ skipped = [] }) => skipped),
+    ormChanges: context.options.sqlOnly ? [] : await findOrmChanges(context.source, included),
   };
 }

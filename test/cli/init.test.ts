@@ -41,3 +41,28 @@ test('a schema with PostGIS gets a clone server', () => {
   expect(services.clone.image).toMatch(/^postgis\/postgis:16-/);
   expect(steps.at(-1).with['clone-url']).toContain(services.clone.env.POSTGRES_PASSWORD);
 });
+
+test("an ORM's commands go into the workflow with their tools, and doctor proposes the same", () => {
+  const { root, run } = repositoryWith({
+    'package.json': JSON.stringify({ dependencies: { knex: '3', pg: '8' }, scripts: { test: 'vitest' } }),
+    'pnpm-lock.yaml': '',
+    '.nvmrc': '22',
+    'knexfile.js': 'module.exports = { connection: process.env.DATABASE_URL };',
+  });
+  expect(run('init', '--action', 'acme/querydoc@v1').stdout).toContain('Found Knex');
+  const commands = {
+    setup: 'pnpm install --frozen-lockfile',
+    migrate: 'pnpm exec knex migrate:latest',
+    run: 'pnpm test',
+  };
+  expect(parse(readFileSync(join(root, WORKFLOW), 'utf8')).jobs.sql.steps).toMatchObject([
+    { with: { 'persist-credentials': false } },
+    { with: { 'node-version-file': '.nvmrc' } },
+    { run: expect.stringContaining('corepack enable') },
+    { uses: 'acme/querydoc@v1', with: commands },
+  ]);
+  expect(readFileSync(join(root, '.querydoc.yml'), 'utf8')).not.toContain('pnpm');
+  const { status, stdout } = run('doctor');
+  expect(status).toBe(0);
+  for (const [name, command] of Object.entries(commands)) expect(stdout).toContain(`--${name} '${command}'`);
+});

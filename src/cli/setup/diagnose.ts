@@ -3,6 +3,8 @@ import type { Engine } from '../../clone-provisioning/engine.js';
 import { openEngine, isExecutable } from '../../clone-provisioning/engines/open-engine.js';
 import { openTestbed } from '../../clone-provisioning/testbeds/open-testbed.js';
 import type { SchemaGap, SchemaProject } from '../../discovery/project/schema-project.js';
+import { detectStacks } from '../../discovery/stack/detect-stacks.js';
+import type { Stack } from '../../discovery/stack/stack.js';
 import type { ChangeSource, FileTree } from '../../extract/change-source.js';
 import { findStatements } from '../../extract/changes/statement-changes.js';
 import { findDbtProjects } from '../../discovery/dbt/find-projects.js';
@@ -46,6 +48,8 @@ export interface Diagnosis {
   engine: { name: string; version: string } | null;
   databases: DatabaseDiagnosis[];
   dbt_projects: string[];
+  /** The applications that use an ORM, and the dbt projects, with the commands proposed for a review. */
+  stacks: Stack[];
   /** Each query is counted once: as runnable, failing or skipped. */
   queries: { total: number; runnable: number; failing: number; skipped: number };
   skipped: Skipped[];
@@ -104,7 +108,7 @@ async function tryQueries(
 ): Promise<void> {
   const changed = paths.map((path) => ({ path, status: 'added' as const }));
   const source: ChangeSource = { title: '', labels: [], changed, base: tree, head: tree };
-  const { findings, skipped } = await review(source, { ...options, budgetSeconds: 0 });
+  const { findings, skipped } = await review(source, { ...options, budgetSeconds: 0, sqlOnly: true });
   const place = ({ file, line }: { file: string; line: number }): string => `${file}:${line}`;
   const failures = findings.flatMap(({ file, line, problems }) =>
     problems
@@ -138,6 +142,7 @@ async function countQueries(tree: FileTree, paths: string[], config: Config, dia
       : { file, line, reason: 'other_dialect', detail: `It is ${dialect}, which is not run.` },
   );
   if (diagnosis.databases.length + diagnosis.dbt_projects.length > 0) return;
+  if (diagnosis.stacks.some(({ commands }) => commands.migrate)) return;
   diagnosis.problems.push({
     severity: statements.some(({ dialect }) => isExecutable(dialect)) ? 'error' : 'warning',
     code: 'no_schema',
@@ -163,6 +168,7 @@ export async function diagnose(flags: Flags): Promise<Diagnosis> {
     engine: null,
     databases: projects.map(described),
     dbt_projects: dbt.map((project) => project.root || '.'),
+    stacks: await detectStacks(tree),
     queries: { total: 0, runnable: 0, failing: 0, skipped: 0 },
     skipped: [],
     problems: [],

@@ -1,6 +1,7 @@
 import { counted } from '../../schemas/counted.js';
 import { printable } from '../../report/terminal/printable.js';
 import { colours } from '../../report/terminal/colours.js';
+import { reviewCommandLines, stackHeading } from './describe-stack.js';
 import type { DatabaseDiagnosis, Diagnosis } from './diagnose.js';
 
 const PAINT = { error: colours.red, warning: colours.yellow, note: colours.dim };
@@ -21,8 +22,13 @@ function databaseLines(database: DatabaseDiagnosis): string[] {
   return [heading, ...facts.flatMap((fact) => (fact ? `  ${printable(fact)}` : [])), ''];
 }
 
+function stackLines(stack: Diagnosis['stacks'][number]): string[] {
+  const facts = [...reviewCommandLines(stack), ...stack.notes];
+  return [colours.bold(printable(stackHeading(stack))), ...facts.map((fact) => `  ${printable(fact)}`), ''];
+}
+
 function queryLines({ queries, skipped }: Diagnosis): string[] {
-  if (queries.total === 0) return ['No queries were found. Those that an ORM writes are not seen.', ''];
+  if (queries.total === 0) return ['No queries were found. Those that an ORM writes are seen only with --run.', ''];
   const reasons = [...new Set(skipped.map(({ reason }) => reason))].map((reason) => {
     const [first, ...more] = skipped.filter((item) => item.reason === reason);
     return printable(
@@ -43,6 +49,7 @@ export function formatDiagnosis(diagnosis: Diagnosis): string {
     ...(engine ? [`Engine: ${engine.name} (${engine.version})`, ''] : []),
     ...databases.flatMap(databaseLines),
     ...dbt.flatMap((root) => [`${colours.bold(printable(root))} (dbt, built on DuckDB when a change touches it)`, '']),
+    ...diagnosis.stacks.flatMap(stackLines),
     ...queryLines(diagnosis),
     ...(problems.length > 0 ? problemLines : [colours.green('No problems found.')]),
   ].join('\n');

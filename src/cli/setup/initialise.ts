@@ -3,6 +3,7 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { discoverProjects } from '../../discovery/discover.js';
 import type { SchemaProject } from '../../discovery/project/schema-project.js';
+import { detectStacks } from '../../discovery/stack/detect-stacks.js';
 import type { FileTree } from '../../extract/change-source.js';
 import { CONFIG_FILES } from '../../review/config/read-config.js';
 import type { Config } from '../../schemas/config.js';
@@ -10,6 +11,7 @@ import { messageOf, UserError } from '../../schemas/user-error.js';
 import type { Flags } from '../options/command.js';
 import { pathWithin } from '../options/settings.js';
 import { configText } from './config-text.js';
+import { stackHeading } from './describe-stack.js';
 import { workflowText } from './workflow-text.js';
 import { workingFiles } from './working-files.js';
 
@@ -87,14 +89,21 @@ export async function initialise(flags: Flags): Promise<{ written: string[]; kep
   );
   const postgisOn = spatial ? Math.max(spatial.postgresVersion?.major ?? POSTGIS_DEFAULT_MAJOR, 13) : null;
   const configFile = CONFIG_FILES.find((file) => existsSync(join(root, file))) ?? '.querydoc.yml';
-  const files = { [configFile]: configText(settings, projects), [WORKFLOW]: workflowText(action, postgisOn) };
+  const stacks = await detectStacks(tree);
+  const stack = stacks.find(({ commands }) => commands.setup);
+  const files = { [configFile]: configText(settings, projects), [WORKFLOW]: workflowText(action, postgisOn, stack) };
 
   const [written, kept]: [string[], string[]] = [[], []];
   for (const [file, text] of Object.entries(files)) {
     ((await create(root, file, text, flags.force === true)) ? written : kept).push(file);
   }
   const notes = projects.map((project) => `Found ${project.root} (${project.tool}, ${project.dialect}).`);
-  if (!main) notes.push(`No schema was found. If there is one, name it with \`schema\` in ${configFile}.`);
+  notes.push(...stacks.map((one) => [`Found ${stackHeading(one)}.`, ...one.notes].join(' ')));
+  if (stack && written.includes(WORKFLOW)) {
+    const names = Object.keys(stack.commands).join(', ');
+    notes.push(`The workflow runs the pull request's code for ${stack.orm}. Check its commands: ${names}.`);
+  }
+  if (!main && !stack) notes.push(`No schema was found. If there is one, name it with \`schema\` in ${configFile}.`);
   if (written.includes(WORKFLOW) && action === UNKNOWN_ACTION) {
     notes.push(`In the workflow, replace ${UNKNOWN_ACTION} with the repository that holds your copy of querydoc.`);
   }

@@ -1,3 +1,6 @@
+import { stringify } from 'yaml';
+import type { Stack } from '../../discovery/stack/stack.js';
+
 /** The embedded engine has no PostGIS, so a schema that uses it gets a clone server beside the job. */
 function postgisService(major: number): string {
   return `    services:
@@ -10,9 +13,22 @@ function postgisService(major: number): string {
 `;
 }
 
+function stepsText(action: string, hasCloneServer: boolean, stack: Stack | undefined): string {
+  const inputs = {
+    ...(hasCloneServer && { 'clone-url': 'postgres://postgres:disposable@127.0.0.1:5432/postgres' }),
+    ...stack?.commands,
+  };
+  const steps = [
+    // The commands are the pull request's code, which must not find the token in git's config.
+    { uses: 'actions/checkout@v7', ...(stack && { with: { 'persist-credentials': false } }) },
+    ...(stack?.steps ?? []),
+    { uses: action, ...(Object.keys(inputs).length > 0 && { with: inputs }) },
+  ];
+  return stringify(steps, { lineWidth: 0, singleQuote: true }).replace(/^(?=.)/gm, '      ');
+}
+
 /** `postgisOn` is the PostgreSQL version of a clone server with PostGIS, when one is needed. */
-export function workflowText(action: string, postgisOn: number | null): string {
-  const cloneUrl = `        with:\n          clone-url: postgres://postgres:disposable@127.0.0.1:5432/postgres\n`;
+export function workflowText(action: string, postgisOn: number | null, stack?: Stack): string {
   return `name: querydoc
 
 on:
@@ -33,9 +49,7 @@ concurrency:
 jobs:
   sql:
     runs-on: ubuntu-latest
-    timeout-minutes: 15
+    timeout-minutes: ${stack ? 60 : 15}
 ${postgisOn ? postgisService(postgisOn) : ''}    steps:
-      - uses: actions/checkout@v7
-      - uses: ${action}
-${postgisOn ? cloneUrl : ''}`;
+${stepsText(action, postgisOn !== null, stack)}`;
 }

@@ -89,7 +89,7 @@ export const SIGNS: Record<AnyDialect, Signs> = {
     isMainDatabase: true,
     name: /postgre|pgsql|\b(pg|pgx|psql)\b/,
     driver:
-      /postgres|psycopg|asyncpg|npgsql|pgsql|\bpgx?\b|lib\/pq|slonik|pglite|neondatabase|supabase|\bPg(Pool|Connection)/i,
+      /postgre[sx]|psycopg|pg8000|asyncpg|npgsql|pgsql|\bpgx?\b|lib\/pq|slonik|pglite|neondatabase|supabase|\bPg(Pool|Connection)/i,
     syntax: /::\s*[a-z"]|\$\d|\bilike\b|\bdistinct\s+on\b|\b(jsonb|timestamptz|bigserial)\b/i,
   },
 };

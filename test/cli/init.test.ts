@@ -66,3 +66,10 @@ test("an ORM's commands go into the workflow with their tools, and doctor propos
   expect(status).toBe(0);
   for (const [name, command] of Object.entries(commands)) expect(stdout).toContain(`--${name} '${command}'`);
 });
+
+test('doctor names the server of --clone-url without its password', () => {
+  const { run } = repositoryWith({ 'README.md': '' });
+  const { stdout } = run('doctor', '--clone-url', 'postgres://me:hunter2@127.0.0.1:1/db');
+  expect(stdout).toContain('the server of --clone-url, at 127.0.0.1:1.');
+  expect(stdout).not.toContain('hunter2');
+});

@@ -19,6 +19,7 @@ import type { Flags } from '../options/command.js';
 import { progress } from '../terminal/output.js';
 import { commonOptions } from '../run/review-flags.js';
 import { engineOptions, loadConfig, pathWithin, schemaOnDisk } from '../options/settings.js';
+import { chooseServer, type ServerChoice } from './describe-server.js';
 import { workingFiles } from './working-files.js';
 
 export interface DatabaseDiagnosis {
@@ -50,6 +51,7 @@ export interface Diagnosis {
   dbt_projects: string[];
   /** The applications that use an ORM, and the dbt projects, with the commands proposed for a review. */
   stacks: Stack[];
+  server: ServerChoice | null;
   /** Each query is counted once: as runnable, failing or skipped. */
   queries: { total: number; runnable: number; failing: number; skipped: number };
   skipped: Skipped[];
@@ -169,6 +171,7 @@ export async function diagnose(flags: Flags): Promise<Diagnosis> {
     databases: projects.map(described),
     dbt_projects: dbt.map((project) => project.root || '.'),
     stacks: await detectStacks(tree),
+    server: await chooseServer(flags.cloneUrl),
     queries: { total: 0, runnable: 0, failing: 0, skipped: 0 },
     skipped: [],
     problems: [],

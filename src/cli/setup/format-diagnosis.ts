@@ -1,6 +1,7 @@
 import { counted } from '../../schemas/counted.js';
 import { printable } from '../../report/terminal/printable.js';
 import { colours } from '../../report/terminal/colours.js';
+import { describeServer } from './describe-server.js';
 import { reviewCommandLines, stackHeading } from './describe-stack.js';
 import type { DatabaseDiagnosis, Diagnosis } from './diagnose.js';
 
@@ -42,6 +43,7 @@ function queryLines({ queries, skipped }: Diagnosis): string[] {
 
 export function formatDiagnosis(diagnosis: Diagnosis): string {
   const { engine, databases, dbt_projects: dbt, problems } = diagnosis;
+  const hasCommands = diagnosis.stacks.some(({ commands }) => commands.migrate ?? commands.run);
   const problemLines = problems.map(({ severity, file, line, message }) => {
     return `${PAINT[severity](severity)} ${printable(file ? `${file}:${line}: ${message}` : message)}`;
   });
@@ -50,6 +52,7 @@ export function formatDiagnosis(diagnosis: Diagnosis): string {
     ...databases.flatMap(databaseLines),
     ...dbt.flatMap((root) => [`${colours.bold(printable(root))} (dbt, built on DuckDB when a change touches it)`, '']),
     ...diagnosis.stacks.flatMap(stackLines),
+    ...(hasCommands || diagnosis.server ? [printable(describeServer(diagnosis.server)), ''] : []),
     ...queryLines(diagnosis),
     ...(problems.length > 0 ? problemLines : [colours.green('No problems found.')]),
   ].join('\n');

@@ -48,12 +48,17 @@ function fixFor(code: string, flag: string): string {
   return `Check that the server is running, and the host, port and sslmode in ${flag}.`;
 }
 
-export function unreachable({ url, flag }: ServerUrl, error: unknown): UserError {
+/** The host and port, with no login. */
+export function placeOf({ url }: ServerUrl): string {
+  return url.searchParams.get('host') ?? `${url.hostname || 'localhost'}:${url.port || 5432}`;
+}
+
+export function unreachable(server: ServerUrl, error: unknown): UserError {
+  const { flag } = server;
   // When a password is needed and missing, `pg` fails by itself, with no code.
   const code = String((error as { code?: string }).code ?? (/password/.test(messageOf(error)) ? '28P01' : ''));
-  const place = url.searchParams.get('host') ?? `${url.hostname || 'localhost'}:${url.port || 5432}`;
   return new UserError(
-    `Can't connect to the server of ${flag} at ${place}: ${messageOf(error) || code}.`,
+    `Can't connect to the server of ${flag} at ${placeOf(server)}: ${messageOf(error) || code}.`,
     fixFor(code, flag),
   );
 }

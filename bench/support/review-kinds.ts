@@ -28,3 +28,13 @@ export function matchesKind(kind: string, report: Report, file?: string): boolea
   }
   return report.findings.length + report.skipped.length === 0;
 }
+
+/** `expect` is `success`, `quiet`, `unchecked`, or codes of which any will do. Only `rows_differ` counts as a note. */
+export function meetsExpectation(expect: string | string[], report: Report): boolean {
+  const problems = report.findings.flatMap((finding) => finding.problems);
+  const loud = problems.filter(({ severity }) => severity !== 'note');
+  if (expect === 'success') return report.conclusion === 'success';
+  if (expect === 'quiet') return loud.length === 0;
+  if (expect === 'unchecked') return report.conclusion === 'neutral';
+  return problems.some((one) => expect.includes(one.code) && (loud.includes(one) || one.code === 'rows_differ'));
+}

@@ -1,6 +1,7 @@
 import type { Finding, Problem } from '../schemas/finding.js';
+import { wordList } from '../schemas/name-list.js';
 import { SEVERITIES } from '../schemas/problem-codes.js';
-import type { Report } from '../schemas/report.js';
+import type { Report, Skipped } from '../schemas/report.js';
 import { splitVerdict } from '../schemas/wording.js';
 
 interface Shown {
@@ -44,4 +45,28 @@ export function foldedProblems(report: Report): Shown[] {
       .map(({ finding: { file, line }, problem: { message } }) => ({ file, line, note: splitVerdict(message)[1] })),
   };
   return all.flatMap((one) => (one === first ? { ...first, problem } : reshaped.includes(one) ? [] : one));
+}
+
+/** The statements that were run, raised nothing, and had nothing left unchecked. */
+export function cleanFindings({ findings, skipped }: Report): Finding[] {
+  const unchecked = new Set(skipped.map(({ file, line }) => `${file}:${line}`));
+  return findings.filter(
+    ({ file, line, problems, executed, migration }) =>
+      problems.length === 0 && (executed || migration) && !unchecked.has(`${file}:${line}`),
+  );
+}
+
+/** What was not checked, with one entry for the statements of a file that have the same reason. */
+export function foldedSkipped({ skipped }: Report): Skipped[] {
+  const groups = new Map<string, [Skipped, ...Skipped[]]>();
+  for (const item of skipped) {
+    const key = JSON.stringify([item.file, item.reason, item.detail]);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return [...groups.values()].map(([first, ...rest]) => {
+    const lines = rest.slice(0, MAX_LISTED).map(({ line }) => String(line));
+    if (rest.length > MAX_LISTED) lines.push(`${rest.length - MAX_LISTED} more`);
+    const also = rest.length ? ` The same holds for line${rest.length > 1 ? 's' : ''} ${wordList(lines)}.` : '';
+    return { ...first, detail: first.detail + also };
+  });
 }

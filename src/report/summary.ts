@@ -5,7 +5,7 @@ import { splitVerdict } from '../schemas/wording.js';
 import { codeSpan, details, prose } from './markdown-text.js';
 import { coverage, headline, whatWasChecked } from './overview.js';
 import { renderProblemComment } from './problem-comment.js';
-import { foldedProblems } from './shown-problems.js';
+import { cleanFindings, foldedProblems, foldedSkipped } from './shown-problems.js';
 
 export interface SummaryOptions {
   maskUserRows: boolean;
@@ -41,13 +41,13 @@ export function renderSummary(report: Report, options: SummaryOptions): string {
     const accepted = problem.accepted_by ? ` Marked as intended by ${codeSpan(problem.accepted_by)}.` : '';
     return `- ${MARKS[problem.severity]} ${place(finding)} ${codeSpan(problem.code)}: ${prose(shown)}${accepted}`;
   });
-  const skipped = report.skipped.map((item) => `- ${place(item)} ${codeSpan(item.reason)}: ${prose(item.detail)}`);
+  const skipped = foldedSkipped(report).map(
+    (item) => `- ${place(item)} ${codeSpan(item.reason)}: ${prose(item.detail)}`,
+  );
   const silenced = (report.silenced ?? []).map(
     (item) => `- ${place(item)} ${codeSpan(item.code)}, by ${item.by}${item.reason ? `: ${prose(item.reason)}` : ''}`,
   );
-  const clean = report.findings.filter(
-    (finding) => finding.problems.length === 0 && (finding.executed || finding.migration),
-  );
+  const clean = cleanFindings(report);
   const checked = clean.map((finding) => `- ${place(finding)}: ${prose(whatWasChecked(finding))}`);
   const top = [
     `### querydoc ${VERDICTS[report.conclusion]}: ${headline(report)}`,

@@ -21,7 +21,7 @@ export async function gatherEvidence(work: AllWork, context: ReviewContext): Pro
   const share = (options.budgetSeconds ?? DEFAULT_BUDGET_SECONDS) / work.databases.length;
 
   try {
-    const parts = [assemble(await unexecutedStatements(work.unexecuted), [])];
+    const parts = [assemble(await unexecutedStatements(work.unexecuted, context.source), [])];
     for (const { engine: name, withDatabase } of work.databases) {
       // The engine boots while the verifier's code loads.
       const [engine, { reviewDatabase }] = await Promise.all([engineFor(name), import('./review-database.js')]);

@@ -1,6 +1,6 @@
 import { problemEvidence, type Block } from '../evidence.js';
 import { coverage, headline, whatWasChecked } from '../overview.js';
-import { foldedProblems } from '../shown-problems.js';
+import { cleanFindings, foldedProblems, foldedSkipped } from '../shown-problems.js';
 import { splitVerdict } from '../../schemas/wording.js';
 import type { Finding, Problem } from '../../schemas/finding.js';
 import type { Report } from '../../schemas/report.js';
@@ -24,14 +24,12 @@ function formatProblem(finding: Finding, problem: Problem): string {
 }
 
 export function formatReport(report: Report): string {
-  const clean = report.findings.filter(
-    (finding) => finding.problems.length === 0 && (finding.executed || finding.migration),
-  );
+  const clean = cleanFindings(report);
   const lines = [
     ...clean.map(
       (finding) => `${colours.green('checked')}  ${place(finding)}  ${formatProse(whatWasChecked(finding))}`,
     ),
-    ...report.skipped.map(
+    ...foldedSkipped(report).map(
       (item) => `${colours.yellow('not checked')}  ${place(item)}  ${item.reason}: ${formatProse(item.detail)}`,
     ),
     ...(report.silenced ?? []).map((item) => colours.dim(`silenced  ${place(item)}  ${item.code}, by ${item.by}`)),

@@ -16,6 +16,7 @@ import { failsWhenRun } from './statements/fails-when-run.js';
 import { fasterRewrite } from './statements/faster-rewrite.js';
 import { protectedFilter } from './statements/protected-filter.js';
 import { queryFails } from './statements/query-fails.js';
+import { ranAlone } from './statements/ran-alone.js';
 import { rowsDiffer } from './statements/rows-differ.js';
 import { slower } from './statements/slower.js';
 import { unboundedWrite } from './statements/unbounded-write.js';
@@ -24,6 +25,7 @@ import { unboundedWrite } from './statements/unbounded-write.js';
 // prettier-ignore
 export const CHECKS: Check[] = [
   queryFails,
+  ranAlone,
   dynamicForms,
   rowsDiffer,
   columnsDiffer,

@@ -9,6 +9,8 @@ export interface Result {
   /** Fields of the finding, such as its rows or its timing. */
   evidence?: Partial<Finding>;
   problems?: Problem[];
+  /** It looked at the statement's effect. A change that no check covers is listed as not compared. */
+  covered?: boolean;
   /** What follows from a difference that another check found, to be said with that problem. */
   consequence?: Pick<Problem, 'message' | 'related'> | null;
   /** What it left unchecked, at the comparison's place. */
@@ -62,6 +64,7 @@ export function merged(results: Result[]): Required<Result> {
   return {
     evidence: Object.assign({}, ...results.map(({ evidence }) => evidence)) as Partial<Finding>,
     problems: results.flatMap(({ problems = [] }) => problems),
+    covered: results.some(({ covered }) => covered),
     consequence: results.findLast(({ consequence }) => consequence)?.consequence ?? null,
     skipped: results.flatMap(({ skipped = [] }) => skipped),
     notes: results.flatMap(({ notes = [] }) => notes),

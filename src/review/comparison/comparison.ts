@@ -82,6 +82,8 @@ export interface Comparison {
   cause?: Cause;
   /** For a statement of a migration or a schema file, which runs as part of its script. */
   script?: { statement: ScriptStatement; step?: ObservedStep };
+  /** The statements of scripts that brought this about, and whose effect it stands for. */
+  covers?: Comparison[];
   /** How many databases a search may try, where each costs much more than usual. */
   trials?: number;
   /** Set for a dbt model, nearest first. */

@@ -7,6 +7,7 @@ import { type Judged, type Result, merged } from '../comparison/check.js';
 import { type Comparison, isPlanned, textOf } from '../comparison/comparison.js';
 import type { Found } from '../comparison/database.js';
 import { newFinding } from './new-finding.js';
+import { notCompared } from './not-compared.js';
 
 export interface Findings {
   findings: Finding[];
@@ -62,9 +63,12 @@ export function assemble(
 ): Findings {
   const all: Findings = { findings: [], skipped: [...skipped], notes: [...notes] };
   const uses = new Map<string, number>();
-  for (const { comparison, results } of byPlace(comparisons, judged)) {
+  const places = byPlace(comparisons, judged).map(({ comparison, results }): [Comparison, Required<Result>] => [
+    comparison,
+    merged(results),
+  ]);
+  for (const [comparison, { evidence, ...rest }] of places) {
     const { place, change, after, facts } = comparison;
-    const { evidence, ...rest } = merged(results);
     const problems = withConsequence(rest);
     // A script may hold the same statement twice.
     const use = (uses.get(place.id) ?? 0) + 1;
@@ -75,5 +79,7 @@ export function assemble(
     all.skipped.push(...rest.skipped.map((item) => ({ file: place.file, line: place.line, ...item })));
     all.notes.push(...rest.notes);
   }
+  const isNamed = ({ file, line }: Skipped): boolean => skipped.some((one) => one.file === file && one.line === line);
+  all.skipped.push(...notCompared(places).filter((item) => !isNamed(item)));
   return all;
 }

@@ -35,8 +35,12 @@ export const changedStatements: StatementSource = async (context) => {
   const skipped = new Map<string, Skipped>();
   for (const { change, before: old, after: statement } of context.changes) {
     const tree = statement && tryParse(statement.sql);
-    // BEGIN and COMMIT give nothing to review.
-    if (!statement || (tree && 'TransactionStmt' in tree)) continue;
+    if (!statement) continue;
+    // BEGIN and COMMIT can't be tried alone. Only an edited one, as with another isolation level, needs a look.
+    if (tree && 'TransactionStmt' in tree) {
+      if (old) comparisons.push({ place: statement, change, before: null, after: null });
+      continue;
+    }
     context.options.signal?.throwIfAborted();
     context.options.onProgress?.(`Explaining ${statement.id}`);
     const { skipped: setUp, ...after } = await headSide(statement, tree, context);

@@ -5,6 +5,9 @@ import type { ObservedStep } from '../../migrations/observe/observer.js';
 import { onlyIn } from '../../migrations/observe/script-statements.js';
 import type { Finding } from '../../schemas/finding.js';
 import { wordList } from '../../schemas/name-list.js';
+import type { Catalog } from '../../sql/catalog.js';
+import { isSelfContained } from '../../sql/self-contained.js';
+import { typeOf } from '../../sql/walk.js';
 import type { Comparison } from '../comparison/comparison.js';
 import type { StatementSource } from '../comparison/database.js';
 import { scriptComparison, wholeScript } from '../comparison/script-comparison.js';
@@ -47,8 +50,16 @@ function observed(step: ObservedStep): Comparison {
 }
 
 /** The statements that differ in a script that is built and not observed. There is at least one. */
-function built({ before, after }: { before: Script | null; after: Script | null }): Comparison[] {
-  const comparisons = onlyIn(after, before).map((one) => scriptComparison(one, before ? 'modified' : 'added'));
+function built({ before, after }: { before: Script | null; after: Script | null }, catalog: Catalog): Comparison[] {
+  const fresh = onlyIn(after, before);
+  const comparisons = fresh.map((one) => scriptComparison(one, before ? 'modified' : 'added'));
+  // A trigger or policy that is no longer there leaves no statement behind to stand for it.
+  const kinds = fresh.map(({ tree }) => tree && typeOf(tree));
+  for (const gone of after?.kind === 'snapshot' ? onlyIn(before, after) : []) {
+    const replacement = gone.tree ? kinds.indexOf(typeOf(gone.tree)) : -1;
+    if (replacement >= 0) kinds.splice(replacement, 1);
+    else if (gone.tree && !isSelfContained(gone.tree, catalog)) comparisons.push(scriptComparison(gone, 'removed'));
+  }
   const script = after ?? before;
   if (comparisons.length === 0 && script)
     comparisons.push(scriptComparison(wholeScript(script), after ? 'modified' : 'removed'));
@@ -57,7 +68,7 @@ function built({ before, after }: { before: Script | null; after: Script | null 
 }
 
 /** The statements of new migrations, and those that differ in merged ones and in schema files. */
-export const scriptStatements: StatementSource = async ({ schemaChange }) => {
+export const scriptStatements: StatementSource = async ({ schemaChange, base }) => {
   if (!schemaChange) return { comparisons: [] };
   const { pending, edited, removed, snapshots, unread } = schemaChange.plan;
   const steps = schemaChange.observed?.observation.steps;
@@ -68,7 +79,7 @@ export const scriptStatements: StatementSource = async ({ schemaChange }) => {
     ...snapshots,
   ];
   return {
-    comparisons: [...(steps ?? []).map(observed), ...unobserved.flatMap(built)],
+    comparisons: [...(steps ?? []).map(observed), ...unobserved.flatMap((script) => built(script, base.catalog))],
     skipped: unread.map(({ file, line, reason }) => ({ file, line, reason: 'schema_gap', detail: reason })),
   };
 };

@@ -1,19 +1,29 @@
 import { isExecutable } from '../../clone-provisioning/engines/open-engine.js';
+import type { ChangeSource } from '../../extract/change-source.js';
 import { describeForeign } from '../../extract/changes/other-dialects.js';
 import type { StatementChange } from '../../extract/statement.js';
 import type { Skipped } from '../../schemas/report.js';
+import { isSessionControl } from '../../sql/classify.js';
+import { tryParse } from '../../sql/parse.js';
 import type { Comparison } from '../comparison/comparison.js';
 import type { Found } from '../comparison/database.js';
+import { GONE } from '../findings/not-compared.js';
 
 /** Statements that were removed, or that are in a dialect which no engine here runs. */
-export async function unexecutedStatements(changes: StatementChange[]): Promise<Found> {
+export async function unexecutedStatements(changes: StatementChange[], source: ChangeSource): Promise<Found> {
   const comparisons: Comparison[] = [];
   const skipped: Skipped[] = [];
   for (const { change, before, after } of changes) {
     const place = after ?? before;
     const comparison: Comparison = { place, change, before: null, after: null };
     comparisons.push(comparison);
-    if (!after && isExecutable(place.dialect)) continue;
+    if (!after && isExecutable(place.dialect)) {
+      const tree = tryParse(place.sql);
+      const servedOthers = tree !== null && (isSessionControl(tree) || 'LockStmt' in tree);
+      if (servedOthers && source.changed.some(({ path, status }) => path === place.file && status === 'modified'))
+        skipped.push({ file: place.file, line: place.line, reason: 'not_compared', detail: GONE });
+      continue;
+    }
     const { equalityKeys, rangePredicates, ...facts } = await describeForeign(place);
     comparison.facts = {
       class: facts.class,

@@ -32,7 +32,7 @@ export const failsWhenRun: SingleCheck = {
       { size: 'small' },
       async (clone, from) => [await runOnce(clone, catalog, sql), from] as const,
     );
-    if (!error) return {};
+    if (!error) return { covered: true };
     if (error.hitLimit) {
       const why = `It was stopped at a limit on ${dataName(origin)}: ${sentence(error.message)}`;
       const unfinished = problem('unverifiable', `This query did not finish. ${why}`);
@@ -42,6 +42,8 @@ export const failsWhenRun: SingleCheck = {
     const alwaysFails = gaps.length === 0 && failsOnOwnValues(error, sql, catalog);
     if (error.blamesStatement || alwaysFails) return judgeFailure(comparison, after, error, context);
     // Any other error of a write, or with parameters, may come from the values that we made up.
-    return mayWrite(comparison) || paramNames.length > 0 ? {} : { problems: [failedOnRows(error, origin)] };
+    return mayWrite(comparison) || paramNames.length > 0
+      ? { covered: true }
+      : { problems: [failedOnRows(error, origin)] };
   },
 };

@@ -58,11 +58,12 @@ function judgeRows(comparison: Comparison, rows: Rows, witnessed?: Rows): Result
     const found = differenceProblem(rows, isWrite);
     const message = because ? `${found.message} ${because}.` : found.message;
     return {
+      covered: true,
       evidence: { rows, sql_before: textOf(before as Side).sql },
       problems: [{ ...found, message, rows: witnessed }],
     };
   }
-  if (rows.verdict === 'same' && !isCutShort) return { evidence };
+  if (rows.verdict === 'same' && !isCutShort) return { covered: true, evidence };
   if (because) {
     const detail = `${because}, and its rows before and after were not compared in full.`;
     return { evidence, ...skip(isCutShort ? 'budget' : 'not_compared', detail) };

@@ -8,15 +8,21 @@ import { DEFAULT_DIALECT, type DialectName } from '../sql/dialect.js';
 import type { SchemaProject } from './project/schema-project.js';
 import type { Candidate, Search } from './scripts/candidate.js';
 import { findCodeMigrations, findSetupCode } from './finders/find-code-migrations.js';
-import { dialectOfScripts } from './scripts/dialects.js';
+import { dialectOfPath, dialectOfScripts } from './scripts/dialects.js';
 import { migrationFolders, readFolder, readNamedFolder } from './finders/find-migrations.js';
 import { addRoutines } from './finders/find-routines.js';
 import { findSnapshots, guessSnapshots, readSnapshot } from './finders/find-snapshots.js';
 import { mergeCandidates } from './merge-candidates.js';
 import { findPostgresVersion, versionFiles } from './postgres-version.js';
+import { findChangelogs } from './finders/find-changelogs.js';
+import { findPrismaGraphs } from './finders/find-prisma-graphs.js';
+import { joinLocations } from './finders/flyway-locations.js';
+import { findModels } from './models/find-models.js';
 import { preludeFor } from './prelude.js';
+import { withTransaction } from './scripts/transaction-rules.js';
+import { SUPABASE_PLATFORM, SUPABASE_SCHEMAS } from './supabase-platform.js';
 import { isWithin, nearestTo, Repository } from './scripts/repository.js';
-import { isMigrationCode, isSqlcConfig, isSqlFile, mayDefineSchema } from './scripts/schema-paths.js';
+import { isMigrationCode, isSqlcConfig, isSqlFile, mayDefineSchema, TEST_FOLDER } from './scripts/schema-paths.js';
 import { readSqlcConfig } from './finders/sqlc.js';
 
 export interface DiscoveryOptions {
@@ -27,23 +33,21 @@ export interface DiscoveryOptions {
   transaction?: TransactionMode;
 }
 
-const TEST_FOLDER =
-  /(^|\/)(_*(i?tests?|specs?|e2e|test[-_]?data|testing|fixtures?|mocks?|stubs?)_*|[\w.-]+[._-]test(s|ing)?)\//i;
 const SIDE_FOLDER = /(^|\/)(examples?|samples?|demos?|docs?|bench(marks?)?|templates?|contrib)\//i;
 
 async function findCandidates(search: Search, paths: string[]): Promise<Candidate[]> {
   const sqlFiles = paths.filter(isSqlFile);
-  const found: Candidate[] = [];
-  const unclaimed = (): string[] => {
+  const found = [...(await findChangelogs(search, paths)), ...(await findPrismaGraphs(search, paths))];
+  const unclaimed = (files = sqlFiles): string[] => {
     const claimed = new Set(found.flatMap(({ files, scripts }) => [...files, ...scripts.map(({ file }) => file)]));
-    return sqlFiles.filter((file) => !claimed.has(file));
+    return files.filter((file) => !claimed.has(file));
   };
-  for (const [root, files] of migrationFolders(search.repository, sqlFiles)) {
+  for (const [root, files] of await joinLocations(search.repository, migrationFolders(search.repository, unclaimed()))) {
     const candidate = await readFolder(search, root, files);
     if (candidate) found.push(candidate);
   }
   for (const config of paths.filter(isSqlcConfig)) found.push(...(await readSqlcConfig(search, config, found)));
-  found.push(...(await findCodeMigrations(search, paths.filter(isMigrationCode), found)));
+  found.push(...(await findCodeMigrations(search, unclaimed(paths.filter(isMigrationCode)), found)));
   found.push(...(await findSnapshots(search, unclaimed())));
   if (!found.some(({ outline }) => outline.tables.size > 0)) found.push(...(await guessSnapshots(search, unclaimed())));
   const merged = mergeCandidates(found);
@@ -76,6 +80,9 @@ async function readNamed(search: Search, schema: string): Promise<Candidate> {
     throw new UserError(`The schema path ${schema} leads outside the repository.`, 'Give a path from its top folder.');
   }
   const code = repository.paths.filter((path) => isWithin(path, root) && isMigrationCode(`migrations/${path}`));
+  const within = repository.paths.filter((path) => isWithin(path, root));
+  const [listed] = [...(await findChangelogs(search, within)), ...(await findPrismaGraphs(search, within))];
+  if (listed) return listed;
   let candidate: Candidate | null | undefined;
   if (isSqlcConfig(root)) [candidate] = await readSqlcConfig(search, root, []);
   else if (posix.basename(root) === 'sqitch.plan') candidate = await readNamedFolder(search, posix.dirname(root));
@@ -84,19 +91,23 @@ async function readNamed(search: Search, schema: string): Promise<Candidate> {
   const [fromCode] = await findCodeMigrations(search, code, candidate ? [candidate] : [], root);
   candidate ??= fromCode;
   if (candidate) return candidate;
-  const exists = repository.paths.some((path) => isWithin(path, root));
   throw new UserError(
-    exists ? `There is no SQL in ${schema}.` : `There is no schema at ${schema}.`,
+    within.length > 0 ? `There is no SQL in ${schema}.` : `There is no schema at ${schema}.`,
     'Point --schema, or `schema` in .querydoc.yml, at a SQL file or a folder of migrations.',
   );
 }
 
 function toProject(candidate: Candidate, dialect: DialectName, options: DiscoveryOptions): SchemaProject {
   const { root, tool, files, gaps, queryPaths, twins, codeFiles, outline, variables, scripts } = candidate;
+  const { traits, objections, dumps } = candidate;
+  const prelude = dialect === DEFAULT_DIALECT ? [...preludeFor(candidate), ...candidate.prelude] : [];
   return {
-    ...{ root, tool, dialect, files, gaps, queryPaths, twins, codeFiles },
-    prelude: dialect === DEFAULT_DIALECT ? [...preludeFor(candidate), ...candidate.prelude] : [],
-    scripts: scripts.map((script) => ({ ...script, transaction: options.transaction ?? script.transaction })),
+    ...{ root, tool, dialect, files, gaps, queryPaths, twins, codeFiles, traits, dumps },
+    // A user who says how the files are run has a runner of their own.
+    objections: options.transaction ? [] : objections,
+    platformSchemas: SUPABASE_PLATFORM.every((sql) => prelude.includes(sql)) ? SUPABASE_SCHEMAS : [],
+    prelude,
+    scripts: scripts.map((script) => withTransaction(script, options.transaction)),
     variables: variables.values,
     tables: [...outline.tables],
     postgresVersion: null,
@@ -110,13 +121,15 @@ export async function discoverProjects(tree: FileTree, options: DiscoveryOptions
   const search = { repository, variables: options.variables ?? {} };
   const named = options.schema === undefined ? null : await readNamed(search, options.schema);
   // What a folder is called says less than the user does by naming it.
-  if (named) named.dialect = dialectOfScripts(named.scripts.map(({ sql }) => sql)) ?? DEFAULT_DIALECT;
+  if (named && (named.form === 'snapshot' || named.dialect === dialectOfPath(named.root)))
+    named.dialect = dialectOfScripts(named.scripts.map(({ sql }) => sql)) ?? DEFAULT_DIALECT;
   const projects = (named ? [named] : await findAll(search)).flatMap((candidate) =>
     candidate.dialect === 'other' ? [] : [toProject(candidate, candidate.dialect, options)],
   );
   const versions = projects.length > 0 ? versionFiles(repository) : [];
   for (const project of projects.filter(({ dialect }) => dialect === DEFAULT_DIALECT)) {
     project.postgresVersion = await findPostgresVersion(repository, versions, project.root, project.scripts);
+    project.models = await findModels(repository, project);
   }
   return projects;
 }

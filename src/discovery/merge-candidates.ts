@@ -6,6 +6,9 @@ import type { Candidate } from './scripts/candidate.js';
 import { outlineOf } from './scripts/outline.js';
 import { folderOf, nearestTo, sharedDepth } from './scripts/repository.js';
 
+/** A file that is meant to state the schema as it is now, unlike `init.sql` or a baseline. */
+const DUMP = /(^|[/._-])(schemas?|structure|dump|latest)[/._-]/i;
+
 function share(names: Iterable<string>, within: Set<string>): number {
   const all = [...names];
   return all.length === 0 ? 0 : all.filter((name) => within.has(name)).length / all.length;
@@ -91,6 +94,7 @@ function mergeSnapshot(migrations: Candidate, snapshot: Candidate): void {
     const reason = `no migration creates ${objects.slice(0, 3).join(', ')}, which the queries are written for`;
     const file = snapshot.scripts[0]?.file ?? snapshot.root;
     if (objects.length > 0 && snapshot.queryPaths.length > 0) migrations.gaps.push({ file, line: 1, objects, reason });
+    if (!hasSnapshot && snapshot.scripts.every(({ file }) => DUMP.test(file))) migrations.dumps.push(snapshot.scripts);
     return absorb(migrations, snapshot);
   }
   // Of a migration that is partly code, the SQL alone would mislead.
@@ -107,8 +111,9 @@ function mergeSnapshot(migrations: Candidate, snapshot: Candidate): void {
       : upgrades),
   ];
   const outline = outlineOf(scripts.filter(({ inSnapshot }) => !inSnapshot).map(({ sql }) => sql));
-  const tool = other.form === 'migrations' && other.tool !== 'plain' ? other.tool : snapshot.tool;
-  Object.assign(migrations, snapshot, { form: other.form, tool, scripts, outline });
+  const tool = ['plain', 'code'].includes(other.tool) ? snapshot.tool : other.tool;
+  const { form, traits, objections } = other;
+  Object.assign(migrations, snapshot, { form, traits, objections, tool, scripts, outline });
   absorb(migrations, other);
 }
 

@@ -4,6 +4,8 @@ const sqlFunction = (signature: string, type: string, value: string): string =>
   `CREATE FUNCTION ${signature} RETURNS ${type} LANGUAGE sql STABLE AS $$ SELECT ${value} $$`;
 const TIMES = 'created_at timestamptz DEFAULT now(), updated_at timestamptz DEFAULT now()';
 
+export const SUPABASE_SCHEMAS = ['auth', 'storage'];
+
 /** The parts of a Supabase database that applications commonly refer to. Its roles are mapped like any others. */
 export const SUPABASE_PLATFORM = [
   'CREATE SCHEMA auth',

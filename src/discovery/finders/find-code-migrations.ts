@@ -5,40 +5,16 @@ import { toCandidate, type Candidate, type Search } from '../scripts/candidate.j
 import { versionOf } from '../scripts/migration-files.js';
 import { outlineOf } from '../scripts/outline.js';
 import { byName, folderOf, nearestTo, type Repository } from '../scripts/repository.js';
+import { settingsNear } from '../scripts/settings.js';
 import { flywayName, flywayOrder } from '../tools/flyway.js';
+import { FRAMEWORKS } from './code-frameworks.js';
+import type { Runner } from './read-code-file.js';
 
-const FRAMEWORKS: [string, RegExp][] = [
-  ['alembic', /\balembic\b/],
-  ['rails', /ActiveRecord::Migration/],
-  ['django', /\bdjango\.db\b/],
-  ['typeorm', /\btypeorm\b/],
-  ['knex', /\bknex\b/i],
-  ['kysely', /\bkysely\b/],
-  ['goose', /\bgoose\./],
-];
 const VERSIONED = /^(v|m|version|migration)?_?\d/i;
 const ONE_FILE = /^(db_?)?(migrations?|migrate|migrator)\.\w+$/i;
 /** Where an application with no migrations tends to create its tables. */
 const SETUP_FILE = /(^|\/)(schema|tables|db|database|init_?db|setup|store|storage|postgres)\.(go|py|rb|rs|[cm]?[jt]s)$/;
 const MAX_SETUP_FILES = 20;
-
-/** Alembic's files name the revision that each follows. */
-function inRevisionOrder(files: string[], texts: string[]): string[] {
-  const quotedAfter = (name: string, text = ''): string[] =>
-    [
-      ...(new RegExp(`^${name}\\b.*?=\\s*(\\([^)]*\\)|.*)`, 'm').exec(text)?.[1] ?? '').matchAll(/["']([^"']+)["']/g),
-    ].map(([, id = '']) => id);
-  const indexOf = new Map(texts.map((text, at) => [quotedAfter('revision', text)[0], at]));
-  const [seen, ordered] = [new Set<number>(), [] as string[]];
-  function visit(at: number | undefined): void {
-    if (at === undefined || seen.has(at)) return;
-    seen.add(at);
-    for (const parent of quotedAfter('down_revision', texts[at])) visit(indexOf.get(parent));
-    ordered.push(files[at] ?? '');
-  }
-  files.forEach((_, at) => visit(at));
-  return ordered;
-}
 
 interface Code {
   scripts: Script[];
@@ -50,11 +26,12 @@ async function readFiles(
   repository: Repository,
   files: string[],
   idOf: (file: string) => string | null,
+  runner?: Runner,
 ): Promise<Code> {
   const [{ readCodeFile }, texts] = await Promise.all([import('./read-code-file.js'), repository.readAll(files)]);
   const code: Code = { scripts: [], gaps: [], codeFiles: [] };
   for (const [at, file] of files.entries()) {
-    const { scripts, gap, isAllSql } = await readCodeFile(file, texts[at] ?? '', idOf(file));
+    const { scripts, gap, isAllSql } = await readCodeFile(file, texts[at] ?? '', idOf(file), runner);
     code.scripts.push(...scripts);
     if (gap) code.gaps.push(gap);
     if (!isAllSql) code.codeFiles.push(file);
@@ -63,7 +40,7 @@ async function readFiles(
 }
 
 /** An ORM derives the names of its tables and columns, so any name may be one of them. */
-function mostlyCode(root: string): SchemaGap {
+export function mostlyCode(root: string): SchemaGap {
   const reason = 'most of these migrations are written as code; commit a schema dump to have queries checked';
   return { file: root, line: 1, objects: [], mayDefine: ['*'], reason };
 }
@@ -100,13 +77,19 @@ async function addToSqlMigrations(repository: Repository, owner: Candidate, path
 
 async function readCodeFolder(search: Search, root: string, paths: string[]): Promise<Candidate | null> {
   const texts = await search.repository.readAll(paths);
-  const tool = FRAMEWORKS.find(([, sign]) => texts.some((text) => sign.test(text)))?.[0] ?? 'code';
-  const files = tool === 'alembic' ? inRevisionOrder(paths, texts) : paths;
-  const { scripts, gaps, codeFiles } = await readFiles(search.repository, files, (file) => posix.parse(file).name);
+  const framework = FRAMEWORKS.find(({ sign }) => texts.some((text) => sign.test(text)));
+  const { name: tool = 'code', traits, settingsFiles } = framework ?? {};
+  const settings = settingsFiles ? await settingsNear(search.repository, root, settingsFiles) : '';
+  const named = paths.map((file, at) => ({ file, text: texts[at] ?? '' }));
+  const migrations = framework?.inOrder?.(named) ?? named;
+  const files = migrations.map(({ file }) => file);
+  const runner = framework && { framework, settings };
+  const { scripts, gaps, codeFiles } = await readFiles(search.repository, files, (file) => posix.parse(file).name, runner);
 
   if (scripts.length + gaps.length === 0) return null;
   if (gaps.length > files.length / 2 || tool === 'django') gaps.unshift(mostlyCode(root));
-  return toCandidate(search, { root, tool, form: 'code', scripts, files, gaps, codeFiles });
+  const objections = framework?.objections?.(migrations, settings) ?? [];
+  return toCandidate(search, { root, tool, traits, form: 'code', scripts, files, gaps, codeFiles, objections });
 }
 
 async function readWholeList(search: Search, file: string, fewestTables: number): Promise<Candidate | null> {

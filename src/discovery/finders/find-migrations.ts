@@ -4,17 +4,15 @@ import { mentions } from '../../sql/phrases.js';
 import { snapshotScript, type Script } from '../project/schema-project.js';
 import { toCandidate, type Candidate, type Search } from '../scripts/candidate.js';
 import { inDependencyOrder } from '../scripts/dependency-order.js';
-import { dialectNamed } from '../scripts/dialects.js';
-
 import { isDownFile } from '../scripts/migration-files.js';
 import { outlineOf } from '../scripts/outline.js';
 import { byName, folderOf, isWithin, relativeTo, type Repository } from '../scripts/repository.js';
 import { isSqlFile } from '../scripts/schema-paths.js';
 import type { Folder, Tool } from '../scripts/tool.js';
 import { EXTENSION_INSTALL, EXTENSION_UPDATE } from '../tools/extension.js';
-import { flywayName } from '../tools/flyway.js';
 import { TOOLS } from '../tools/registry.js';
 import { SQITCH_PLAN } from '../tools/sqitch.js';
+import { flywayLocations, isFlywayFile } from './flyway-locations.js';
 
 const MIGRATIONS = /^_?((db|sql|schema|database|pg|postgres)[-_.]?)?(migrat(e|ions?)|changelogs?|evolutions)$/i;
 const UPGRADES = /migrat|(^|\/)(updates|upgrades|deltas?|patches)$/i;
@@ -41,21 +39,9 @@ function rootOf(path: string, plans: string[]): string | null {
   if (plan) return plan;
   const [name, folder] = [posix.basename(path), folderOf(path)];
   if (EXTENSION_UPDATE.test(name) || EXTENSION_INSTALL.test(name)) return folder;
-  if (name.includes('__') && flywayName(name)) {
-    // Flyway looks through all the folders under its own.
-    const parts = folder.split('/');
-    const top = parts.findLastIndex((part) => MIGRATIONS.test(part) || dialectNamed(part));
-    if (
-      top >= 0 &&
-      parts.slice(top + 1).every((part) => /^(v?\d|repeat|version|views?$|func|proc|undo|common)/i.test(part))
-    ) {
-      return parts.slice(0, top + 1).join('/');
-    }
-    return folder;
-  }
   const parent = posix.basename(folder);
   if (
-    STEP.test(name) ||
+    (STEP.test(name) && (VERSIONED.test(parent) || /migrat/i.test(folderOf(folder)))) ||
     SUBFOLDERS.test(parent) ||
     (VERSIONED.test(parent) && /migrat|schema|sql|db/i.test(folderOf(folder)))
   ) {
@@ -64,11 +50,15 @@ function rootOf(path: string, plans: string[]): string | null {
   return VERSIONED.test(name) || (MIGRATIONS.test(parent) && !WHOLE_SCHEMA.test(name)) ? folder : null;
 }
 
+function isStep(file: string): boolean {
+  return STEP.test(posix.basename(file));
+}
+
 /** SQL files by the folder that orders them. */
 export function migrationFolders(repository: Repository, sqlFiles: string[]): Map<string, string[]> {
   const plans = repository.paths.filter((path) => path.endsWith(SQITCH_PLAN)).map(folderOf);
-  const folders = new Map<string, string[]>();
-  for (const path of sqlFiles) {
+  const folders = new Map(flywayLocations(sqlFiles.filter(isFlywayFile)).filter(([root]) => !OTHER_FOLDERS.test(root)));
+  for (const path of sqlFiles.filter((file) => !isFlywayFile(file))) {
     const root = rootOf(path, plans);
     if (root === null || OTHER_FOLDERS.test(root) || ROUTINE_FOLDER.test(root)) continue;
     if (!folders.has(root)) folders.set(root, []);
@@ -149,14 +139,15 @@ export async function readFolder(
     ...(variants.length > 0 && { dialect: DEFAULT_DIALECT }),
     root,
     tool: tool.name,
+    traits: tool.traits,
     form: scripts.some(({ kind }) => kind !== 'snapshot') ? 'migrations' : 'snapshot',
     scripts,
-    files: [...filesOf(folder, scripts), ...variants],
+    files: [...filesOf(folder, scripts), ...variants, ...(reading.listings ?? [])],
   });
   return named ||
     /migrat/i.test(root) ||
     (isMigrations && candidate.outline.defines) ||
-    !isPlain ||
+    (!isPlain && (candidate.outline.defines || !files.some(isStep))) ||
     candidate.outline.tables.size > 0
     ? candidate
     : null;

@@ -7,7 +7,9 @@ import type { SqlLiteral } from '../../extract/files/sql-literals.js';
 import { endsInComment } from '../../sql/tokens.js';
 import { openingOf, wordsOf } from '../../sql/words.js';
 import type { SchemaGap, Script } from '../project/schema-project.js';
-import { whenPossible } from '../scripts/transaction-rules.js';
+import { withoutCommentLines } from '../scripts/settings.js';
+import { queryOf, whenPossible } from '../scripts/transaction-rules.js';
+import type { Framework } from './code-frameworks.js';
 
 const heading = (names: string): string =>
   String.raw`(?:\b(?:def|function|func|fn|async|void|const|let|var)\s+(?:self\.)?|\b(?:exports|dir|direction)\.|^[ \t]*(?=\w+\s*(?::|\(.*\{$)))(?:${names})\b`;
@@ -22,7 +24,15 @@ const SCHEMA_CALL =
 const SQL_SIGN = /\b(create|alter|drop|insert|update|delete|refresh)\s/i;
 const FUNCTION_START = /^[ \t]*(func\b|(export |async )*function\b|def |(pub )?fn |\{$)/m;
 const NO_TRANSACTION =
-  /disable_ddl_transaction|autocommit_block|transaction\s*[:=]\s*false|atomic\s*=\s*False|NoTx\b|noTransaction\(|suppressTransaction:\s*true/;
+  /transaction\s*[:=]\s*false|NoTx|noTransaction\(|suppressTransaction:\s*true/;
+/** Code that ends the transaction which its framework opened. */
+const COMMITS = /["'`]\s*(commit|end);?\s*["'`]|commit_?(db_)?transaction\b|\.commit\(\)|["']AUTOCOMMIT["']/i;
+
+/** The framework that runs a file, with the text of its settings. */
+export interface Runner {
+  framework: Framework;
+  settings: string;
+}
 
 export interface CodeFile {
   scripts: Script[];
@@ -83,8 +93,33 @@ function bySteps(literals: SqlLiteral[], lines: string[]): SqlLiteral[][] {
   return steps;
 }
 
+/** Whether a line of Python stands under Alembic's `autocommit_block()`. */
+function isInAutocommitBlock(lines: string[], line: number): boolean {
+  const indentOf = (text: string): number => text.search(/\S/);
+  const opening = lines.slice(0, line).findLastIndex((text) => /^\s*with\b.*autocommit_block\(/.test(text));
+  const indent = indentOf(lines[opening] ?? '');
+  return opening >= 0 && lines.slice(opening + 1, line).every((text) => text.trim() === '' || indentOf(text) > indent);
+}
+
+function howRun(
+  { file, text, literals }: { file: string; text: string; literals: SqlLiteral[] },
+  runner?: Runner,
+): Pick<Script, 'transaction' | 'queries' | 'recordedAs'> {
+  const code = withoutCommentLines(text);
+  if (!runner) return { transaction: NO_TRANSACTION.test(code) ? 'statement' : whenPossible(joined(literals)) };
+  const recordedAs = runner.framework.recordedAs({ file, text });
+  if (COMMITS.test(withoutCommentLines(upPart(text)))) return { transaction: 'statement', recordedAs };
+  // The lines of a string may be indented in any way.
+  const lines = code.split('\n').map((one, at) => (literals.some(({ line, endLine }) => at >= line && at < endLine) ? '' : one));
+  return {
+    recordedAs,
+    transaction: runner.framework.transaction(code, runner.settings),
+    queries: literals.map(({ sql, line }) => ({ ...queryOf(sql), outside: isInAutocommitBlock(lines, line) })),
+  };
+}
+
 /** The SQL literals of a migration written as code. With no `id`, the file holds a whole list of migrations. */
-export async function readCodeFile(file: string, text: string, id: string | null): Promise<CodeFile> {
+export async function readCodeFile(file: string, text: string, id: string | null, runner?: Runner): Promise<CodeFile> {
   const up = upPart(text);
   const upLines = up.split('\n');
   const all = SQL_SIGN.test(up)
@@ -103,7 +138,7 @@ export async function readCodeFile(file: string, text: string, id: string | null
       kind: 'migration',
       sql,
       line: literals[0]?.line ?? 1,
-      transaction: NO_TRANSACTION.test(text) ? 'statement' : whenPossible(sql),
+      ...howRun({ file, text, literals }, runner),
       down: hasDown ? { file, sql: '\n'.repeat((downs[0]?.line ?? 1) - 1) + joined(downs) } : null,
     };
   });

@@ -1,6 +1,15 @@
 import type { TransactionMode } from '../../schemas/config.js';
 import { DEFAULT_DIALECT, type DialectName } from '../../sql/dialect.js';
 import type { ErrorKind } from '../../sql/dialects/standard/error-kinds.js';
+import type { Problem } from '../../schemas/finding.js';
+import type { Model } from './model.js';
+
+/** Statements that a tool sends at once. The server runs them as one transaction, even where the tool opens none. */
+export interface Query {
+  statements: number;
+  /** The tool commits before it, and begins again after it. */
+  outside?: boolean;
+}
 
 /** One file, or one literal in a source file, that builds part of a schema. */
 export interface Script {
@@ -12,10 +21,41 @@ export interface Script {
   /** The up part with templates filled in. Lines keep their places, counted from `line`. */
   sql: string;
   line: number;
-  transaction: TransactionMode;
+  /**
+   * What its tool opens a transaction around. Neighbours with `deploy` share one, when they are pending together.
+   * With `previous`, it goes on in that of the script before it.
+   */
+  transaction: TransactionMode | 'deploy' | 'previous';
+  /** Its statements in order. Those that are not counted here are sent one by one. */
+  queries?: Query[];
+  /** What its tool notes once it has run. Under another name it is another migration. */
+  recordedAs?: string;
+  /** Its tool may pass it over, or go on when it fails, for reasons that we don't follow. */
+  isConditional?: boolean;
   down: { file: string; sql: string } | null;
   /** An upgrade for existing databases, whose result the project's snapshot already holds. Building leaves it out. */
   inSnapshot?: boolean;
+}
+
+/** Where a tool would stop, or pass a migration over, though the server has nothing against its SQL. */
+export interface Objection {
+  /** One that merged files break too is taken to be turned off. */
+  rule: string;
+  file: string;
+  line: number;
+  problem: Problem;
+}
+
+/** How a tool treats the migrations of a deploy, beyond what each script says. */
+export interface ToolTraits {
+  /** It refuses to go on when a file that has run differs, if only in layout. */
+  checksums?: boolean;
+  /** It runs whatever has not run, wherever that stands. */
+  anyOrder?: boolean;
+  /** `recordedAs` is a time, and it runs only what is later than all that has run. */
+  byTime?: boolean;
+  /** One pending migration that leaves the shared transaction gives every other its own. */
+  allOrEach?: boolean;
 }
 
 /** One database of a repository. */
@@ -47,6 +87,14 @@ export interface SchemaProject {
   codeFiles?: string[];
   /** Bare names of the tables and views that its scripts create at some point, in lower case. */
   tables?: string[];
+  traits?: ToolTraits;
+  objections?: Objection[];
+  /** Schemas that its host provides and fills, such as Supabase's `auth`. */
+  platformSchemas?: string[];
+  /** Committed dumps of it that are not built from, since its migrations are. */
+  dumps?: Script[][];
+  /** What its ORM has been told of it. */
+  models?: Model[];
 }
 
 /** Something that could not be built. A statement that needs it is skipped, never blamed. */

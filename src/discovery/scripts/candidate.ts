@@ -1,6 +1,6 @@
 import { DEFAULT_DIALECT } from '../../sql/dialect.js';
 import type { AnyDialect } from '../../sql/dialects/recognise.js';
-import type { SchemaGap, Script } from '../project/schema-project.js';
+import type { Objection, SchemaGap, Script, ToolTraits } from '../project/schema-project.js';
 import { dialectOfPath, dialectOfScripts, likelyDialect } from './dialects.js';
 import { expandIncludes } from './includes.js';
 import { outlineOf, type Outline } from './outline.js';
@@ -28,10 +28,13 @@ export interface Candidate {
   codeFiles: string[];
   variables: Variables;
   outline: Outline;
+  traits: ToolTraits;
+  objections: Objection[];
+  dumps: Script[][];
 }
 
 type Found = Pick<Candidate, 'root' | 'tool' | 'form' | 'scripts' | 'files'> &
-  Partial<Pick<Candidate, 'dialect' | 'prelude' | 'gaps' | 'codeFiles'>>;
+  Partial<Pick<Candidate, 'dialect' | 'prelude' | 'gaps' | 'codeFiles' | 'traits' | 'objections'>>;
 
 /** Completes what a finder found: includes read, variables filled in and the dialect told. */
 export async function toCandidate({ repository, variables: given }: Search, found: Found): Promise<Candidate> {
@@ -49,13 +52,14 @@ export async function toCandidate({ repository, variables: given }: Search, foun
   const ownFiles = new Set(found.scripts.map(({ file }) => file));
   const included = scripts.map(({ file }) => file).filter((file) => !ownFiles.has(file));
   return {
-    ...{ gaps: [], queryPaths: [], twins: [], codeFiles: [] },
+    ...{ gaps: [], queryPaths: [], twins: [], codeFiles: [], objections: [], dumps: [] },
     ...found,
     prelude: found.prelude ?? [],
+    traits: found.traits ?? {},
     dialect:
       found.dialect ??
       (shown === DEFAULT_DIALECT ? shown : (byPath ?? shown)) ??
-      (await likelyDialect(repository.tree, found.root, texts)) ??
+      (await likelyDialect(repository, found.root, texts)) ??
       DEFAULT_DIALECT,
     files: [...new Set([...found.files, ...included])],
     scripts,

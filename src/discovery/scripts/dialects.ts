@@ -1,10 +1,22 @@
 import type { FileTree } from '../../extract/change-source.js';
 import { DEFAULT_DIALECT } from '../../sql/dialect.js';
 import { dialectInName, dialectInSyntax, type AnyDialect, DIALECTS, SIGNS } from '../../sql/dialects/recognise.js';
+import { posix } from 'node:path';
 import { projectDialect } from '../../extract/changes/project-dialect.js';
 import { mentions } from '../../sql/phrases.js';
 import { bareCode } from '../../sql/tokens.js';
 import { splitStatements } from '../../sql/split.js';
+import { folderOf, type Repository } from './repository.js';
+import { withoutCommentLines } from './settings.js';
+
+const SETTINGS_FILES = [
+  ...['.env', '.env.example', 'wrangler.toml', 'wrangler.json', 'wrangler.jsonc', 'flyway.conf', 'flyway.toml'],
+  ...['alembic.ini', 'knexfile.js', 'knexfile.ts', 'drizzle.config.ts', 'dbconfig.yml', 'config/database.yml'],
+  ...['liquibase.properties', 'application.properties', 'application.yml', 'application.yaml'],
+];
+const NAMES_DATABASE =
+  /(?:(?:database|db|datasource|flyway|sqlalchemy)[._]|^\s*)ur[li]\s*[=:]\s*["']?(?:jdbc:)?(postgres|mysql|mariadb|sqlite|sqlserver)|\b(?:client|dialect|adapter|goose_driver)\s*[=:]\s*["']?([\w-]+)|\bd1_databases\b/gim;
+const LANGUAGES = ['rs', 'go', 'ts', 'py', 'rb', 'java', 'php'];
 
 /** The dialect that a path speaks of, also within a longer word such as `storesqlite`. */
 export function dialectOfPath(path: string): AnyDialect | undefined {
@@ -33,10 +45,35 @@ export function dialectOfScripts(texts: string[]): AnyDialect | undefined {
   return shown && SIGNS[shown].hasWeakSyntax && splitStatements(first).every(({ tree }) => tree) ? undefined : shown;
 }
 
-/** For scripts that show no syntax of their own. A Go or Rust program has to list the driver that it uses. */
-export async function likelyDialect(tree: FileTree, root: string, texts: string[]): Promise<AnyDialect | undefined> {
-  if (texts.some((text) => dialectInSyntax(openingLines(text)) === DEFAULT_DIALECT)) return undefined;
-  const code = bareCode(openingLines(firstScript(texts)));
-  const byHabit = DIALECTS.find((dialect) => SIGNS[dialect].habits?.test(code));
-  return byHabit ?? (await projectDialect(tree, `${root}/any.rs`)) ?? projectDialect(tree, `${root}/any.go`);
+function habitOf(sql: string): AnyDialect | undefined {
+  const code = bareCode(openingLines(sql));
+  return dialectOfScripts([sql]) ?? DIALECTS.findLast((dialect) => SIGNS[dialect].habits?.test(code));
+}
+
+/** The one database that the nearest settings of a tool or a framework name. */
+async function configuredDialect(repository: Repository, root: string): Promise<AnyDialect | undefined> {
+  for (let folder = root; folder !== folderOf(folder); ) {
+    folder = folderOf(folder);
+    const texts = await repository.skim(SETTINGS_FILES.map((name) => posix.join(folder, name)));
+    const names = [...withoutCommentLines(texts.join('\n')).matchAll(NAMES_DATABASE)];
+    const named = new Set(names.map(([, scheme, key]) => dialectNamed(scheme ?? key ?? 'sqlite')));
+    named.delete(undefined);
+    if (named.size > 0) return named.has(DEFAULT_DIALECT) ? DEFAULT_DIALECT : [...named][0];
+  }
+  return undefined;
+}
+
+/**
+ * For scripts whose first shows no syntax of its own: what most of them show, or else what the project is set up for.
+ * The newest has no say, since a foreign word in it may be its author's mistake.
+ */
+export async function likelyDialect(repository: Repository, root: string, texts: string[]): Promise<AnyDialect | undefined> {
+  const shown = texts.slice(0, Math.max(1, texts.length - 1)).flatMap((text) => habitOf(text) ?? []);
+  const foreign = shown.filter((dialect) => dialect !== DEFAULT_DIALECT);
+  if (shown.length > 0 && foreign.length <= shown.length / 2) return undefined;
+  const drivers = await Promise.all(LANGUAGES.map((extension) => projectDialect(repository.tree, `${root}/any.${extension}`)));
+  const setUp = (await configuredDialect(repository, root)) ?? (drivers.includes(DEFAULT_DIALECT) ? DEFAULT_DIALECT : drivers.find(Boolean));
+  const isFromTheStart = habitOf(firstScript(texts)) !== undefined;
+  if (setUp === DEFAULT_DIALECT) return isFromTheStart ? foreign[0] : undefined;
+  return setUp ?? foreign[0];
 }

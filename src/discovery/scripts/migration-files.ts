@@ -1,6 +1,6 @@
-import type { TransactionMode } from '../../schemas/config.js';
-import type { Script } from '../project/schema-project.js';
-import { relativeTo } from './repository.js';
+import { posix } from 'node:path';
+import type { Query, Script } from '../project/schema-project.js';
+import { folderOf, relativeTo } from './repository.js';
 import type { Folder } from './tool.js';
 import { isNamedOutside } from './transaction-rules.js';
 
@@ -24,6 +24,12 @@ export function versionOf(root: string, file: string): string {
   return /^v?\d+([._-]\d+)*/i.exec(name)?.[0] ?? name;
 }
 
+/** The number that a migration's own name opens with, wherever its folder lies. */
+export function versionNumber(file: string): string | undefined {
+  const name = posix.basename(/^(up|migration)\.\w+$/i.test(posix.basename(file)) ? folderOf(file) : file);
+  return /^v?0*(\d+(?:[.-]\d+)*)/i.exec(name)?.[1];
+}
+
 /** Empties lines and keeps their breaks, so that the lines around them keep their numbers. */
 export function blank(text: string): string {
   return text.replace(/[^\n]+/g, '');
@@ -44,7 +50,10 @@ function splitAtMarkers(text: string, markers: Markers): { up: string; down: str
 
 export interface FileRules {
   /** `up` is the part that migrates, and `text` the whole file. */
-  transaction(up: string, file: string, text: string): TransactionMode | Promise<TransactionMode>;
+  transaction(up: string, file: string, text: string): Script['transaction'] | Promise<Script['transaction']>;
+  queries?(up: string): Query[] | undefined;
+  /** By default, its version. */
+  recordedAs?(file: string): string | undefined;
   markers?: Markers;
 }
 
@@ -70,7 +79,10 @@ export async function readMigrations({ repository, root, files }: Folder, rules:
         kind: 'migration',
         sql: up,
         line: 1,
-        transaction: isNamedOutside(file) ? 'statement' : await rules.transaction(up, file, text),
+        recordedAs: (rules.recordedAs ?? versionNumber)(file),
+        ...(isNamedOutside(file)
+          ? { transaction: 'statement' }
+          : { transaction: await rules.transaction(up, file, text), queries: rules.queries?.(up) }),
         down: down === null ? (downs.get(key) ?? null) : { file, sql: down },
       };
     }),

@@ -1,8 +1,20 @@
 const SQL = /\.(p?g?sql|ddl)(\.(tmpl|tpl|j2))?$/i;
 const CODE = /\.(go|py|rb|rs|php|cs|java|kt|[cm]?[jt]s|exs)$/;
-const CONFIG = /(^|\/)(sqitch\.plan|_journal\.json|atlas\.sum|\.gmrc(\.c?js)?)$/;
+const CONFIG = /(^|\/)(sqitch\.plan|_journal\.json|ops\.json|migration\.json|atlas\.sum|\.gmrc(\.c?js)?)$/;
+const MODEL = /\.prisma$|(^|\/)(schema\.rb|(\d+_)?snapshot\.json)$/;
+export const TEST_FOLDER =
+  /(^|\/)(_*(i?tests?|specs?|e2e|test[-_]?data|testing|fixtures?|mocks?|stubs?)_*|[\w.-]+[._-]test(s|ing)?)\//i;
 /** Other people's code, and build output. */
 const FOREIGN = /(^|\/)(node_modules|vendor|third_party|site-packages|\.venv|\.git)\//;
+
+export function isForeign(path: string): boolean {
+  return FOREIGN.test(path);
+}
+
+/** A file that may be one of Liquibase's changelogs, in any format but SQL. */
+export function mayBeChangelog(path: string): boolean {
+  return /\.(xml|ya?ml|json)$/i.test(path) && /change[-_.]?(log|set)|liquibase|(^|\/)(db|migrations?)[/.]/i.test(path) && !/(^|\/)\.|(snapshot|_journal|contract|ops|\/migration|package)\.json$/.test(path);
+}
 
 export function isSqlFile(path: string): boolean {
   return SQL.test(path);
@@ -19,5 +31,6 @@ export function isMigrationCode(path: string): boolean {
 
 /** Whether a change to this file could change a schema. It goes by the path alone, so it often says yes. */
 export function mayDefineSchema(path: string): boolean {
-  return (isSqlFile(path) || isMigrationCode(path) || isSqlcConfig(path) || CONFIG.test(path)) && !FOREIGN.test(path);
+  const isListing = isSqlcConfig(path) || CONFIG.test(path) || mayBeChangelog(path);
+  return (isSqlFile(path) || isMigrationCode(path) || isListing || MODEL.test(path)) && !isForeign(path);
 }

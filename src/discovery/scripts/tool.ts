@@ -1,5 +1,7 @@
 import type { AnyDialect } from '../../sql/dialects/recognise.js';
 import type { Script } from '../project/schema-project.js';
+import type { AnyDialect } from '../../extract/dialects.js';
+import type { Objection, Script, ToolTraits } from '../project/schema-project.js';
 import type { Repository } from './repository.js';
 
 /** A folder that looks as if it holds migrations. */
@@ -17,11 +19,15 @@ export interface Reading {
   scripts: Script[];
   prelude?: string[];
   dialect?: AnyDialect;
+  objections?: Objection[];
+  /** Files beside the scripts that say what is run, such as a journal. */
+  listings?: string[];
 }
 
 /** One migration tool's conventions: its order, its up and down markers and its transaction rule. */
 export interface Tool {
   name: string;
+  traits?: ToolTraits;
   recognises(folder: Folder): boolean | Promise<boolean>;
   read(folder: Folder): Promise<Reading>;
 }

@@ -2,7 +2,7 @@ import type { TransactionMode } from '../../schemas/config.js';
 import { holdsPhrase, opensWith } from '../../sql/phrases.js';
 import { scanStatements } from '../../sql/split.js';
 import { openingOf } from '../../sql/words.js';
-import type { Script } from '../project/schema-project.js';
+import type { Query, Script } from '../project/schema-project.js';
 
 const REFUSES_TRANSACTION = [
   'create|drop index concurrently',
@@ -14,7 +14,7 @@ const REFUSES_TRANSACTION = [
 const OPTS_OUT =
   /^[ \t]*--.{0,40}\b((no|disable)[-_ ]?(transaction|tx)|transaction(al)?\s*[:=]\s*(false|off|none))\b/im;
 
-function refusesTransaction(script: string): boolean {
+export function refusesTransaction(script: string): boolean {
   return [...scanStatements(script)].some(({ sql }) => {
     const words = openingOf(sql, 20);
     if (words[0] === 'reindex') return holdsPhrase(words, 'concurrently|database|system|schema');
@@ -36,16 +36,16 @@ export function isNamedOutside(file: string): boolean {
   return /[._-](auto_?commit|no[-_]?(tx|txn|transaction)|non[-_]?transactional)\./i.test(file);
 }
 
-/** A merged migration that the tool would have refused shows that the repository runs them in some other way. */
-export function hasOwnRunner(merged: Script[]): boolean {
-  return merged.some(
-    ({ kind, transaction, sql }) => kind === 'migration' && transaction === 'file' && refusesTransaction(sql),
-  );
+/** A script that is sent whole. */
+export const ONE_QUERY: Query[] = [{ statements: Infinity }];
+
+export function queryOf(sql: string): Query {
+  return { statements: [...scanStatements(sql)].length };
 }
 
-/** The tool sends the file as one query, which the server makes one transaction if it has several statements. */
-export function asOneQuery(sql: string): TransactionMode {
-  return refusesTransaction(sql) && [...scanStatements(sql)].length === 1 ? 'statement' : 'file';
+/** The script under another rule than its tool's. */
+export function withTransaction(script: Script, transaction: TransactionMode | undefined): Script {
+  return transaction ? { ...script, transaction, queries: undefined } : script;
 }
 
 /** The tool opens a transaction unless the file has this marker. */

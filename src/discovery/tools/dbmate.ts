@@ -1,15 +1,48 @@
-import { readMigrations } from '../scripts/migration-files.js';
+import { posix } from 'node:path';
+import { problem } from '../../schemas/new-problem.js';
+import type { Objection, Script } from '../project/schema-project.js';
+import { blank, readMigrations } from '../scripts/migration-files.js';
 import type { Tool } from '../scripts/tool.js';
-import { unlessMarked } from '../scripts/transaction-rules.js';
+import { ONE_QUERY } from '../scripts/transaction-rules.js';
 
-const markers = { up: /^--\s*migrate:up\b/m, down: /^--\s*migrate:down\b/m };
-const transactionOf = unlessMarked(/^--\s*migrate:up\b.*transaction:false/m);
+const [UP, DOWN] = [/^--\s*migrate:up\b/m, /^--\s*migrate:down\b/m];
+const NO_TRANSACTION = /^--\s*migrate:up\b.*transaction:false/m;
+const UNPAIRED = problem(
+  'migration_fails',
+  'dbmate refuses this file, since it needs a `-- migrate:up` line with a `-- migrate:down` line after it.',
+  { action: 'Add the missing line. The part after it may be empty.' },
+);
+
+/** Each pair of an up and a down section runs in a transaction of its own. */
+function sectionsOf(script: Script): Script[] {
+  const starts = [...script.sql.matchAll(new RegExp(UP, 'gm'))].map(({ index }) => index).slice(1);
+  return [0, ...starts].map((start, at) => {
+    const text = blank(script.sql.slice(0, start)) + script.sql.slice(start, starts[at]);
+    const downAt = text.search(DOWN);
+    const sql = downAt < 0 ? text : text.slice(0, downAt);
+    const before = script.sql.slice(0, start).split('\n').length - 1;
+    return {
+      ...script,
+      id: at === 0 ? script.id : `${script.id}#${at + 1}`,
+      sql: sql.slice(before),
+      line: before + 1,
+      transaction: NO_TRANSACTION.test(sql) ? 'statement' : script.transaction,
+      down: downAt < 0 ? null : { file: script.file, sql: blank(sql) + text.slice(downAt) },
+    };
+  });
+}
 
 /** Both directions in one file, after `-- migrate:up` and `-- migrate:down`. */
 export const dbmate: Tool = {
   name: 'dbmate',
-  recognises: ({ sample }) => markers.up.test(sample),
-  read: async (folder) => ({
-    scripts: await readMigrations(folder, { markers, transaction: transactionOf }),
-  }),
+  recognises: ({ sample }) => UP.test(sample),
+  async read(folder) {
+    const recordedAs = (file: string): string | undefined => /^\d+/.exec(posix.basename(file))?.[0];
+    const files = await readMigrations(folder, { transaction: () => 'file', queries: () => ONE_QUERY, recordedAs });
+    const scripts = files.flatMap(sectionsOf);
+    const objections = scripts
+      .filter(({ sql, down, recordedAs }) => recordedAs && !(down && UP.test(sql)))
+      .map(({ file, line }): Objection => ({ rule: 'unpaired', file, line, problem: UNPAIRED }));
+    return { scripts, objections };
+  },
 };

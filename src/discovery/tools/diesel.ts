@@ -1,7 +1,7 @@
-import { readMigrations } from '../scripts/migration-files.js';
+import { readMigrations, versionNumber } from '../scripts/migration-files.js';
 import { folderOf } from '../scripts/repository.js';
 import type { Tool } from '../scripts/tool.js';
-import { asOneQuery } from '../scripts/transaction-rules.js';
+import { ONE_QUERY } from '../scripts/transaction-rules.js';
 
 const isStep = (file: string): boolean => /\/(up|down)\.sql$/i.test(file);
 
@@ -19,9 +19,11 @@ export const diesel: Tool = {
     const scripts = await readMigrations(
       { ...folder, files },
       {
-        async transaction(up, file) {
+        recordedAs: (file) => versionNumber(file)?.replaceAll('-', ''),
+        queries: () => ONE_QUERY,
+        async transaction(_up, file) {
           const metadata = await repository.read(`${folderOf(file)}/metadata.toml`);
-          return /^\s*run_in_transaction\s*=\s*false/m.test(metadata) ? asOneQuery(up) : 'file';
+          return /^\s*run_in_transaction\s*=\s*false/m.test(metadata) ? 'statement' : 'file';
         },
       },
     );

@@ -1,6 +1,6 @@
 import { readMigrations } from '../scripts/migration-files.js';
 import type { Tool } from '../scripts/tool.js';
-import { asOneQuery } from '../scripts/transaction-rules.js';
+import { ONE_QUERY } from '../scripts/transaction-rules.js';
 
 /** `1_title.up.sql` and `1_title.down.sql`. Other runners borrow the names, so a manifest must not speak against it. */
 export const golangMigrate: Tool = {
@@ -10,5 +10,5 @@ export const golangMigrate: Tool = {
     const manifest = (await repository.readAbove(root, 'go.mod')) ?? (await repository.readAbove(root, 'package.json'));
     return manifest?.includes('golang-migrate') ?? true;
   },
-  read: async (folder) => ({ scripts: await readMigrations(folder, { transaction: asOneQuery }) }),
+  read: async (folder) => ({ scripts: await readMigrations(folder, { transaction: () => 'statement', queries: () => ONE_QUERY }) }),
 };

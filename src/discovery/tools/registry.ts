@@ -8,7 +8,7 @@ import { flyway } from './flyway.js';
 import { golangMigrate } from './golang-migrate.js';
 import { goose } from './goose.js';
 import { graphileMigrate } from './graphile-migrate.js';
-import { liquibase } from './liquibase.js';
+import { liquibase } from './liquibase/liquibase.js';
 import { plain } from './plain.js';
 import { prisma } from './prisma.js';
 import { sqitch } from './sqitch.js';

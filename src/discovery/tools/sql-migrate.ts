@@ -1,3 +1,5 @@
+import { posix } from 'node:path';
+import { splitByLines } from '../scripts/line-splitting.js';
 import { readMigrations } from '../scripts/migration-files.js';
 import type { Tool } from '../scripts/tool.js';
 import { unlessMarked } from '../scripts/transaction-rules.js';
@@ -9,7 +11,8 @@ const transactionOf = unlessMarked(/^--\s*\+migrate\s+up\b.*notransaction/im);
 export const sqlMigrate: Tool = {
   name: 'sql-migrate',
   recognises: ({ sample }) => markers.up.test(sample),
-  read: async (folder) => ({
-    scripts: await readMigrations(folder, { markers, transaction: transactionOf }),
-  }),
+  async read(folder) {
+    const rules = { markers, transaction: transactionOf, recordedAs: posix.basename };
+    return splitByLines(await readMigrations(folder, rules), { tool: 'sql-migrate', prefix: '+migrate' });
+  },
 };

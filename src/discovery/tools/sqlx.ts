@@ -1,12 +1,13 @@
 import { readMigrations } from '../scripts/migration-files.js';
 import type { Tool } from '../scripts/tool.js';
-import { unlessMarked } from '../scripts/transaction-rules.js';
+import { ONE_QUERY, unlessMarked } from '../scripts/transaction-rules.js';
 
 /** `1_title.sql`, or up and down files, in a crate that uses sqlx. */
 export const sqlx: Tool = {
   name: 'sqlx',
+  traits: { checksums: true },
   recognises: async ({ repository, root }) => /\bsqlx\b/.test((await repository.readAbove(root, 'Cargo.toml')) ?? ''),
   read: async (folder) => ({
-    scripts: await readMigrations(folder, { transaction: unlessMarked(/^-- no-transaction/) }),
+    scripts: await readMigrations(folder, { transaction: unlessMarked(/^-- no-transaction/), queries: () => ONE_QUERY }),
   }),
 };

@@ -58,7 +58,7 @@ export const SIGNS: Record<AnyDialect, Signs> = {
     takesDefaultSyntax: true,
     isMainDatabase: true,
     grammar: 'sqlite',
-    habits: /\b(strftime|datetime|unixepoch)\s*\(\s*('|\))|[(,]\s*\w+\s+blob\s*(,|\)|not|primary)/i,
+    habits: /\b(strftime|datetime|unixepoch|julianday)\s*\(\s*('|\))|\brandomblob\s*\(|[(,]\s*(\w+|"")\s+(blob|datetime)\s*(,|\)|not|null|default|primary)|\)\s*strict\s*(;|$)|\bcreate\s+virtual\s+table\b|\bcreate\s+trigger\s+if\s+not\b/i,
     name: /sq ?lite|\b(libsql|turso)\b/,
     driver: /sqlite|libsql|androidx\.room|\bD1Database\b/i,
     syntax:
@@ -68,6 +68,7 @@ export const SIGNS: Record<AnyDialect, Signs> = {
     hasWeakSyntax: true,
     isMainDatabase: true,
     grammar: 'mysql',
+    habits: /\b(tinyint|mediumint|(tiny|medium|long)(text|blob))\b|\b(big|small)?int(eger)?(\s*\(\d+\)|\s+unsigned\b)|\bon\s+update\s+current_timestamp\b|\bmodify\s+column\b|\bcharset\s*=/i,
     name: /mysql|\b(maria ?db|tidb|vitess)\b/,
     driver: /mysql|mariadb|planetscale/i,
     syntax:
@@ -87,6 +88,7 @@ export const SIGNS: Record<AnyDialect, Signs> = {
   },
   postgres: {
     isMainDatabase: true,
+    habits: /\b(serial\s+(primary|not)|bytea|gen_random_uuid|plpgsql|create\s+(extension|type))\b/i,
     name: /postgre|pgsql|\b(pg|pgx|psql)\b/,
     driver:
       /postgre[sx]|psycopg|pg8000|asyncpg|npgsql|pgsql|\bpgx?\b|lib\/pq|slonik|pglite|neondatabase|supabase|\bPg(Pool|Connection)/i,

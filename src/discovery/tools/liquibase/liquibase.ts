@@ -1,0 +1,10 @@
+import type { Tool } from '../../scripts/tool.js';
+import { followChangelog } from './follow-changelog.js';
+
+/** Formatted SQL changelogs that no master changelog leads to, in the order of their names. */
+export const liquibase: Tool = {
+  name: 'liquibase',
+  traits: { anyOrder: true },
+  recognises: ({ sample }) => /^--\s*liquibase formatted sql/im.test(sample),
+  read: async ({ repository, files }) => ({ scripts: (await followChangelog(repository, files)).scripts }),
+};

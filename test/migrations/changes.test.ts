@@ -1,0 +1,22 @@
+import { afterAll, expect, test } from '@jest/globals';
+import { parse } from 'yaml';
+import { memorySource } from '../../src/extract/memory-source.js';
+import { review } from '../../src/review/review.js';
+import { reportSchema } from '../../src/schemas/report.js';
+import { openTestEngine } from '../support/engines.js';
+import { fixture } from './run-review.js';
+
+const { cases } = parse(fixture('changes.yml'), { merge: true, maxAliasCount: -1 });
+const engine = await openTestEngine('postgres');
+afterAll(() => engine.close());
+
+test.each<any>(cases)('$title', async ({ base, head, problems = [], says = '', skipped }) => {
+  const report = reportSchema.parse(await review(memorySource(base, head), { borrowEngine: async () => engine }));
+  const found = report.findings.flatMap((finding) => finding.problems).filter(({ severity }) => severity !== 'note');
+  const messages = found.map(({ message }) => message).join('\n');
+  expect({ problems: found.map(({ severity, code }) => `${severity} ${code}`).sort(), messages }).toEqual({
+    problems,
+    messages: expect.stringContaining(says),
+  });
+  if (skipped) expect(report.skipped.map(({ reason }) => reason)).toContain(skipped);
+});

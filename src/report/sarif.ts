@@ -16,6 +16,7 @@ const MEANINGS: Record<ProblemCode, string> = {
   data_loss: 'A migration drops or alters stored values.',
   migration_edited: 'A merged migration was changed.',
   down_incomplete: 'The down migration does not restore the schema.',
+  schema_drift: 'A committed model or dump disagrees with what the migrations build.',
   migration_out_of_order: 'A new migration sorts before a merged one.',
   version_mismatch: "The repository's PostgreSQL version rejects this or runs it differently.",
   deploy_order: 'Code that is still running during the deploy breaks on the new schema.',

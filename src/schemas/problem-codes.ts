@@ -16,6 +16,7 @@ export const DEFAULT_SEVERITY = {
   migration_edited: 'warning',
   down_incomplete: 'warning',
   migration_out_of_order: 'warning',
+  schema_drift: 'warning',
   version_mismatch: 'warning',
   deploy_order: 'warning',
   slower: 'warning',

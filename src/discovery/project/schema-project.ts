@@ -112,6 +112,12 @@ export interface SchemaGap {
   error?: { kind: ErrorKind; code: string; missing?: string };
 }
 
+/** Every file that says something of a project's schema. */
+export function describingFiles({ files, scripts, models = [], dumps = [] }: SchemaProject): string[] {
+  const modelled = models.flatMap((model) => [model, ...model.tables, ...model.enums]);
+  return [...files, ...[...scripts, ...dumps.flat(), ...modelled].map(({ file }) => file)];
+}
+
 export function emptyProject(): SchemaProject {
   const nothing = { prelude: [], scripts: [], files: [], variables: {}, gaps: [] };
   return { root: '.', tool: 'plain', dialect: DEFAULT_DIALECT, postgresVersion: null, ...nothing };

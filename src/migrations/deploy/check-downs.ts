@@ -11,6 +11,7 @@ import { Observer } from '../observe/observer.js';
 import { statementsOf } from '../observe/script-statements.js';
 import { transactionsOf } from '../observe/transactions.js';
 import type { Script } from '../../discovery/project/schema-project.js';
+import { withTransaction } from '../../discovery/scripts/transaction-rules.js';
 import type { Problem } from '../../schemas/finding.js';
 import { engineWords } from '../hazards/engine-words.js';
 import type { HazardContext } from '../hazards/hazard.js';
@@ -32,8 +33,9 @@ async function runDown(clone: Clone, { base, gaps }: Deploy, script: Script, sql
     excuses: ({ error, statement }) => error.isCloneLimit || gapBehind(error, statement.sql, gaps) !== null,
   });
   // A down file has its own way to leave the transaction, which we don't keep.
-  const mode = plainLexemes(sql).includes('concurrently') ? 'statement' : script.transaction;
-  const steps = await observer.run(transactionsOf(statementsOf({ ...script, sql }), mode));
+  const mode = plainLexemes(sql).includes('concurrently') || script.transaction === 'statement' ? 'statement' : 'file';
+  const down = withTransaction({ ...script, sql }, mode);
+  const steps = await observer.run(transactionsOf([[down, statementsOf(down)]]));
   const { outcome, error } = steps.find((step) => step.outcome !== 'ran') ?? {};
   if (!error) return null;
   const isOurs = outcome === 'excused' || error.hitLimit || error.blamesRows;

@@ -2,15 +2,23 @@ import type { SqlError } from '../../clone-provisioning/engine.js';
 import type { ObservedStep } from '../observe/observer.js';
 import type { Testbed } from '../../clone-provisioning/testbed.js';
 import type { Problem } from '../../schemas/finding.js';
-import type { Witness } from '../../schemas/rows.js';
+import type { Rows, Witness } from '../../schemas/rows.js';
 import { classify, isSessionControl } from '../../sql/classify.js';
-import { as, findAll } from '../../sql/walk.js';
+import { tableByKey, type Table } from '../../sql/catalog.js';
+import { tablesOf } from '../../sql/tables.js';
+import { as, findAll, lastName } from '../../sql/walk.js';
 import { actionFor } from '../hazards/migration-fails.js';
 import { problem } from '../../schemas/new-problem.js';
 import { sentence } from '../../schemas/wording.js';
 import type { Carried } from './carry.js';
 
 const MAX_FAILURES = 4;
+
+interface Search {
+  base: Testbed;
+  platformSchemas: string[];
+  deadline: number;
+}
 
 /** Whether the rows of an existing table have any say in the statement. */
 export function meetsRows({ effect, statement: { tree } }: ObservedStep): boolean {
@@ -35,26 +43,33 @@ function standsAlone({ statement: { tree } }: ObservedStep): boolean {
   return 'IndexStmt' in tree || 'AlterTableStmt' in tree || insertsValues(tree);
 }
 
-function allowedDataProblem(error: SqlError, witness: Witness | null): Problem {
+export function searchedRows(witness: Witness, kind: Rows['kind']): Rows {
+  return { verdict: 'different', reason: null, kind, trials: 1, witness, only_before: [], only_after: [], origin: 'search' };
+}
+
+/** Whether code that we don't see keeps these rows narrower than their schema: the platform's, or a document's writer. */
+function isUnlikely({ statement: { tree } }: ObservedStep, error: SqlError, { base, platformSchemas }: Search): boolean {
+  if (!tree) return false;
+  const tables = tablesOf(tree, base.catalog).flatMap((key) => tableByKey(base.catalog, key) ?? []);
+  const isPlatforms = ({ schema }: Table): boolean => platformSchemas.includes(schema);
+  // A new foreign key to the platform's table fails on the application's own rows.
+  if (classify(tree) === 'DDL' ? tables.length > 0 && tables.every(isPlatforms) : tables.some(isPlatforms)) return true;
+  const read = findAll(tree, 'ColumnRef').map(({ fields }) => lastName(fields));
+  const readsDocument = tables.some(({ columns }) => columns.some(({ name, baseType }) => baseType.startsWith('json') && read.includes(name)));
+  const takesPart = findAll(tree, 'A_Expr').some(({ name }) => ['->', '->>', '#>', '#>>'].includes(lastName(name)));
+  // A fault with no kind of its own is such as "cannot extract elements from a scalar".
+  return readsDocument && (error.is('data') || (takesPart && error.is('conversion', 'out_of_range')));
+}
+
+function allowedDataProblem(error: SqlError, witness: Witness | null, isNote: boolean): Problem {
   const data = witness ? 'data that the base schema allows' : 'generated rows that the base schema allows';
   const detail = !witness && error.fields.detail ? ` ${sentence(error.fields.detail)}` : '';
   const message = `This migration fails on ${data}. PostgreSQL says (${error.code}): ${sentence(error.message)}${detail}`;
   return problem('migration_fails', message, {
-    severity: 'warning',
+    severity: isNote ? 'note' : 'warning',
     sqlstate: error.code,
     action: `Check that production has no such rows. Otherwise: ${actionFor(error).replace(/^./, (c) => c.toLowerCase())}`,
-    ...(witness && {
-      rows: {
-        verdict: 'different',
-        reason: null,
-        kind: 'error',
-        trials: 1,
-        witness,
-        only_before: [],
-        only_after: [],
-        origin: 'search',
-      },
-    }),
+    ...(witness && { rows: searchedRows(witness, 'error') }),
   });
 }
 
@@ -76,11 +91,11 @@ interface FailingData {
 
 /** Looks for small databases, valid on the base, on which the migrations fail. Generated rows are the fallback. */
 export async function searchFailingData(
-  base: Testbed,
   steps: ObservedStep[],
   carried: Carried[] | null,
-  deadline: number,
+  options: Search,
 ): Promise<FailingData> {
+  const { base, deadline } = options;
   const problems = new Map<ObservedStep, Problem>();
   let [left, cutShort] = [carried ?? [], false];
   for (let round = 0; round < MAX_FAILURES && left.some(({ step }) => meetsRows(step)); round++) {
@@ -90,14 +105,14 @@ export async function searchFailingData(
     cutShort = !found && Date.now() >= deadline;
     if (!found || !step || found.witness.row_count === 0) break;
     if (found.error.blamesRows && !isFarFetched(step, found.error))
-      problems.set(step, allowedDataProblem(found.error, found.witness));
+      problems.set(step, allowedDataProblem(found.error, found.witness, isUnlikely(step, found.error, options)));
     if (!standsAlone(step)) break;
     left = left.filter((one) => one.step !== step);
   }
   for (const step of steps) {
     const { outcome, error } = step;
     if (outcome === 'ran' && error && !problems.has(step) && !isFarFetched(step, error))
-      problems.set(step, allowedDataProblem(error, null));
+      problems.set(step, allowedDataProblem(error, null, isUnlikely(step, error, options)));
   }
   return { problems, cutShort };
 }

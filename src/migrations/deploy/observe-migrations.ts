@@ -7,7 +7,7 @@ import { describeSchema, type SchemaDescription } from '../observe/describe-sche
 import { Observer, type ObservedStep } from '../observe/observer.js';
 import type { WatchedTable } from '../observe/sample.js';
 import type { ScriptStatement } from '../observe/script-statements.js';
-import { transactionsOf } from '../observe/transactions.js';
+import { byCommit, transactionsOf, type Scripts } from '../observe/transactions.js';
 import type { SchemaGap, Script } from '../../discovery/project/schema-project.js';
 import type { RowsRequest, Testbed } from '../../clone-provisioning/testbed.js';
 import { classify, isPlannable, isSessionControl } from '../../sql/classify.js';
@@ -57,7 +57,7 @@ function excuser({ gaps: known, needsNewerEngine }: Deploy): (failure: Failure) 
   const gaps = [...known];
   return ({ statement, error }) => {
     const { sql, tree, line, script } = statement;
-    if (!gapBehind(error, sql, gaps) && !error.isCloneLimit && !needsNewerEngine(statement)) return false;
+    if (!script.isConditional && !gapBehind(error, sql, gaps) && !error.isCloneLimit && !needsNewerEngine(statement)) return false;
     gaps.push({ file: script.file, line, reason: error.message, ...definedBy(sql, tree) });
     return true;
   };
@@ -77,32 +77,29 @@ export function withObserver<T>(
   });
 }
 
-function observeOnce(deploy: Deploy, generated: boolean): Promise<Observation> {
+function observeOnce(deploy: Deploy, generated: boolean, runs = byCommit([...deploy.scripts])): Promise<Observation> {
   return withObserver(deploy, generated, async (observer, clone) => {
     const { watched } = observer;
     const finishValues = await watchValues(clone, watched, [...deploy.scripts.values()].flat());
     const steps: ObservedStep[] = [];
     const schemasBefore = new Map<Script, SchemaDescription>();
     const undone = [...deploy.scripts.keys()].filter(({ down }) => down).slice(-MAX_DOWNS);
-    for (const [script, statements] of deploy.scripts) {
+    for (const run of runs) {
+      const [script] = run[0] as Scripts[number];
       if (undone.includes(script) && !observer.stopped) schemasBefore.set(script, await describeSchema(clone));
-      steps.push(...(await observer.run(transactionsOf(statements, script.transaction))));
+      steps.push(...(await observer.run(transactionsOf(run))));
     }
     const values = await finishValues(steps);
     if (observer.stopped) return { steps, watched, values, passed: false, schema: null, downFaults: [] };
     const anySize = { steps, catalog: deploy.base.catalog, sizeOf: () => null };
     const schema = steps.some((step) => blockingOf(step, anySize)) ? await describeSchema(clone) : null;
     const isWhole = steps.every(({ outcome }) => outcome === 'ran');
-    const downFaults = isWhole ? await checkDowns(clone, deploy, schemasBefore) : [];
+    const downFaults = isWhole && runs.length === deploy.scripts.size ? await checkDowns(clone, deploy, schemasBefore) : [];
     return { steps, watched, values, passed: true, schema, downFaults };
   });
 }
 
-/**
- * Runs the new migrations on the user's data, or else on generated rows. A step that `failed` did so on the schema
- * or on real rows. One that `ran` and has an error was refused only by generated rows.
- */
-export async function observeMigrations(deploy: Deploy): Promise<Observation> {
+async function observeOnRows(deploy: Deploy): Promise<Observation> {
   const first = await observeOnce(deploy, true);
   const { steps } = first;
   const metError = steps.some(({ outcome, error }) => error && !error.hitLimit && outcome !== 'excused');
@@ -115,4 +112,18 @@ export async function observeMigrations(deploy: Deploy): Promise<Observation> {
     if (step.outcome === 'ran') step.error = steps[i]?.error ?? null;
   }
   return second;
+}
+
+/**
+ * Runs the new migrations on the user's data, or else on generated rows. A step that `failed` did so on the schema
+ * or on real rows. One that `ran` and has an error was refused only by generated rows.
+ */
+export async function observeMigrations(deploy: Deploy): Promise<Observation> {
+  const observation = await observeOnRows(deploy);
+  const scripts = [...deploy.scripts];
+  const sharesCommit = byCommit(scripts).length < scripts.length;
+  if (!observation.passed || !sharesCommit || !scripts.some(([{ down }]) => down)) return observation;
+  // A down is held to the schema before its own script, which shows only when each script commits.
+  const apart = scripts.map((entry) => [entry]);
+  return { ...observation, downFaults: (await observeOnce(deploy, false, apart)).downFaults };
 }

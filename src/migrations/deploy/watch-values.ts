@@ -1,22 +1,27 @@
 import type { Clone } from '../../clone-provisioning/engine.js';
 import { wordsOf } from '../../sql/words.js';
 import { findAlteredValue } from '../observe/altered-value.js';
-import { digestColumns, type ColumnDigest } from '../observe/column-digests.js';
+import { digestColumns } from '../observe/column-digests.js';
 import type { ObservedStep } from '../observe/observer.js';
 import type { WatchedTable } from '../observe/sample.js';
 import type { ScriptStatement } from '../observe/script-statements.js';
-import type { Node } from '../../sql/parse.js';
+import { findComputedLoss, type Computation } from '../observe/computed-loss.js';
+import { looseTokens } from '../../sql/tokens.js';
 import { as, findAll, withoutCasts } from '../../sql/walk.js';
 import type { ValueEvidence } from '../hazards/hazard.js';
+import { copiedValues, copyingStatements } from './copied-values.js';
 
-/** A USING clause that computes something says what the author wants; a bare cast may lose more than they expect. */
-function conversionStyle(tree: Node | null, column: string): 'implicit' | 'cast' | 'computed' {
-  const command = findAll(tree, 'AlterTableCmd').find(
-    ({ subtype, name }) => subtype === 'AT_AlterColumnType' && name === column,
-  );
-  const using = as(command?.def, 'ColumnDef')?.raw_default;
-  if (!using || 'ColumnRef' in using) return 'implicit';
-  return as(withoutCasts(using), 'ColumnRef') ? 'cast' : 'computed';
+/** The USING clause with which a statement changes a column's type, unless that is the column itself. */
+function usingOf({ sql, tree }: ScriptStatement, column: string): Computation['using'] | undefined {
+  const commands = findAll(tree, 'AlterTableCmd').filter(({ subtype }) => subtype === 'AT_AlterColumnType');
+  const definition = as(commands.find(({ name }) => name === column)?.def, 'ColumnDef');
+  const using = definition?.raw_default;
+  if (!using || 'ColumnRef' in using) return undefined;
+  const tokens = looseTokens(sql).filter(({ start }) => start > (definition.typeName?.location ?? 0));
+  const clause = tokens.slice(tokens.findIndex(({ text }) => text === 'using') + 1);
+  let depth = 0;
+  const comma = clause.findIndex(({ text }) => (depth += Number('(['.includes(text)) - Number(')]'.includes(text))) === 0 && text === ',');
+  return { sql: sql.slice(clause[0]?.start, clause.at(comma < 0 ? -1 : comma - 1)?.end), tree: using };
 }
 
 async function alteredValues(
@@ -28,25 +33,18 @@ async function alteredValues(
   for (const { statement, effect } of steps) {
     for (const { table: key, name, before, after } of effect?.columns ?? []) {
       const { table } = watched.find((one) => one.table.key === key) ?? {};
-      const style = conversionStyle(statement.tree, before.name);
-      if (!table || !after || style === 'computed' || table.partitionOf || effect?.rewrites.length === 0) continue;
-      const value = await findAlteredValue(clone, {
-        column: name,
-        from: before.type,
-        to: after.type,
-        explicit: style === 'cast',
-        checks: table.checks.map(({ expression }) => expression),
-      });
+      const column = table?.columns.find((one) => one.name === name);
+      if (!table || !column || !after || table.partitionOf || effect?.rewrites.length === 0) continue;
+      const using = usingOf(statement, before.name);
+      const shared = { to: after.type, checks: table.checks.map(({ expression }) => expression) };
+      const value =
+        using && !as(withoutCasts(using.tree), 'ColumnRef')
+          ? await findComputedLoss(clone, { ...shared, table: table.name, column: { ...column, name: before.name }, using })
+          : await findAlteredValue(clone, { ...shared, column: name, from: before.type, explicit: using !== undefined });
       if (value) altered.set(`${key}.${name}`, value);
     }
   }
   return altered;
-}
-
-function copiedColumns(before: ColumnDigest[], after: ColumnDigest[], watched: WatchedTable[]): Set<string> {
-  const holders = (list: ColumnDigest[], digest: string): number => list.filter((one) => one.digest === digest).length;
-  const kept = before.filter(({ digest }) => holders(after, digest) >= holders(before, digest));
-  return new Set(kept.map(({ oid, column }) => `${watched.find((one) => one.oid === oid)?.table.key}.${column}`));
 }
 
 /** Call it before the migrations, and call what it gives after them, to learn what became of the stored values. */
@@ -57,10 +55,10 @@ export async function watchValues(
 ): Promise<(steps: ObservedStep[]) => Promise<ValueEvidence>> {
   const words = [...new Set(statements.flatMap(({ sql }) => wordsOf(sql)))];
   const says = (...any: string[]): boolean => any.some((word) => words.includes(word));
-  const mayMoveValues = says('drop', 'truncate', 'delete') && says('update', 'select');
+  const mayMoveValues = says('drop', 'truncate', 'delete', 'using') && copyingStatements(statements).length > 0;
   const before = mayMoveValues ? await digestColumns(clone, words) : [];
   return async (steps) => {
     const after = mayMoveValues ? await digestColumns(clone, words) : [];
-    return { copied: copiedColumns(before, after, watched), altered: await alteredValues(clone, watched, steps) };
+    return { copied: copiedValues({ before, after }, watched, statements), altered: await alteredValues(clone, watched, steps) };
   };
 }

@@ -41,11 +41,16 @@ function describeLocks(locks: BlockingLock[]): string {
 function holders(step: ObservedStep, locks: BlockingLock[]): string[] {
   const own = locks.filter(({ takenBy }) => takenBy === step);
   const earlier = locks.filter(({ takenBy }) => takenBy !== step);
-  const lines = [...new Set(earlier.map(({ takenBy }) => takenBy.statement.line))].sort((a, b) => a - b).map(String);
+  const placeOf = ({ script, line }: ObservedStep['statement']): string =>
+    script.file === step.statement.script.file ? String(line) : `${line} of \`${script.file}\``;
+  const takers = earlier.map(({ takenBy }) => takenBy.statement).sort((a, b) => a.line - b.line);
+  const lines = [...new Set(takers.map(placeOf))];
   const who = lines.length > 1 ? 'The statements at lines' : 'The statement at line';
+  const spansFiles = takers.some(({ script }) => script.file !== step.statement.script.file);
   return [
     own.length > 0 ? `It takes ${describeLocks(own)}.` : [],
     earlier.length > 0 ? `${who} ${wordList(lines)} took ${describeLocks(earlier)}, held until the commit.` : [],
+    spansFiles ? 'Your migration tool runs these files in one transaction.' : [],
   ].flat();
 }
 

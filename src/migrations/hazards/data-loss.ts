@@ -8,6 +8,7 @@ import type { Hazard, HazardContext } from './hazard.js';
 import { nameList, wordList } from '../../schemas/name-list.js';
 
 export const KEEP_A_COPY = 'Make sure that nothing needs these values, or copy them first.';
+const MAX_SHOWN = 60;
 
 function deletedWhole({ statement: { tree } }: ObservedStep, { catalog }: HazardContext): string[] {
   const { relation, whereClause } = as(tree, 'DeleteStmt') ?? {};
@@ -16,14 +17,12 @@ function deletedWhole({ statement: { tree } }: ObservedStep, { catalog }: Hazard
 
 function losses(step: ObservedStep, effect: Effect, context: HazardContext): string[] {
   const { catalog, values } = context;
-  const isCopied = (key: string): boolean =>
-    tableByKey(catalog, key)?.columns.every(({ name }) => values.copied.has(`${key}.${name}`)) ?? false;
   // A materialized view holds only what can be computed again, and a partition is named through its parent.
   const stored = (keys: string[]): string[] =>
     keys.filter((key) => {
       const table = tableByKey(catalog, key);
       return (
-        table && table.kind !== 'materialized' && !keys.includes(table.partitionOf?.parent ?? '') && !isCopied(key)
+        table && table.kind !== 'materialized' && !keys.includes(table.partitionOf?.parent ?? '') && !values.copied.has(key)
       );
     });
   const dropped = stored(effect.dropped);
@@ -39,11 +38,18 @@ function losses(step: ObservedStep, effect: Effect, context: HazardContext): str
   ].flat();
 }
 
+function shown(value: string | null): string {
+  if (value === null) return 'NULL';
+  return `\`${value.length > MAX_SHOWN ? `${value.slice(0, MAX_SHOWN / 2)}…${value.slice(-4)}` : value}\``;
+}
+
 function alterations({ columns }: Effect, { values }: HazardContext): string[] {
   return columns.flatMap(({ table, name: column, after }) => {
     const name = `${table}.${column}`;
     const value = after && values.altered.get(name);
-    return value ? `In \`${name}\`, \`${value.before}\` becomes \`${value.after}\` as ${after.type}.` : [];
+    if (!value || values.copied.has(name)) return [];
+    const what = value.other ? `${shown(value.other)} and ${shown(value.before)} both become` : `${shown(value.before)} becomes`;
+    return `In \`${name}\`, ${what} ${shown(value.after)} as ${after.type}.`;
   });
 }
 

@@ -11,7 +11,7 @@ export interface TableSize {
 
 /** What became of stored values. Columns are named `table.column`, as they were before the migrations. */
 export interface ValueEvidence {
-  /** Columns whose values are still held by as many columns afterwards. */
+  /** Columns, and whole tables, whose values were all written somewhere else. */
   copied: Set<string>;
   altered: Map<string, AlteredValue>;
 }

@@ -16,6 +16,12 @@ const ACTIONS: Partial<Record<ErrorKind, string>> = {
   has_dependents: 'Drop or change what depends on it first.',
 };
 
+/** Under a tool that runs all pending migrations in one transaction, another file is no cure. */
+const IN_ONE_DEPLOY: Partial<Record<ErrorKind, string>> = {
+  uncommitted_enum_value: 'Your tool runs all pending migrations in one transaction, so use the new enum value in a later deploy.',
+  in_use: 'Your tool runs all pending migrations in one transaction, so change the rows and the table in separate deploys.',
+};
+
 export function actionFor(error: SqlError): string {
   const general = error.blamesRows
     ? 'Repair such rows earlier in the migration, or handle them in this statement.'
@@ -24,11 +30,10 @@ export function actionFor(error: SqlError): string {
 }
 
 /** The statement fails on the schema, on the rows that the schema inserts, or on the user's data. */
-export const migrationFails: Hazard = ({ outcome, error }, context) => {
+export const migrationFails: Hazard = ({ outcome, error, statement }, context) => {
   if (outcome !== 'failed' || !error || error.hitLimit) return [];
   const { words, ...evidence } = engineWords(error, context);
   const where = evidence.user_detail && error.blamesRows ? ' on your data' : '';
-  return [
-    problem('migration_fails', `This migration fails${where}. ${words}`, { ...evidence, action: actionFor(error) }),
-  ];
+  const action = (statement.script.transaction === 'deploy' && IN_ONE_DEPLOY[error.kind]) || actionFor(error);
+  return [problem('migration_fails', `This migration fails${where}. ${words}`, { ...evidence, action })];
 };

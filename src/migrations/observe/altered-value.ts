@@ -14,7 +14,9 @@ export interface Conversion {
 
 export interface AlteredValue {
   before: string;
-  after: string;
+  after: string | null;
+  /** Another value that ends up the same. */
+  other?: string;
 }
 
 const NUMBERS = ['0.123456789012345', '1.55', '2', '16777217', '9007199254740993'];

@@ -1,9 +1,9 @@
 import { basename } from 'node:path/posix';
-import type { SchemaGap, SchemaProject, Script } from '../../discovery/project/schema-project.js';
+import type { Objection, SchemaGap, SchemaProject, Script, ToolTraits } from '../../discovery/project/schema-project.js';
 import { contentHash, shortHash } from '../../sql/fingerprint.js';
 import { scanStatements } from '../../sql/split.js';
 
-/** What a change does to the scripts of one database. Moves, renames and layout are already left out. */
+/** What a change does to the scripts of one database. What its tool would not notice is left out. */
 export interface MigrationPlan {
   /** There is nothing to review. */
   isEmpty: boolean;
@@ -15,6 +15,12 @@ export interface MigrationPlan {
   prelude: string[];
   /** Merged migrations that changed in more than layout. */
   edited: { before: Script; after: Script }[];
+  /** Merged migrations that their tool now takes for new ones. */
+  renamed: { before: Script; after: Script }[];
+  /** Merged migrations that changed in layout alone, under a tool that keeps checksums. */
+  reformatted: { before: Script; after: Script }[];
+  /** Merged migrations that a new database now runs earlier than it did. */
+  moved: { before: Script; after: Script }[];
   /** Merged migrations that are gone. */
   removed: Script[];
   /** New migrations that sort before `merged`, or share its version. */
@@ -23,6 +29,10 @@ export interface MigrationPlan {
   snapshots: { before: Script | null; after: Script | null }[];
   /** New migrations that are out of reach, such as those written as code. */
   unread: SchemaGap[];
+  /** What the tool has against the head, and did not have against the base. */
+  objections: Objection[];
+  /** The base's project, for what else it said of the schema. */
+  base: SchemaProject | null;
 }
 
 function scriptHash(script: Script): string {
@@ -63,10 +73,36 @@ function sqlComparer(): (a: Script, b: Script) => boolean {
   return (a, b) => a.sql === b.sql || hashOf(a) === hashOf(b);
 }
 
-function findOutOfOrder(added: Script[], head: Script[], mergedSince: Script[]): MigrationPlan['outOfOrder'] {
+const timeOf = ({ recordedAs }: Script): number => Number(recordedAs);
+
+/** Names that were shared can't both have run, and renaming one is the cure. */
+function isRenamed(before: Script, after: Script, base: Script[], { byTime, checksums }: ToolTraits): boolean {
+  if (!before.recordedAs || !after.recordedAs || before.recordedAs === after.recordedAs) return false;
+  if (byTime) return !base.some((script) => timeOf(script) >= timeOf(after));
+  const sharesName = (other: Script): boolean => other.recordedAs === before.recordedAs || (checksums === true && sameId(other, before));
+  return !base.some((other) => !sameFile(other, before) && sharesName(other));
+}
+
+/** Whether they describe the same, wherever in their files. */
+function sameDescriptions(base: SchemaProject | null, head: SchemaProject): boolean {
+  const described = (project: SchemaProject | null): string =>
+    JSON.stringify([project?.models ?? [], project?.dumps ?? []], (key, value: unknown) => (key === 'line' ? undefined : value));
+  return described(base) === described(head);
+}
+
+function newObjections(base: SchemaProject | null, { objections = [] }: SchemaProject): Objection[] {
+  const fresh = objections.filter(({ rule }) => !base?.objections?.some((old) => old.rule === rule));
+  const inNewFile = fresh.filter(({ file }) => !base?.files.includes(file));
+  return fresh.filter((one) => inNewFile.includes(one) || !inNewFile.some(({ rule }) => rule === one.rule));
+}
+
+function findOutOfOrder(added: Script[], project: SchemaProject, mergedSince: Script[]): MigrationPlan['outOfOrder'] {
+  const { scripts: head, traits = {} } = project;
+  if (traits.anyOrder) return [];
   const merged = head.filter((script) => script.kind === 'migration' && !added.includes(script));
   return added.flatMap((script) => {
     const later =
+      [...merged, ...mergedSince].findLast((other) => traits.byTime && timeOf(other) >= timeOf(script)) ??
       mergedSince.findLast((other) => other.id.localeCompare(script.id, 'en', { numeric: true }) >= 0) ??
       merged.findLast((other) => head.indexOf(other) > head.indexOf(script) || sameId(other, script));
     return later ? [{ script, merged: later }] : [];
@@ -88,6 +124,18 @@ export function planMigrations(
   const changed = [...matches].flatMap(([after, before]) => (sameSql(before, after) ? [] : [{ before, after }]));
   const isChanged = (script: Script): boolean => changed.some(({ after }) => after === script);
 
+  const { traits = {} } = head;
+  const merged = head.scripts.flatMap((after) => {
+    const before = matches.get(after);
+    return before?.kind === 'migration' && after.kind === 'migration' ? { before, after } : [];
+  });
+  const renamed = merged.filter(({ before, after }) => isRenamed(before, after, baseScripts, traits));
+  const asSummed = ({ sql }: Script): string => sql.replace(/[\r\n]/g, '');
+  const reformatted = merged.filter(({ before, after }) => traits.checksums && !isChanged(after) && asSummed(before) !== asSummed(after));
+  const places = merged.map(({ before }) => baseScripts.indexOf(before));
+  const moved = merged.filter((_, at) => (places[at] ?? 0) > (places[at + 1] ?? Infinity));
+  const objections = newObjections(base, head);
+
   const mergedSince = (target?.scripts ?? []).filter(
     (script) =>
       script.kind === 'migration' &&
@@ -103,7 +151,7 @@ export function planMigrations(
     baseScripts.every((script, i) => head.scripts[i] && matches.get(head.scripts[i]) === script);
 
   return {
-    isEmpty: added.length + changed.length + gone.length + unread.length === 0,
+    isEmpty: [added, changed, gone, unread, renamed, reformatted, moved, objections].every(({ length }) => length === 0) && sameDescriptions(base, head),
     appended: extendsBase ? added : null,
     pending: head.scripts.filter(
       (script) =>
@@ -112,12 +160,12 @@ export function planMigrations(
     prelude,
     edited: changed.filter(({ after }) => after.kind === 'migration'),
     removed: gone.filter((script) => script.kind === 'migration'),
-    outOfOrder: findOutOfOrder(addedMigrations, head.scripts, mergedSince),
+    outOfOrder: findOutOfOrder(addedMigrations, head, mergedSince),
     snapshots: [
       ...changed,
       ...added.map((after) => ({ before: null, after })),
       ...gone.map((before) => ({ before, after: null })),
     ].filter(({ before, after }) => (after ?? before)?.kind === 'snapshot'),
-    unread,
+    ...{ unread, renamed, reformatted, moved, objections, base },
   };
 }

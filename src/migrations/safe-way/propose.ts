@@ -61,7 +61,7 @@ export function propose({ statement: { sql, tree }, effect }: ObservedStep, cata
   if (!tree || !effect) return null;
   if ('IndexStmt' in tree) return createIndex(sql, tree.IndexStmt, effect, catalogs.base);
   if ('ReindexStmt' in tree) return [alone(concurrently(sql))];
-  if ('RefreshMatViewStmt' in tree) return [together(concurrently(sql))];
+  if ('RefreshMatViewStmt' in tree) return [{ ...together(concurrently(sql)), scans: true }];
   const actions = actionsOf(sql, tree, catalogs.base) ?? [];
   const proposals = actions.map((action) => proposeAction(action, effect, catalogs));
   if (proposals.every((parts) => !parts)) return null;

@@ -6,7 +6,10 @@ import { failingData } from './migrations/failing-data.js';
 import { migrationEdited } from './migrations/migration-edited.js';
 import { migrationHazards } from './migrations/migration-hazards.js';
 import { migrationOrder } from './migrations/migration-order.js';
+import { migrationRenamed } from './migrations/migration-renamed.js';
 import { migrationSteps } from './migrations/migration-steps.js';
+import { readProblems } from './migrations/read-problems.js';
+import { sideLosses } from './migrations/side-losses.js';
 import { snapshotLoss } from './migrations/snapshot-loss.js';
 import { downstreamModels } from './models/downstream-models.js';
 import { breaksWhenRun } from './statements/breaks-when-run.js';
@@ -37,11 +40,14 @@ export const CHECKS: Check[] = [
   slower,
   fasterRewrite,
   failingData,
+  sideLosses,
+  readProblems,
   migrationSteps,
   migrationHazards,
   downIncomplete,
   migrationOrder,
   migrationEdited,
+  migrationRenamed,
   snapshotLoss,
   buildFails,
   deployOrder,

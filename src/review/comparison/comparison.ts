@@ -81,7 +81,7 @@ export interface Comparison {
   after: Side | null;
   cause?: Cause;
   /** For a statement of a migration or a schema file, which runs as part of its script. */
-  script?: { statement: ScriptStatement; step?: ObservedStep };
+  script?: { statement: ScriptStatement; step?: ObservedStep; problems?: Problem[] };
   /** The statements of scripts that brought this about, and whose effect it stands for. */
   covers?: Comparison[];
   /** How many databases a search may try, where each costs much more than usual. */

@@ -70,11 +70,11 @@ function built({ before, after }: { before: Script | null; after: Script | null 
 /** The statements of new migrations, and those that differ in merged ones and in schema files. */
 export const scriptStatements: StatementSource = async ({ schemaChange, base }) => {
   if (!schemaChange) return { comparisons: [] };
-  const { pending, edited, removed, snapshots, unread } = schemaChange.plan;
+  const { pending, edited, renamed, reformatted, moved, removed, snapshots, unread } = schemaChange.plan;
   const steps = schemaChange.observed?.observation.steps;
   const unobserved = [
     ...(steps ? [] : pending.map((after) => ({ before: null, after }))),
-    ...edited,
+    ...new Map([...edited, ...renamed.slice(0, 1), ...reformatted, ...moved].map((pair) => [pair.after, pair])).values(),
     ...removed.slice(0, 1).map((before) => ({ before, after: null })),
     ...snapshots,
   ];

@@ -37,7 +37,7 @@ function childrenOfDeleted(statements: string[], catalog: Catalog): Table[] {
 export function findFailingData(
   testbed: Testbed,
   statements: string[],
-  options: CompareOptions = {},
+  options: CompareOptions & { /** Which failures are looked for. By default, all. */ wanted?: (failure: Failure) => boolean } = {},
 ): Promise<({ witness: Witness } & Failure) | null> {
   const runnable = statements.flatMap((sql, index) => insideTransaction(sql).map((text) => ({ sql: text, index })));
   const script: Script<Failure | 'passed'> = {
@@ -45,9 +45,9 @@ export function findFailingData(
     read(results) {
       const at = results.findIndex((result) => result instanceof SqlError);
       const error = results[at];
-      return error instanceof SqlError && !error.is(...OUR_FAULT)
-        ? { error, index: runnable[at]?.index ?? 0 }
-        : 'passed';
+      if (!(error instanceof SqlError) || error.is(...OUR_FAULT)) return 'passed';
+      const failure = { error, index: runnable[at]?.index ?? 0 };
+      return (options.wanted?.(failure) ?? true) ? failure : 'passed';
     },
   };
   return testbed.withSchema((clone) =>

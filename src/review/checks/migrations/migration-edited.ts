@@ -11,6 +11,12 @@ const EDITED = problem(
   { action: 'Restore the file, and make the change in a new migration.' },
 );
 
+const REFORMATTED = problem(
+  'migration_edited',
+  'This changes only the layout of a merged migration, but its tool keeps a checksum, and refuses to go on where it has run.',
+  { action: 'Restore the file.' },
+);
+
 function removal(removed: Script[]): Problem {
   const [what, it] =
     removed.length > 1 ? [counted(removed.length, 'merged migration'), 'them'] : ['a merged migration', 'it'];
@@ -25,11 +31,11 @@ export const migrationEdited: JointCheck = {
   doing: 'Reading',
   appliesTo: ({ script }) => script !== undefined,
   runAll(comparisons, { schemaChange }) {
-    const { edited = [], removed = [] } = schemaChange?.plan ?? {};
+    const { edited = [], reformatted = [], removed = [] } = schemaChange?.plan ?? {};
     const atStart = (script: Script | undefined, found: Problem): Judged[] =>
       inScript(script ?? null, comparisons)
         .slice(0, 1)
         .map((comparison) => ({ comparison, result: { problems: [found] } }));
-    return [...edited.flatMap(({ after }) => atStart(after, EDITED)), ...atStart(removed[0], removal(removed))];
+    return [...edited.flatMap(({ after }) => atStart(after, EDITED)), ...reformatted.flatMap(({ after }) => atStart(after, REFORMATTED)), ...atStart(removed[0], removal(removed))];
   },
 };

@@ -6,7 +6,9 @@ import { actsOnServer } from '../../../sql/dialects/postgres/server-statements.j
 import { type JointCheck, type Result, skip } from '../../comparison/check.js';
 import { atSteps, deployOf, isBuilt, isObserved, isSquash, stepOf } from './observed-steps.js';
 
-function unrun({ outcome, error, statement: { tree } }: ObservedStep, { context }: ObservedDeploy): Result {
+function unrun({ outcome, error, statement: { tree, script } }: ObservedStep, { context }: ObservedDeploy): Result {
+  if (outcome === 'excused' && error && script.isConditional)
+    return skip('not_compared', `It fails on the clone, but its tool may pass it over. ${engineWords(error, context).words}`);
   if (outcome === 'excused' && error)
     return skip('schema_gap', `It needs something that the clone lacks. ${engineWords(error, context).words}`);
   if (outcome !== 'ran' || !tree || !actsOnServer(tree)) return {};

@@ -1,8 +1,7 @@
 import { dialectOfEngine, isExecutable } from '../../../clone-provisioning/engines/open-engine.js';
 import { discoverProjects } from '../../../discovery/discover.js';
 import { projectFor } from '../../../discovery/project-for.js';
-import { hasOwnRunner, whenPossible } from '../../../discovery/scripts/transaction-rules.js';
-import type { SchemaProject } from '../../../discovery/project/schema-project.js';
+import { describingFiles, type SchemaProject } from '../../../discovery/project/schema-project.js';
 import type { FileTree } from '../../../extract/change-source.js';
 import { findStatementChanges, findStatements } from '../../../extract/changes/statement-changes.js';
 import type { Statement, StatementChange } from '../../../extract/statement.js';
@@ -12,6 +11,7 @@ import { UserError } from '../../../schemas/user-error.js';
 import { classify } from '../../../sql/classify.js';
 import { DEFAULT_DIALECT } from '../../../sql/dialect.js';
 import { tryParse } from '../../../sql/parse.js';
+import { asDeployed } from '../../../migrations/plan/as-deployed.js';
 import { planMigrations } from '../../../migrations/plan/plan-migrations.js';
 import type { Database, DatabaseWork, ReviewContext, Work } from '../../comparison/database.js';
 import { dialectOf } from '../../config/read-config.js';
@@ -98,9 +98,7 @@ export async function sortByDatabase(context: ReviewContext, included: (path: st
     source.changed.flatMap(({ path, previousPath }) => [path, previousPath ?? path]).filter(included),
   );
   const isTouched = (project: SchemaProject | null): boolean =>
-    [...(project?.files ?? []), ...(project?.scripts ?? []).map(({ file }) => file)].some((file) =>
-      changedPaths.has(file),
-    );
+    project !== null && describingFiles(project).some((file) => changedPaths.has(file));
   const skipped = [...found.skipped];
   const databases: DatabaseWork[] = [];
   // Many statements may lack one name, and each search reads the whole repository.
@@ -114,10 +112,8 @@ export async function sortByDatabase(context: ReviewContext, included: (path: st
     const base = head && counterpart(head, bases, heads);
     const touched = head !== null && (isTouched(head) || isTouched(base));
     const target = touched && source.target ? counterpart(head, await projectsOf(source.target, context), heads) : null;
-    const plan = touched ? planMigrations(base, head, target) : null;
-    if (plan && base && !config.transaction && hasOwnRunner(base.scripts))
-      for (const script of plan.pending)
-        if (script.transaction === 'file') script.transaction = whenPossible(script.sql);
+    const planned = touched ? planMigrations(base, head, target) : null;
+    const plan = planned && head && !config.transaction ? asDeployed(planned, base, head) : planned;
     const ours = changes.filter((change) => ownerOf(change.after ?? change.before) === head);
     if ((!plan || plan.isEmpty) && !ours.some(runs)) continue;
     const queries: Database['queries'] = async (side, mentioning) => {

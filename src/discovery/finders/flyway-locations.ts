@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { DEFAULT_DIALECT } from '../../sql/dialect.js';
 import { dialectNamed } from '../scripts/dialects.js';
 import { relativeTo, type Repository } from '../scripts/repository.js';
 import { flywayName, flywayOrder, flywaySettings } from '../tools/flyway.js';

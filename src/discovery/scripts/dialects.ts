@@ -1,4 +1,3 @@
-import type { FileTree } from '../../extract/change-source.js';
 import { DEFAULT_DIALECT } from '../../sql/dialect.js';
 import { dialectInName, dialectInSyntax, type AnyDialect, DIALECTS, SIGNS } from '../../sql/dialects/recognise.js';
 import { posix } from 'node:path';

@@ -1,7 +1,6 @@
 import type { Column, Table } from '../../sql/catalog.js';
 import { classify, isSessionControl } from '../../sql/classify.js';
 import { holdsPhrase } from '../../sql/phrases.js';
-import { deepWordsOf } from '../../sql/words.js';
 import type { ColumnDigest } from '../observe/column-digests.js';
 import type { WatchedTable } from '../observe/sample.js';
 import type { ScriptStatement } from '../observe/script-statements.js';

@@ -5,7 +5,6 @@ import { problem } from '../../schemas/new-problem.js';
 import type { Witness } from '../../schemas/rows.js';
 import type { Catalog, Table } from '../../sql/catalog.js';
 import { classify } from '../../sql/classify.js';
-import { deepWordsOf } from '../../sql/words.js';
 import type { Carried } from '../deploy/carry.js';
 import { searchedRows } from '../deploy/failing-data.js';
 import type { ObservedStep } from '../observe/observer.js';

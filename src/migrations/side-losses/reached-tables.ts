@@ -4,7 +4,6 @@ import { quoteName } from '../../sql/quote.js';
 import { bodiesOf, isStored } from '../../sql/reach.js';
 import { relationKey } from '../../sql/scope.js';
 import { findAll } from '../../sql/walk.js';
-import { deepWordsOf } from '../../sql/words.js';
 import type { ScriptStatement } from '../observe/script-statements.js';
 import type { Measure } from './measure.js';
 

@@ -1,5 +1,4 @@
 import type { AnyDialect } from '../../sql/dialects/recognise.js';
-import type { Script } from '../project/schema-project.js';
 import type { Objection, Script, ToolTraits } from '../project/schema-project.js';
 import type { Repository } from './repository.js';
 

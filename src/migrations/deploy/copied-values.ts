@@ -1,6 +1,7 @@
 import type { Column, Table } from '../../sql/catalog.js';
 import { classify, isSessionControl } from '../../sql/classify.js';
 import { holdsPhrase } from '../../sql/phrases.js';
+import { deepWords } from '../../sql/words.js';
 import type { ColumnDigest } from '../observe/column-digests.js';
 import type { WatchedTable } from '../observe/sample.js';
 import type { ScriptStatement } from '../observe/script-statements.js';
@@ -25,7 +26,7 @@ function isMadeUp(column: Column, { indexes }: Table): boolean {
 export function copyingStatements(statements: ScriptStatement[]): string[][] {
   const mayCopy = ({ tree }: ScriptStatement): boolean =>
     tree !== null && !isSessionControl(tree) && (classify(tree) !== 'DDL' || ('CreateTableAsStmt' in tree || 'SelectStmt' in tree));
-  return statements.filter(mayCopy).map(({ sql }) => deepWordsOf(sql));
+  return statements.filter(mayCopy).map(({ sql }) => [...deepWords(sql)]);
 }
 
 /** The tables, and the columns as `table.column`, whose values all turn up in a column that the statements wrote. */

@@ -132,7 +132,7 @@ async function snapshotDrift(revisions: Revisions): Promise<Drift[]> {
 /** Where this change leaves a committed dump or model in disagreement with what the migrations build. */
 export async function findDrift(revisions: Revisions): Promise<Drift[]> {
   const { plan, project, base, head } = revisions;
-  const failed = (testbed: Testbed): number => testbed.gaps.filter(({ sqlstate }) => sqlstate).length;
+  const failed = (testbed: Testbed): number => testbed.gaps.filter(({ error }) => error).length;
   // A migration that fails is reported, and leaves nothing to compare with.
   if (!plan.base || failed(head) > failed(base)) return [];
   const drift = await snapshotDrift(revisions);

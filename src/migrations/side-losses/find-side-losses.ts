@@ -5,6 +5,7 @@ import { problem } from '../../schemas/new-problem.js';
 import type { Witness } from '../../schemas/rows.js';
 import type { Catalog, Table } from '../../sql/catalog.js';
 import { classify } from '../../sql/classify.js';
+import { deepWords } from '../../sql/words.js';
 import type { Carried } from '../deploy/carry.js';
 import { searchedRows } from '../deploy/failing-data.js';
 import type { ObservedStep } from '../observe/observer.js';
@@ -76,7 +77,7 @@ async function lossOf(options: LossSearch, at: number): Promise<Problem | null> 
     platformSchemas.includes(schema) ||
     step.effect?.truncated.includes(key) === true ||
     // The author knows of a table that the script has read or written by now.
-    carried.slice(0, at + 1).some(({ step: { statement } }) => statement.script === step.statement.script && classify(statement.tree) !== 'DDL' && deepWordsOf(statement.sql).includes(name.toLowerCase()));
+    carried.slice(0, at + 1).some(({ step: { statement } }) => statement.script === step.statement.script && classify(statement.tree) !== 'DDL' && [...deepWords(statement.sql)].includes(name.toLowerCase()));
   const { measures, fromEmpty } = nulledColumns(step.statement, base.catalog);
   const own = measures.filter(({ name }) => !copied.has(name) && !platformSchemas.some((schema) => name.startsWith(`${schema}.`)));
   const { lost, witness } = await lowered(options, before, sql, [...own, ...reachedMeasures(step.statement, [base.catalog, head], isNamed)]);
@@ -102,6 +103,6 @@ export async function findSideLosses(options: LossSearch): Promise<Map<ObservedS
 /** Whether a statement has anything to be searched for. */
 export function mayLoseAside({ statement }: ObservedStep, base: Catalog, head: Catalog): boolean {
   const { measures, fromEmpty } = nulledColumns(statement, base);
-  const isNamed = ({ name }: Table): boolean => deepWordsOf(statement.sql).includes(name.toLowerCase());
+  const isNamed = ({ name }: Table): boolean => [...deepWords(statement.sql)].includes(name.toLowerCase());
   return fromEmpty !== undefined || measures.length + reachedMeasures(statement, [base, head], isNamed).length > 0;
 }

@@ -4,6 +4,7 @@ import { quoteName } from '../../sql/quote.js';
 import { bodiesOf, isStored } from '../../sql/reach.js';
 import { relationKey } from '../../sql/scope.js';
 import { findAll } from '../../sql/walk.js';
+import { deepWords } from '../../sql/words.js';
 import type { ScriptStatement } from '../observe/script-statements.js';
 import type { Measure } from './measure.js';
 
@@ -12,7 +13,7 @@ type Writes = [key: string, deletes: boolean][];
 
 /** What a body of code may write: any table that it names. */
 function writesInCode(texts: string[], catalog: Catalog): Writes {
-  const words = texts.flatMap((text) => deepWordsOf(text));
+  const words = texts.flatMap((text) => [...deepWords(text)]);
   if (!holdsPhrase(words, 'delete|truncate|update')) return [];
   const deletes = holdsPhrase(words, 'delete|truncate');
   return catalog.tables.filter(({ name }) => words.includes(name.toLowerCase())).map(({ key }) => [key, deletes]);

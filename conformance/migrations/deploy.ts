@@ -19,7 +19,11 @@ const STUCK = `SELECT FROM pg_stat_activity waiting JOIN pg_stat_activity idle O
   WHERE waiting.datname = current_database() AND idle.state = 'idle in transaction' AND waiting.query_start < now() - interval '1 s'`;
 
 /** Has the real tool migrate the database at `url` to these files. */
-export async function runTool(tool: RealTool, files: Files, url: string): Promise<Pick<Deployed, 'outcome' | 'output'>> {
+export async function runTool(
+  tool: RealTool,
+  files: Files,
+  url: string,
+): Promise<Pick<Deployed, 'outcome' | 'output'>> {
   const address = Object.assign(new URL(url), { protocol: 'postgres:', search: 'sslmode=disable' });
   const { command, env } = await tool.command(address);
   const stuck = new AbortController();
@@ -49,7 +53,9 @@ export async function withCopy<T>(url: string, use: (url: string) => Promise<T>)
 export async function deploy(tool: RealTool, files: Files, url: string): Promise<Deployed> {
   const result = await runTool(tool, files, url);
   const { rows } = await withClient(url, (client) =>
-    client.query('SELECT array_agg(object ORDER BY id) AS objects, bool_or(blocked) AS blocked FROM watch.seen GROUP BY xid ORDER BY min(id)'),
+    client.query(
+      'SELECT array_agg(object ORDER BY id) AS objects, bool_or(blocked) AS blocked FROM watch.seen GROUP BY xid ORDER BY min(id)',
+    ),
   );
   return { ...result, transactions: rows.map(({ objects }) => objects), blocked: rows.some(({ blocked }) => blocked) };
 }

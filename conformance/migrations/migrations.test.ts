@@ -49,8 +49,14 @@ const numbered = (migrations: Partial<Migration>[]) =>
 
 async function problemsOf(base: Files, head: Files, budgetSeconds: number) {
   const gone = Object.keys(base).filter((file) => !(file in head));
-  const edits = [...Object.entries(head).filter(([file, text]) => base[file] !== text), ...gone.map((file) => [file, null])];
-  const report = await review(memorySource(base, Object.fromEntries(edits)), { borrowEngine: async () => engine, budgetSeconds });
+  const edits = [
+    ...Object.entries(head).filter(([file, text]) => base[file] !== text),
+    ...gone.map((file) => [file, null]),
+  ];
+  const report = await review(memorySource(base, Object.fromEntries(edits)), {
+    borrowEngine: async () => engine,
+    budgetSeconds,
+  });
   return report.findings.flatMap(({ problems }) => problems).filter(({ severity }) => severity !== 'note');
 }
 
@@ -68,7 +74,9 @@ describe.each(Object.entries(TOOLS))('%s', (name, tool) => {
   const base = tool.write([FIRST]);
   let [migrated, drop, dropped]: [string, () => void, Promise<void>] = ['', () => {}, Promise.resolve()];
   beforeAll(async () => {
-    migrated = await new Promise((lend) => (dropped = withDatabase((url) => (lend(url), new Promise((done) => (drop = done))))));
+    migrated = await new Promise(
+      (lend) => (dropped = withDatabase((url) => (lend(url), new Promise((done) => (drop = done))))),
+    );
     expect(await runTool(tool, base, migrated)).toMatchObject({ outcome: 'passes' });
     await watch(migrated);
   });
@@ -79,7 +87,10 @@ describe.each(Object.entries(TOOLS))('%s', (name, tool) => {
     const first = { ...FIRST, ...one.first, sql: (one.first?.comment ?? '') + FIRST.sql };
     const folders = new Set(Object.keys(base).map((file) => file.split('/')[0]));
     const own = Object.entries<string>(one.files ?? {}).filter(([file]) => folders.has(file.split('/')[0]));
-    const head = { ...tool.write([first, ...numbered(one.migrations ?? [])], one.settings), ...Object.fromEntries(own) };
+    const head = {
+      ...tool.write([first, ...numbered(one.migrations ?? [])], one.settings),
+      ...Object.fromEntries(own),
+    };
 
     const seen = await withCopy(migrated, (url) => deploy(tool, head, url));
     const outcome = is('hangs') ? 'hangs' : is('fails') || (one.passes && !is('passes')) ? 'fails' : 'passes';
@@ -109,7 +120,11 @@ describe.each(Object.entries(TOOLS))('%s', (name, tool) => {
     const shapeOf = (url: string) => withClient(url, async (client) => (await client.query(SHAPE)).rows[0].shape);
     const reached = await withCopy(migrated, async (url) => {
       for (const end of ends) {
-        const { outcome, blocked, output } = await deploy(tool, tool.write([FIRST, ...safe.slice(0, end)], advice), url);
+        const { outcome, blocked, output } = await deploy(
+          tool,
+          tool.write([FIRST, ...safe.slice(0, end)], advice),
+          url,
+        );
         expect(`${outcome} ${blocked}\n${output}`).toMatch(/^passes false/);
       }
       return shapeOf(url);

@@ -8,5 +8,7 @@ import { fixturePath, install } from './pins.js';
 test('the statements for which Prisma sends a file whole are those that its parser cannot read', async () => {
   const statements = readFileSync(fixturePath('prisma-statements.sql'), 'utf8').trim().split('\n');
   const verdicts = (await run([await install.prismaSplitter(), ...statements])).trim().split('\n');
-  expect(statements.map((sql) => `${prismaCanSplit(sql)} ${sql}`)).toEqual(statements.map((sql, at) => `${verdicts[at]} ${sql}`));
+  expect(statements.map((sql) => `${prismaCanSplit(sql)} ${sql}`)).toEqual(
+    statements.map((sql, at) => `${verdicts[at]} ${sql}`),
+  );
 });

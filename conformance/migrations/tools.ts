@@ -28,34 +28,46 @@ const literals = ({ sql }: Migration) => [...scanStatements(sql)].map((piece) =>
 const asks = ({ outside, how = '' }: Migration, words: string) => outside || how.includes(words);
 const jdbc = ({ host, pathname }: URL) => `jdbc:postgresql://${host}${pathname}`;
 const java = (classPath: string) => ['java', '-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-cp', classPath];
-const inNode = (tool: string, modules = install.node) => async () => ({
-  command: [process.execPath, fixturePath('runners/migrate.cjs'), tool],
-  env: { NODE_PATH: await modules() },
-});
+const inNode =
+  (tool: string, modules = install.node) =>
+  async () => ({
+    command: [process.execPath, fixturePath('runners/migrate.cjs'), tool],
+    env: { NODE_PATH: await modules() },
+  });
 
 export const TOOLS: Record<string, RealTool> = {
   goose: {
     write: (migrations) =>
       each(migrations, (one) => ({
-        [`migrations/${name(one)}.sql`]: one.how ? one.sql : `${one.outside ? '-- +goose NO TRANSACTION\n' : ''}-- +goose Up\n${one.sql}\n`,
+        [`migrations/${name(one)}.sql`]: one.how
+          ? one.sql
+          : `${one.outside ? '-- +goose NO TRANSACTION\n' : ''}-- +goose Up\n${one.sql}\n`,
       })),
-    command: async (url) => ({ command: [join(await install.goose(), 'goose'), '-dir', 'migrations', 'postgres', url.href, 'up'] }),
+    command: async (url) => ({
+      command: [join(await install.goose(), 'goose'), '-dir', 'migrations', 'postgres', url.href, 'up'],
+    }),
   },
   dbmate: {
     write: (migrations) =>
       each(migrations, (one) => ({
-        [`db/migrations/${name(one)}.sql`]: one.how ? one.sql : `-- migrate:up${one.outside ? ' transaction:false' : ''}\n${one.sql}\n-- migrate:down\n`,
+        [`db/migrations/${name(one)}.sql`]: one.how
+          ? one.sql
+          : `-- migrate:up${one.outside ? ' transaction:false' : ''}\n${one.sql}\n-- migrate:down\n`,
       })),
     command: async () => ({ command: [join(await install.node(), '.bin/dbmate'), '--no-dump-schema', 'migrate'] }),
   },
   'golang-migrate': {
     write: (migrations) => each(migrations, (one) => ({ [`migrations/${name(one)}.up.sql`]: one.sql })),
-    command: async (url) => ({ command: [join(await install.golangMigrate(), 'migrate'), '-path', 'migrations', '-database', url.href, 'up'] }),
+    command: async (url) => ({
+      command: [join(await install.golangMigrate(), 'migrate'), '-path', 'migrations', '-database', url.href, 'up'],
+    }),
   },
   sqlx: {
     write: (migrations) => ({
       'Cargo.toml': '[dependencies]\nsqlx = { version = "0.9", features = ["postgres"] }',
-      ...each(migrations, (one) => ({ [`migrations/${name(one)}.sql`]: (one.outside ? '-- no-transaction\n' : '') + one.sql })),
+      ...each(migrations, (one) => ({
+        [`migrations/${name(one)}.sql`]: (one.outside ? '-- no-transaction\n' : '') + one.sql,
+      })),
     }),
     command: async () => ({ command: [join(await install.sqlx(), 'sqlx'), 'migrate', 'run'] }),
   },
@@ -68,14 +80,18 @@ export const TOOLS: Record<string, RealTool> = {
         return { [file]: one.sql, ...(asks(one, setting) && { [`${file}.conf`]: setting }) };
       }),
     }),
-    command: async (url) => ({ command: [...java(await install.flyway()), 'Flyway', jdbc(url), url.username, url.password] }),
+    command: async (url) => ({
+      command: [...java(await install.flyway()), 'Flyway', jdbc(url), url.username, url.password],
+    }),
   },
   liquibase: {
     write: (migrations) => ({
       'db/changelog/master.yaml': `databaseChangeLog:\n${migrations.map((one) => `  - include: { file: db/changelog/${name(one)}.sql }\n`).join('')}`,
       ...each(migrations, (one) => {
         const attributes = one.outside ? ['runInTransaction:false'] : (one.how?.match(/\w+:false/g) ?? []);
-        return { [`db/changelog/${name(one)}.sql`]: `--liquibase formatted sql\n--changeset ann:1 ${attributes.join(' ')}\n${one.sql}\n` };
+        return {
+          [`db/changelog/${name(one)}.sql`]: `--liquibase formatted sql\n--changeset ann:1 ${attributes.join(' ')}\n${one.sql}\n`,
+        };
       }),
     }),
     command: async (url) => ({
@@ -96,7 +112,9 @@ export const TOOLS: Record<string, RealTool> = {
         entries: migrations.map((one) => ({ when: one.version * 1000, tag: name(one) })),
       }),
       ...each(migrations, (one) => ({
-        [`drizzle/${name(one)}.sql`]: [...scanStatements(one.sql)].map(({ sql }) => `${sql};`).join('--> statement-breakpoint\n'),
+        [`drizzle/${name(one)}.sql`]: [...scanStatements(one.sql)]
+          .map(({ sql }) => `${sql};`)
+          .join('--> statement-breakpoint\n'),
       })),
     }),
     command: inNode('drizzle'),

@@ -42,7 +42,10 @@ async function findCandidates(search: Search, paths: string[]): Promise<Candidat
     const claimed = new Set(found.flatMap(({ files, scripts }) => [...files, ...scripts.map(({ file }) => file)]));
     return files.filter((file) => !claimed.has(file));
   };
-  for (const [root, files] of await joinLocations(search.repository, migrationFolders(search.repository, unclaimed()))) {
+  for (const [root, files] of await joinLocations(
+    search.repository,
+    migrationFolders(search.repository, unclaimed()),
+  )) {
     const candidate = await readFolder(search, root, files);
     if (candidate) found.push(candidate);
   }

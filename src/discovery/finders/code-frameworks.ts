@@ -68,7 +68,9 @@ const alembic: Framework = {
     const parents = new Set(migrations.flatMap((one) => revisionsAfter('down_revision', one)));
     const heads = migrations.filter((one) => revisionOf(one) && !parents.has(revisionOf(one) ?? ''));
     const hasBranches = migrations.some((one) => revisionsAfter('branch_labels', one).length > 0);
-    return heads.length < 2 || hasBranches ? [] : heads.map(({ file }) => ({ rule: 'heads', file, line: 1, problem: TWO_HEADS }));
+    return heads.length < 2 || hasBranches
+      ? []
+      : heads.map(({ file }) => ({ rule: 'heads', file, line: 1, problem: TWO_HEADS }));
   },
 };
 
@@ -79,7 +81,8 @@ const OVERRIDES = problem(
 );
 
 function typeormMode(settings: string): string {
-  const set = /migrationsTransactionMode["']?\s*:\s*["'](\w+)|migration:run.*?(?:-t|--transaction)[ =](\w+)|runMigrations\(\s*\{\s*transaction:\s*["'](\w+)/;
+  const set =
+    /migrationsTransactionMode["']?\s*:\s*["'](\w+)|migration:run.*?(?:-t|--transaction)[ =](\w+)|runMigrations\(\s*\{\s*transaction:\s*["'](\w+)/;
   return set.exec(settings)?.slice(1).find(Boolean) ?? 'all';
 }
 
@@ -90,7 +93,8 @@ function className({ text }: CodeMigration): string | undefined {
 const typeorm: Framework = {
   name: 'typeorm',
   sign: /\btypeorm\b|\bqueryRunner\.query\(/,
-  settingsFiles: /(^|\/)(package\.json|[^/]*(data-?source|orm|database|db|connection|app\.module|config|migrate)[^/]*\.([cm]?[jt]s|json))$/i,
+  settingsFiles:
+    /(^|\/)(package\.json|[^/]*(data-?source|orm|database|db|connection|app\.module|config|migrate)[^/]*\.([cm]?[jt]s|json))$/i,
   transaction(text, settings) {
     const mode = typeormMode(settings);
     return ownChoice(text) ?? (mode === 'all' ? 'deploy' : mode === 'each' ? 'file' : 'statement');

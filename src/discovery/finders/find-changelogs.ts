@@ -20,7 +20,9 @@ export async function findChangelogs(search: Search, paths: string[]): Promise<C
     .sort((a, b) => isMaster(b) - isMaster(a) || a.split('/').length - b.split('/').length)
     .slice(0, MAX_GUESSES);
   const texts = await repository.skim(guesses);
-  const found = guesses.filter((path, at) => (isSqlFile(path) ? SQL_INCLUDE : /databaseChangeLog/).test(texts[at] ?? ''));
+  const found = guesses.filter((path, at) =>
+    (isSqlFile(path) ? SQL_INCLUDE : /databaseChangeLog/).test(texts[at] ?? ''),
+  );
   let logs: { master: string; log: Awaited<ReturnType<typeof followChangelog>> }[] = [];
   for (const master of found) {
     if (logs.some(({ log }) => log.files.has(master))) continue;

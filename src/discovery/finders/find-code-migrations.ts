@@ -84,7 +84,12 @@ async function readCodeFolder(search: Search, root: string, paths: string[]): Pr
   const migrations = framework?.inOrder?.(named) ?? named;
   const files = migrations.map(({ file }) => file);
   const runner = framework && { framework, settings };
-  const { scripts, gaps, codeFiles } = await readFiles(search.repository, files, (file) => posix.parse(file).name, runner);
+  const { scripts, gaps, codeFiles } = await readFiles(
+    search.repository,
+    files,
+    (file) => posix.parse(file).name,
+    runner,
+  );
 
   if (scripts.length + gaps.length === 0) return null;
   if (gaps.length > files.length / 2 || tool === 'django') gaps.unshift(mostlyCode(root));

@@ -40,7 +40,8 @@ function written(sql: string, params: unknown[] = []): string {
       parameter += lexeme.text;
       continue;
     }
-    if (parameter) text += Number(parameter.slice(1)) <= params.length ? literal(params[Number(parameter.slice(1)) - 1]) : parameter;
+    if (parameter)
+      text += Number(parameter.slice(1)) <= params.length ? literal(params[Number(parameter.slice(1)) - 1]) : parameter;
     parameter = lexeme.text === '$' ? '$' : '';
     if (!parameter) text += lexeme.kind === 'space' || lexeme.kind === 'comment' ? ' ' : lexeme.text;
   }
@@ -55,14 +56,23 @@ function scriptOf({ file, operations, text }: Edge): Script {
     at = Math.max(at, text.indexOf(JSON.stringify(step.sql), at));
     sql += `${'\n'.repeat(Math.max(0, lineAt(at) - sql.split('\n').length))}${written(step.sql, step.params)};`;
   }
-  return { file, id: posix.basename(folderOf(file)), kind: 'migration', sql, line: 1, transaction: 'deploy', down: null };
+  return {
+    file,
+    id: posix.basename(folderOf(file)),
+    kind: 'migration',
+    sql,
+    line: 1,
+    transaction: 'deploy',
+    down: null,
+  };
 }
 
 /** The edges that lead on from an empty database, oldest first, and those that are left over. */
 function walk(edges: Edge[]): { path: Edge[]; left: Edge[] } {
   const [path, left]: [Edge[], Edge[]] = [[], [...edges]];
-  const startsAt = (state: unknown) => (edge: Edge) => (edge.from === 'sha256:empty' ? null : (edge.from ?? null)) === state;
-  for (let at; (at = left.findIndex(startsAt(path.at(-1)?.to ?? null))) >= 0; ) path.push(...left.splice(at, 1));
+  const startsAt = (state: unknown) => (edge: Edge) =>
+    (edge.from === 'sha256:empty' ? null : (edge.from ?? null)) === state;
+  for (let at; (at = left.findIndex(startsAt(path.at(-1)?.to ?? null))) >= 0;) path.push(...left.splice(at, 1));
   return { path, left };
 }
 
@@ -81,13 +91,19 @@ export async function findPrismaGraphs(search: Search, paths: string[]): Promise
   const files = paths.filter((path) => OPERATIONS.test(path)).sort(byName);
   const candidates: Candidate[] = [];
   for (const root of new Set(files.map((file) => OPERATIONS.exec(file)?.[1] ?? ''))) {
-    const edges = await edgesOf(repository, files.filter((file) => isWithin(file, root)));
+    const edges = await edgesOf(
+      repository,
+      files.filter((file) => isWithin(file, root)),
+    );
     const spaceOf = ({ file }: Edge): string => folderOf(folderOf(file));
-    const spaces = [...new Set(edges.map(spaceOf))].sort((a, b) => Number(a.endsWith('/app')) - Number(b.endsWith('/app')));
+    const spaces = [...new Set(edges.map(spaceOf))].sort(
+      (a, b) => Number(a.endsWith('/app')) - Number(b.endsWith('/app')),
+    );
     const walks = spaces.map((space) => walk(edges.filter((edge) => spaceOf(edge) === space)));
     const target = edges.flatMap(({ operations }) => operations).find((one) => one.target?.id)?.target?.id;
     // A branch that a later migration leads back from is a way of its own to the same state.
-    const isDeadEnd = ({ to }: Edge): boolean => !edges.some(({ from }) => from === to) && !walks.some(({ path }) => path.at(-1)?.to === to);
+    const isDeadEnd = ({ to }: Edge): boolean =>
+      !edges.some(({ from }) => from === to) && !walks.some(({ path }) => path.at(-1)?.to === to);
     const objections = walks
       .flatMap(({ left }) => left.filter(isDeadEnd))
       .map(({ file }): Objection => ({ rule: `off the path to ${file}`, file, line: 1, problem: OFF_PATH }));

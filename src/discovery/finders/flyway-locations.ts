@@ -42,7 +42,8 @@ function setsUnder(root: string, files: string[]): [string, string[]][] {
   const folders = [...grouped(files, subfolder)];
   const isApart = ([folder]: [string, string[]]): boolean =>
     folder !== root &&
-    (OPTIONAL.test(posix.basename(folder)) || (dialectNamed(posix.basename(folder)) ?? DEFAULT_DIALECT) !== DEFAULT_DIALECT);
+    (OPTIONAL.test(posix.basename(folder)) ||
+      (dialectNamed(posix.basename(folder)) ?? DEFAULT_DIALECT) !== DEFAULT_DIALECT);
   const each = (some: typeof folders): typeof folders =>
     some.flatMap(([folder, own]) => (folder === root ? [[folder, own]] : setsUnder(folder, own)));
   const ours = folders.filter((folder) => !isApart(folder));

@@ -23,8 +23,7 @@ const SCHEMA_CALL =
   /\b(?:create|alter|drop|rename|add|remove|change)_?(?:table|column|model|field|index|constraint|reference|enum|type|foreign_?key|view)s?\w*\s*[(:"']|\b(?:create|alter) table\(|\.schema\s*\.\s*(?!raw|has)\w|\bSchema::|\bAutoMigrate\(/i;
 const SQL_SIGN = /\b(create|alter|drop|insert|update|delete|refresh)\s/i;
 const FUNCTION_START = /^[ \t]*(func\b|(export |async )*function\b|def |(pub )?fn |\{$)/m;
-const NO_TRANSACTION =
-  /transaction\s*[:=]\s*false|NoTx|noTransaction\(|suppressTransaction:\s*true/;
+const NO_TRANSACTION = /transaction\s*[:=]\s*false|NoTx|noTransaction\(|suppressTransaction:\s*true/;
 /** Code that ends the transaction which its framework opened. */
 const COMMITS = /["'`]\s*(commit|end);?\s*["'`]|commit_?(db_)?transaction\b|\.commit\(\)|["']AUTOCOMMIT["']/i;
 
@@ -110,7 +109,9 @@ function howRun(
   const recordedAs = runner.framework.recordedAs({ file, text });
   if (COMMITS.test(withoutCommentLines(upPart(text)))) return { transaction: 'statement', recordedAs };
   // The lines of a string may be indented in any way.
-  const lines = code.split('\n').map((one, at) => (literals.some(({ line, endLine }) => at >= line && at < endLine) ? '' : one));
+  const lines = code
+    .split('\n')
+    .map((one, at) => (literals.some(({ line, endLine }) => at >= line && at < endLine) ? '' : one));
   return {
     recordedAs,
     transaction: runner.framework.transaction(code, runner.settings),

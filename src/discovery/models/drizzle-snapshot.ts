@@ -23,7 +23,11 @@ interface Snapshot {
 export function readDrizzleSnapshot(file: string, text: string): Model {
   const snapshot = jsonOf<Snapshot>(text);
   const listed = (type: string): Entity[] => objectsIn(snapshot.ddl).filter(({ entityType }) => entityType === type);
-  const placed = ({ name }: Entity): { name: string; file: string; line: number } => ({ name: String(name), file, line: 1 });
+  const placed = ({ name }: Entity): { name: string; file: string; line: number } => ({
+    name: String(name),
+    file,
+    line: 1,
+  });
   const columnsOf = ({ name, schema, columns }: Entity): Entity[] =>
     columns ? objectsIn(columns) : listed('columns').filter((one) => one.table === name && one.schema === schema);
   return {

@@ -9,7 +9,9 @@ import { readRailsSchema } from './rails-schema.js';
 
 /** The files beside the migrations' folder, and those under it unless they have migrations of their own. */
 async function prismaModels(repository: Repository, root: string): Promise<Model[]> {
-  const all = repository.paths.filter((path) => path.endsWith('.prisma') && isWithin(path, folderOf(root)) && !isForeign(path));
+  const all = repository.paths.filter(
+    (path) => path.endsWith('.prisma') && isWithin(path, folderOf(root)) && !isForeign(path),
+  );
   const texts = await repository.skim(all);
   const mains = all.filter((_, at) => /^\s*datasource\s/m.test(texts[at] ?? ''));
   // Several data sources are several schemas, such as one for each database or a generated copy.

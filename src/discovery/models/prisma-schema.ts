@@ -26,7 +26,9 @@ interface Block {
 }
 
 function blocksOf(file: string, text: string): Block[] {
-  const bare = text.replace(/"(?:[^"\\\n]|\\.)*"|\/\/.*|\/\*[^]*?\*\//g, (part) => (part[0] === '"' ? part : part.replace(/.+/g, '')));
+  const bare = text.replace(/"(?:[^"\\\n]|\\.)*"|\/\/.*|\/\*[^]*?\*\//g, (part) =>
+    part[0] === '"' ? part : part.replace(/.+/g, ''),
+  );
   const blocks: Block[] = [];
   let open: Block | undefined;
   for (const [at, row] of bare.split('\n').entries()) {
@@ -75,7 +77,11 @@ export function readPrismaSchema(files: string[], texts: string[]): Model {
   return {
     name: posix.basename(file),
     file,
-    tables: models.map((block) => ({ ...placed(block), schema: argumentOf('@@schema', textOf(block)), columns: columnsOf(block, enums) })),
+    tables: models.map((block) => ({
+      ...placed(block),
+      schema: argumentOf('@@schema', textOf(block)),
+      columns: columnsOf(block, enums),
+    })),
     enums: enums.map((block) => ({
       ...placed(block),
       values: membersOf(block).map(({ text }) => argumentOf('@map', text) ?? text.split(/\s/)[0] ?? ''),

@@ -22,7 +22,10 @@ export const RUNNER_TABLES: Record<string, string> = {
 
 /** Whether a tool makes this table for its own notes. */
 export function isRunnerTable(name: string): boolean {
-  return Object.hasOwn(RUNNER_TABLES, name) || /^(ar_internal_metadata|databasechangelog(lock)?|knex_migrations_lock)$/.test(name);
+  return (
+    Object.hasOwn(RUNNER_TABLES, name) ||
+    /^(ar_internal_metadata|databasechangelog(lock)?|knex_migrations_lock)$/.test(name)
+  );
 }
 
 /** These go by the same name in several tools, each with other columns. */

@@ -51,7 +51,7 @@ function habitOf(sql: string): AnyDialect | undefined {
 
 /** The one database that the nearest settings of a tool or a framework name. */
 async function configuredDialect(repository: Repository, root: string): Promise<AnyDialect | undefined> {
-  for (let folder = root; folder !== folderOf(folder); ) {
+  for (let folder = root; folder !== folderOf(folder);) {
     folder = folderOf(folder);
     const texts = await repository.skim(SETTINGS_FILES.map((name) => posix.join(folder, name)));
     const names = [...withoutCommentLines(texts.join('\n')).matchAll(NAMES_DATABASE)];
@@ -66,12 +66,20 @@ async function configuredDialect(repository: Repository, root: string): Promise<
  * For scripts whose first shows no syntax of its own: what most of them show, or else what the project is set up for.
  * The newest has no say, since a foreign word in it may be its author's mistake.
  */
-export async function likelyDialect(repository: Repository, root: string, texts: string[]): Promise<AnyDialect | undefined> {
+export async function likelyDialect(
+  repository: Repository,
+  root: string,
+  texts: string[],
+): Promise<AnyDialect | undefined> {
   const shown = texts.slice(0, Math.max(1, texts.length - 1)).flatMap((text) => habitOf(text) ?? []);
   const foreign = shown.filter((dialect) => dialect !== DEFAULT_DIALECT);
   if (shown.length > 0 && foreign.length <= shown.length / 2) return undefined;
-  const drivers = await Promise.all(LANGUAGES.map((extension) => projectDialect(repository.tree, `${root}/any.${extension}`)));
-  const setUp = (await configuredDialect(repository, root)) ?? (drivers.includes(DEFAULT_DIALECT) ? DEFAULT_DIALECT : drivers.find(Boolean));
+  const drivers = await Promise.all(
+    LANGUAGES.map((extension) => projectDialect(repository.tree, `${root}/any.${extension}`)),
+  );
+  const setUp =
+    (await configuredDialect(repository, root)) ??
+    (drivers.includes(DEFAULT_DIALECT) ? DEFAULT_DIALECT : drivers.find(Boolean));
   const isFromTheStart = habitOf(firstScript(texts)) !== undefined;
   if (setUp === DEFAULT_DIALECT) return isFromTheStart ? foreign[0] : undefined;
   return setUp ?? foreign[0];

@@ -13,7 +13,11 @@ export function isForeign(path: string): boolean {
 
 /** A file that may be one of Liquibase's changelogs, in any format but SQL. */
 export function mayBeChangelog(path: string): boolean {
-  return /\.(xml|ya?ml|json)$/i.test(path) && /change[-_.]?(log|set)|liquibase|(^|\/)(db|migrations?)[/.]/i.test(path) && !/(^|\/)\.|(snapshot|_journal|contract|ops|\/migration|package)\.json$/.test(path);
+  return (
+    /\.(xml|ya?ml|json)$/i.test(path) &&
+    /change[-_.]?(log|set)|liquibase|(^|\/)(db|migrations?)[/.]/i.test(path) &&
+    !/(^|\/)\.|(snapshot|_journal|contract|ops|\/migration|package)\.json$/.test(path)
+  );
 }
 
 export function isSqlFile(path: string): boolean {

@@ -11,9 +11,13 @@ import { isSupabaseFolder } from './supabase.js';
 
 const JOURNAL = 'meta/_journal.json';
 const BREAKPOINT = '--> statement-breakpoint';
-const UNLISTED = problem('migration_out_of_order', 'Drizzle never runs this file, since its journal does not list it.', {
-  action: 'Make the file with `drizzle-kit generate --custom`, which adds it to the journal.',
-});
+const UNLISTED = problem(
+  'migration_out_of_order',
+  'Drizzle never runs this file, since its journal does not list it.',
+  {
+    action: 'Make the file with `drizzle-kit generate --custom`, which adds it to the journal.',
+  },
+);
 
 interface Journal {
   dialect: string;
@@ -41,7 +45,9 @@ export const drizzle: Tool = {
     const times = new Map(objectsIn(entries).map(({ tag, when }) => [posix.join(root, `${tag}.sql`), when]));
     const listed = [...times.keys()].filter((file) => repository.has(file));
     // A file that the journal forgot still comes last, so that a new one is reviewed.
-    const unlisted = folder.files.slice(folder.files.indexOf(listed.at(-1) ?? '') + 1).filter((file) => !times.has(file));
+    const unlisted = folder.files
+      .slice(folder.files.indexOf(listed.at(-1) ?? '') + 1)
+      .filter((file) => !times.has(file));
     // There, Drizzle only writes the files.
     const runsThem = !isSupabaseFolder(root);
     const scripts = await readMigrations(

@@ -23,7 +23,7 @@ const MIXED = problem(
 );
 const HANGS = problem(
   'migration_fails',
-  "This waits for ever under Flyway, whose own lock keeps a transaction open. No setting in the repository turns that off.",
+  'This waits for ever under Flyway, whose own lock keeps a transaction open. No setting in the repository turns that off.',
   { severity: 'warning', action: 'Set `flyway.postgresql.transactional.lock=false`, unless your deploy does.' },
 );
 
@@ -68,7 +68,9 @@ function locksInTransaction(settings: string): boolean {
 function objectionsTo({ file, sql }: Script, settings: string): Objection[] {
   const pieces = [...scanStatements(sql)];
   const outside = pieces.filter((piece) => refusesTransaction(piece.sql));
-  const waiting = outside.find((piece) => openingOf(piece.sql, 1)[0] !== 'drop' && openingOf(piece.sql).includes('concurrently'));
+  const waiting = outside.find(
+    (piece) => openingOf(piece.sql, 1)[0] !== 'drop' && openingOf(piece.sql).includes('concurrently'),
+  );
   const place = (start: number): Pick<Objection, 'file' | 'line'> => ({ file, line: lineFinder(sql)(start) });
   if (outside[0] && outside.length < pieces.length && !isSet(settings, 'mixed', 'true'))
     return [{ rule: 'mixed', ...place(outside[0].start), problem: MIXED }];

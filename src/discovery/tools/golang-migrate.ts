@@ -10,5 +10,7 @@ export const golangMigrate: Tool = {
     const manifest = (await repository.readAbove(root, 'go.mod')) ?? (await repository.readAbove(root, 'package.json'));
     return manifest?.includes('golang-migrate') ?? true;
   },
-  read: async (folder) => ({ scripts: await readMigrations(folder, { transaction: () => 'statement', queries: () => ONE_QUERY }) }),
+  read: async (folder) => ({
+    scripts: await readMigrations(folder, { transaction: () => 'statement', queries: () => ONE_QUERY }),
+  }),
 };

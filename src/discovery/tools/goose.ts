@@ -20,7 +20,10 @@ export const goose: Tool = {
     const unmarked = scripts.filter(({ sql, recordedAs }) => recordedAs && sql.trim() && !markers.up.test(sql));
     return {
       scripts,
-      objections: [...objections, ...unmarked.map(({ file }) => ({ rule: 'unmarked', file, line: 1, problem: UNMARKED }))],
+      objections: [
+        ...objections,
+        ...unmarked.map(({ file }) => ({ rule: 'unmarked', file, line: 1, problem: UNMARKED })),
+      ],
     };
   },
 };

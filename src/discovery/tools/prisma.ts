@@ -33,7 +33,9 @@ const isStep = (file: string): boolean => file.endsWith('/migration.sql');
 export function prismaCanSplit(script: string): boolean {
   return ![...scanStatements(script)].some(({ sql }) => {
     const words = openingOf(sql);
-    const clauses = Object.entries(UNREAD_CLAUSES).flatMap(([opening, some]) => (opensWith(words, opening) ? some : []));
+    const clauses = Object.entries(UNREAD_CLAUSES).flatMap(([opening, some]) =>
+      opensWith(words, opening) ? some : [],
+    );
     return opensWith(words, ...UNREAD_OPENINGS) || holdsPhrase(words, ...clauses);
   });
 }

@@ -8,6 +8,9 @@ export const sqlx: Tool = {
   traits: { checksums: true },
   recognises: async ({ repository, root }) => /\bsqlx\b/.test((await repository.readAbove(root, 'Cargo.toml')) ?? ''),
   read: async (folder) => ({
-    scripts: await readMigrations(folder, { transaction: unlessMarked(/^-- no-transaction/), queries: () => ONE_QUERY }),
+    scripts: await readMigrations(folder, {
+      transaction: unlessMarked(/^-- no-transaction/),
+      queries: () => ONE_QUERY,
+    }),
   }),
 };

@@ -25,15 +25,22 @@ function isMadeUp(column: Column, { indexes }: Table): boolean {
 /** The words of each statement that may carry values from one place to another. */
 export function copyingStatements(statements: ScriptStatement[]): string[][] {
   const mayCopy = ({ tree }: ScriptStatement): boolean =>
-    tree !== null && !isSessionControl(tree) && (classify(tree) !== 'DDL' || ('CreateTableAsStmt' in tree || 'SelectStmt' in tree));
+    tree !== null &&
+    !isSessionControl(tree) &&
+    (classify(tree) !== 'DDL' || 'CreateTableAsStmt' in tree || 'SelectStmt' in tree);
   return statements.filter(mayCopy).map(({ sql }) => [...deepWords(sql)]);
 }
 
 /** The tables, and the columns as `table.column`, whose values all turn up in a column that the statements wrote. */
-export function copiedValues({ before, after }: Digests, watched: WatchedTable[], statements: ScriptStatement[]): Set<string> {
+export function copiedValues(
+  { before, after }: Digests,
+  watched: WatchedTable[],
+  statements: ScriptStatement[],
+): Set<string> {
   const copying = copyingStatements(statements);
   const written = after.filter(
-    ({ oid, number, digest }) => !before.some((old) => old.oid === oid && old.number === number && old.digest === digest),
+    ({ oid, number, digest }) =>
+      !before.some((old) => old.oid === oid && old.number === number && old.digest === digest),
   );
   const copied = new Set<string>();
   for (const { oid, table } of watched) {
@@ -41,7 +48,11 @@ export function copiedValues({ before, after }: Digests, watched: WatchedTable[]
     const [name, hasRows] = [table.name.toLowerCase(), digests.some(({ digest }) => digest !== null)];
     const readers = copying.filter((words) => words.includes(name));
     const isRead = (column: string): boolean =>
-      readers.some((words) => words.includes(column.toLowerCase()) || holdsPhrase(words, 'select|returning|.|, *', `as|( table`, `<name> table ${name}`));
+      readers.some(
+        (words) =>
+          words.includes(column.toLowerCase()) ||
+          holdsPhrase(words, 'select|returning|.|, *', `as|( table`, `<name> table ${name}`),
+      );
     const isCopied = (column: Column): boolean => {
       const old = digests.find((one) => one.column === column.name);
       if (!old || !hasRows || !isRead(column.name)) return false;
@@ -49,7 +60,9 @@ export function copiedValues({ before, after }: Digests, watched: WatchedTable[]
       return old.digest === null || written.some((holder) => isElsewhere(holder) && holdsAll(holder, old));
     };
     const kept = table.columns.filter(isCopied);
-    const isWhole = table.columns.every((column) => kept.includes(column) || column.generated || isMadeUp(column, table));
+    const isWhole = table.columns.every(
+      (column) => kept.includes(column) || column.generated || isMadeUp(column, table),
+    );
     for (const column of kept) copied.add(`${table.key}.${column.name}`);
     if (kept.length > 0 && isWhole) copied.add(table.key);
   }

@@ -44,18 +44,33 @@ function standsAlone({ statement: { tree } }: ObservedStep): boolean {
 }
 
 export function searchedRows(witness: Witness, kind: Rows['kind']): Rows {
-  return { verdict: 'different', reason: null, kind, trials: 1, witness, only_before: [], only_after: [], origin: 'search' };
+  return {
+    verdict: 'different',
+    reason: null,
+    kind,
+    trials: 1,
+    witness,
+    only_before: [],
+    only_after: [],
+    origin: 'search',
+  };
 }
 
 /** Whether code that we don't see keeps these rows narrower than their schema: the platform's, or a document's writer. */
-function isUnlikely({ statement: { tree } }: ObservedStep, error: SqlError, { base, platformSchemas }: Search): boolean {
+function isUnlikely(
+  { statement: { tree } }: ObservedStep,
+  error: SqlError,
+  { base, platformSchemas }: Search,
+): boolean {
   if (!tree) return false;
   const tables = tablesOf(tree, base.catalog).flatMap((key) => tableByKey(base.catalog, key) ?? []);
   const isPlatforms = ({ schema }: Table): boolean => platformSchemas.includes(schema);
   // A new foreign key to the platform's table fails on the application's own rows.
   if (classify(tree) === 'DDL' ? tables.length > 0 && tables.every(isPlatforms) : tables.some(isPlatforms)) return true;
   const read = findAll(tree, 'ColumnRef').map(({ fields }) => lastName(fields));
-  const readsDocument = tables.some(({ columns }) => columns.some(({ name, baseType }) => baseType.startsWith('json') && read.includes(name)));
+  const readsDocument = tables.some(({ columns }) =>
+    columns.some(({ name, baseType }) => baseType.startsWith('json') && read.includes(name)),
+  );
   const takesPart = findAll(tree, 'A_Expr').some(({ name }) => ['->', '->>', '#>', '#>>'].includes(lastName(name)));
   // A fault with no kind of its own is such as "cannot extract elements from a scalar".
   return readsDocument && (error.is('data') || (takesPart && error.is('conversion', 'out_of_range')));

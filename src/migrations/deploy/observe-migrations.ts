@@ -57,7 +57,8 @@ function excuser({ gaps: known, needsNewerEngine }: Deploy): (failure: Failure) 
   const gaps = [...known];
   return ({ statement, error }) => {
     const { sql, tree, line, script } = statement;
-    if (!script.isConditional && !gapBehind(error, sql, gaps) && !error.isCloneLimit && !needsNewerEngine(statement)) return false;
+    if (!script.isConditional && !gapBehind(error, sql, gaps) && !error.isCloneLimit && !needsNewerEngine(statement))
+      return false;
     gaps.push({ file: script.file, line, reason: error.message, ...definedBy(sql, tree) });
     return true;
   };
@@ -94,7 +95,8 @@ function observeOnce(deploy: Deploy, generated: boolean, runs = byCommit([...dep
     const anySize = { steps, catalog: deploy.base.catalog, sizeOf: () => null };
     const schema = steps.some((step) => blockingOf(step, anySize)) ? await describeSchema(clone) : null;
     const isWhole = steps.every(({ outcome }) => outcome === 'ran');
-    const downFaults = isWhole && runs.length === deploy.scripts.size ? await checkDowns(clone, deploy, schemasBefore) : [];
+    const downFaults =
+      isWhole && runs.length === deploy.scripts.size ? await checkDowns(clone, deploy, schemasBefore) : [];
     return { steps, watched, values, passed: true, schema, downFaults };
   });
 }

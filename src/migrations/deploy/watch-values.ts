@@ -20,7 +20,9 @@ function usingOf({ sql, tree }: ScriptStatement, column: string): Computation['u
   const tokens = looseTokens(sql).filter(({ start }) => start > (definition.typeName?.location ?? 0));
   const clause = tokens.slice(tokens.findIndex(({ text }) => text === 'using') + 1);
   let depth = 0;
-  const comma = clause.findIndex(({ text }) => (depth += Number('(['.includes(text)) - Number(')]'.includes(text))) === 0 && text === ',');
+  const comma = clause.findIndex(
+    ({ text }) => (depth += Number('(['.includes(text)) - Number(')]'.includes(text))) === 0 && text === ',',
+  );
   return { sql: sql.slice(clause[0]?.start, clause.at(comma < 0 ? -1 : comma - 1)?.end), tree: using };
 }
 
@@ -39,8 +41,18 @@ async function alteredValues(
       const shared = { to: after.type, checks: table.checks.map(({ expression }) => expression) };
       const value =
         using && !as(withoutCasts(using.tree), 'ColumnRef')
-          ? await findComputedLoss(clone, { ...shared, table: table.name, column: { ...column, name: before.name }, using })
-          : await findAlteredValue(clone, { ...shared, column: name, from: before.type, explicit: using !== undefined });
+          ? await findComputedLoss(clone, {
+              ...shared,
+              table: table.name,
+              column: { ...column, name: before.name },
+              using,
+            })
+          : await findAlteredValue(clone, {
+              ...shared,
+              column: name,
+              from: before.type,
+              explicit: using !== undefined,
+            });
       if (value) altered.set(`${key}.${name}`, value);
     }
   }
@@ -59,6 +71,9 @@ export async function watchValues(
   const before = mayMoveValues ? await digestColumns(clone, words) : [];
   return async (steps) => {
     const after = mayMoveValues ? await digestColumns(clone, words) : [];
-    return { copied: copiedValues({ before, after }, watched, statements), altered: await alteredValues(clone, watched, steps) };
+    return {
+      copied: copiedValues({ before, after }, watched, statements),
+      altered: await alteredValues(clone, watched, steps),
+    };
   };
 }

@@ -17,17 +17,37 @@ function pointsOfTable(table: Table): Point[] {
       const fallback = column.default?.replace(/^nextval\(.*|::[\w ."]+/g, '');
       return [`the column \`${key}.${column.name}\``, column.name, [type, notNull, fallback, enumValues]];
     }),
-    ...table.indexes.map(({ name, unique, expressions, method }): Point => [`${unique ? 'a unique' : 'an'} index on \`${key} (${expressions.join(', ')})\``, name, method]),
-    ...table.foreignKeys.map(({ name, columns, parent, onDelete }): Point => [`a foreign key on \`${key} (${columns.join(', ')})\``, name, [parent, onDelete]]),
-    ...table.triggers.map((trigger): Point => [`the trigger \`${trigger.name}\` on \`${key}\``, trigger.name, trigger.function]),
+    ...table.indexes.map(({ name, unique, expressions, method }): Point => [
+      `${unique ? 'a unique' : 'an'} index on \`${key} (${expressions.join(', ')})\``,
+      name,
+      method,
+    ]),
+    ...table.foreignKeys.map(({ name, columns, parent, onDelete }): Point => [
+      `a foreign key on \`${key} (${columns.join(', ')})\``,
+      name,
+      [parent, onDelete],
+    ]),
+    ...table.triggers.map((trigger): Point => [
+      `the trigger \`${trigger.name}\` on \`${key}\``,
+      trigger.name,
+      trigger.function,
+    ]),
     // A check is printed differently once it has been dumped and read again, so only its words are compared.
-    ...table.checks.map(({ name, expression }): Point => [`a check on \`${key}\` of \`${checkedWords(expression, table)}\``, name, '']),
+    ...table.checks.map(({ name, expression }): Point => [
+      `a check on \`${key}\` of \`${checkedWords(expression, table)}\``,
+      name,
+      '',
+    ]),
   ];
-  return [[owner, name, table.kind], ...parts.map(([what, bare, definition]): Point => [what, bare, definition, owner])];
+  return [
+    [owner, name, table.kind],
+    ...parts.map(([what, bare, definition]): Point => [what, bare, definition, owner]),
+  ];
 }
 
 function checkedWords(expression: string, { columns }: Table): string {
-  const isTelling = (word: string): boolean => word.startsWith("'") || columns.some(({ name }) => name === word.replaceAll('"', ''));
+  const isTelling = (word: string): boolean =>
+    word.startsWith("'") || columns.some(({ name }) => name === word.replaceAll('"', ''));
   return [...new Set(plainLexemes(expression).filter(isTelling))].join(', ');
 }
 

@@ -35,7 +35,9 @@ const MAX_OLD_POINTS = 5;
 const MAX_SHOWN = 3;
 
 function mayBeInGap({ name }: Disagreement, gaps: SchemaGap[]): boolean {
-  return gaps.some(({ objects, mayDefine = [] }) => [...objects, ...mayDefine].some((one) => one === '*' || one.toLowerCase() === name.toLowerCase()));
+  return gaps.some(({ objects, mayDefine = [] }) =>
+    [...objects, ...mayDefine].some((one) => one === '*' || one.toLowerCase() === name.toLowerCase()),
+  );
 }
 
 function driftOf(file: string, points: Disagreement[], { changed }: Revisions): Drift[] {
@@ -47,8 +49,16 @@ function driftOf(file: string, points: Disagreement[], { changed }: Revisions): 
   const sentences = shown.slice(0, MAX_SHOWN).map(({ text }) => `It ${text}.`);
   const more = shown.length > MAX_SHOWN ? [`They differ in ${counted(shown.length - MAX_SHOWN, 'more point')}.`] : [];
   const message = [`\`${where}\` no longer agrees with the migrations.`, ...sentences, ...more].join(' ');
-  const action = changed.has(where) ? 'Add the migration that makes this change, or take the change back.' : 'Bring the file up to date in this change.';
-  return [{ file: where, line, problem: problem('schema_drift', message, { action, ...(harmful.length === 0 && { severity: 'note' }) }) }];
+  const action = changed.has(where)
+    ? 'Add the migration that makes this change, or take the change back.'
+    : 'Bring the file up to date in this change.';
+  return [
+    {
+      file: where,
+      line,
+      problem: problem('schema_drift', message, { action, ...(harmful.length === 0 && { severity: 'note' }) }),
+    },
+  ];
 }
 
 const newPoints = (now: Disagreement[], old: Disagreement[]): Disagreement[] => without(now, old, ({ text }) => text);
@@ -65,18 +75,28 @@ function modelDrift(model: Model, old: Model, revisions: Revisions): Drift[] {
 
 /** The migration files that the change touches, in SQL or in code. */
 function changedMigrations({ plan, project, changed }: Revisions): string[] {
-  const stated = [...project.scripts, ...(plan.base?.scripts ?? [])].filter(({ kind }) => kind === 'snapshot').map(({ file }) => file);
-  return [...new Set([...project.files, ...(plan.base?.files ?? [])])].filter((file) => changed.has(file) && !stated.includes(file));
+  const stated = [...project.scripts, ...(plan.base?.scripts ?? [])]
+    .filter(({ kind }) => kind === 'snapshot')
+    .map(({ file }) => file);
+  return [...new Set([...project.files, ...(plan.base?.files ?? [])])].filter(
+    (file) => changed.has(file) && !stated.includes(file),
+  );
 }
 
 /** Rails notes in its dump which migrations it holds, which tells even where those are code. */
 function staleVersion(file: string, holds: (version: string) => boolean, revisions: Revisions): Drift[] {
   const { plan, project } = revisions;
-  const versionsOf = (files: string[]): [string, string][] => files.filter((one) => one.endsWith('.rb')).map((one) => [one, versionNumber(one) ?? '']);
+  const versionsOf = (files: string[]): [string, string][] =>
+    files.filter((one) => one.endsWith('.rb')).map((one) => [one, versionNumber(one) ?? '']);
   const merged = versionsOf(plan.base?.files ?? []);
-  const [cause] = versionsOf(project.files).find(([, version]) => !merged.some(([, old]) => old === version) && !holds(version)) ?? [];
+  const [cause] =
+    versionsOf(project.files).find(([, version]) => !merged.some(([, old]) => old === version) && !holds(version)) ??
+    [];
   if (!cause || merged.length === 0 || !merged.every(([, version]) => holds(version))) return [];
-  return driftOf(file, [{ text: `was written before \`${cause}\` had run`, name: '' }], revisions).map((drift) => ({ ...drift, cause }));
+  return driftOf(file, [{ text: `was written before \`${cause}\` had run`, name: '' }], revisions).map((drift) => ({
+    ...drift,
+    cause,
+  }));
 }
 
 function railsSchemaDrift(model: Model, old: Model, revisions: Revisions): Drift[] {
@@ -108,22 +128,30 @@ async function dumpDrift(dump: Script[], old: Script[], built: Testbed, revision
   if (points.length === 0) return [];
   const known = compareDump((await buildAlone(old, plan.base ?? project, base)).catalog, base.catalog);
   if (known.filter((point) => !mayBeInGap(point, gaps)).length > MAX_OLD_POINTS) return [];
-  return driftOf(dump[0]?.file ?? '', newPoints(points, known).map((point) => atMention(point, dump)), revisions);
+  return driftOf(
+    dump[0]?.file ?? '',
+    newPoints(points, known).map((point) => atMention(point, dump)),
+    revisions,
+  );
 }
 
 /** Where the schema is built from its dump, the migrations say only what must have changed since the base. */
 async function snapshotDrift(revisions: Revisions): Promise<Drift[]> {
   const { plan, project, base, changed } = revisions;
-  const snapshotOf = (one: SchemaProject | null): Script[] => one?.scripts.filter(({ kind }) => kind === 'snapshot') ?? [];
+  const snapshotOf = (one: SchemaProject | null): Script[] =>
+    one?.scripts.filter(({ kind }) => kind === 'snapshot') ?? [];
   const [dump, old] = [snapshotOf(project), snapshotOf(plan.base)];
   const merged = plan.base?.scripts.filter(({ kind }) => kind === 'migration') ?? [];
   // A baseline that the migrations build on is not meant to follow them.
-  const follows = merged.every(({ inSnapshot }) => inSnapshot) && merged.length + (plan.base?.codeFiles?.length ?? 0) > 0;
+  const follows =
+    merged.every(({ inSnapshot }) => inSnapshot) && merged.length + (plan.base?.codeFiles?.length ?? 0) > 0;
   if (!dump[0] || !old[0] || !follows || project.tool === 'flyway') return [];
   const migrations = changedMigrations(revisions);
   const text = dump.map(({ sql }) => sql).join('\n');
   const stale = staleVersion(dump[0].file, (version) => text.includes(`${version}'`), revisions);
-  const isAllRead = migrations.every((file) => plan.pending.some((script) => script.file === file || script.down?.file === file));
+  const isAllRead = migrations.every((file) =>
+    plan.pending.some((script) => script.file === file || script.down?.file === file),
+  );
   if (stale.length > 0 || !isAllRead || project.codeFiles?.some((file) => changed.has(file))) return stale;
   const built = await base.migrate(plan.pending.map((script) => ({ ...script, inSnapshot: false })));
   return built.gaps.length > base.gaps.length ? [] : dumpDrift(dump, old, built, revisions);
@@ -141,7 +169,9 @@ export async function findDrift(revisions: Revisions): Promise<Drift[]> {
     if (old) drift.push(...(model.version ? railsSchemaDrift : modelDrift)(model, old, revisions));
   }
   for (const dump of project.dumps ?? []) {
-    const old = plan.base.dumps?.find((scripts) => scripts.some(({ file }) => dump.some((script) => script.file === file)));
+    const old = plan.base.dumps?.find((scripts) =>
+      scripts.some(({ file }) => dump.some((script) => script.file === file)),
+    );
     if (old && plan.unread.length === 0) drift.push(...(await dumpDrift(dump, old, head, revisions)));
   }
   return drift;

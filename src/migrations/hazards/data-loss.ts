@@ -22,7 +22,10 @@ function losses(step: ObservedStep, effect: Effect, context: HazardContext): str
     keys.filter((key) => {
       const table = tableByKey(catalog, key);
       return (
-        table && table.kind !== 'materialized' && !keys.includes(table.partitionOf?.parent ?? '') && !values.copied.has(key)
+        table &&
+        table.kind !== 'materialized' &&
+        !keys.includes(table.partitionOf?.parent ?? '') &&
+        !values.copied.has(key)
       );
     });
   const dropped = stored(effect.dropped);
@@ -48,7 +51,9 @@ function alterations({ columns }: Effect, { values }: HazardContext): string[] {
     const name = `${table}.${column}`;
     const value = after && values.altered.get(name);
     if (!value || values.copied.has(name)) return [];
-    const what = value.other ? `${shown(value.other)} and ${shown(value.before)} both become` : `${shown(value.before)} becomes`;
+    const what = value.other
+      ? `${shown(value.other)} and ${shown(value.before)} both become`
+      : `${shown(value.before)} becomes`;
     return `In \`${name}\`, ${what} ${shown(value.after)} as ${after.type}.`;
   });
 }

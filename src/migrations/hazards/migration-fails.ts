@@ -18,8 +18,10 @@ const ACTIONS: Partial<Record<ErrorKind, string>> = {
 
 /** Under a tool that runs all pending migrations in one transaction, another file is no cure. */
 const IN_ONE_DEPLOY: Partial<Record<ErrorKind, string>> = {
-  uncommitted_enum_value: 'Your tool runs all pending migrations in one transaction, so use the new enum value in a later deploy.',
-  in_use: 'Your tool runs all pending migrations in one transaction, so change the rows and the table in separate deploys.',
+  uncommitted_enum_value:
+    'Your tool runs all pending migrations in one transaction, so use the new enum value in a later deploy.',
+  in_use:
+    'Your tool runs all pending migrations in one transaction, so change the rows and the table in separate deploys.',
 };
 
 export function actionFor(error: SqlError): string {

@@ -25,7 +25,10 @@ const PROBES: [RegExp, string[]][] = [
   [/^interval$/, ['1 day', '1 day 00:00:01']],
   [/^bool$/, ['true', 'false']],
   [/^jsonb?$/, ['[]', '["a"]', '["a", "b"]', '{"a": 1}', '{"a": 1, "b": 2}']],
-  [/^(text|varchar|bpchar|citext)$/, ['1', '2', '1.25', '1.75', '125', 'abc', 'abd', 'ab,cd', 'ab,ce', 'ab cf', 'ab cg', 'ab@c.de', 'ab@f.de']],
+  [
+    /^(text|varchar|bpchar|citext)$/,
+    ['1', '2', '1.25', '1.75', '125', 'abc', 'abd', 'ab,cd', 'ab,ce', 'ab cf', 'ab cg', 'ab@c.de', 'ab@f.de'],
+  ],
 ];
 const TRUTH = /^(t|true|y|yes|on|1|f|false|n|no|off|0)$/i;
 
@@ -35,7 +38,17 @@ function literalsIn(tree: unknown): string[] {
 
 function probesFor({ column, checks }: Computation): string[] {
   const plain = column.enumValues ?? PROBES.find(([type]) => type.test(column.baseType))?.[1] ?? [];
-  if (column.isArray) return ['{}', ...[1, 2].map((count) => `{${plain.slice(0, count).map((one) => JSON.stringify(one)).join()}}`)];
+  if (column.isArray)
+    return [
+      '{}',
+      ...[1, 2].map(
+        (count) =>
+          `{${plain
+            .slice(0, count)
+            .map((one) => JSON.stringify(one))
+            .join()}}`,
+      ),
+    ];
   const allowed = literalsIn([...checks, ...column.domainChecks].map((check) => tryParse(`SELECT ${check}`)));
   const long = LONG.slice(0, (column.maxLength ?? LONG.length) - 1);
   return [...plain, ...(column.enumValues ? [] : allowed), ...(plain.includes('abc') ? [`${long}x`, `${long}y`] : [])];

@@ -26,6 +26,9 @@ export function asDeployed(plan: MigrationPlan, base: SchemaProject | null, { tr
     return isEach && script.transaction === 'deploy' ? { ...script, transaction: 'file' } : script;
   };
   const pending = plan.pending.map(asRun);
-  const outOfOrder = plan.outOfOrder.map((one) => ({ ...one, script: pending[plan.pending.indexOf(one.script)] ?? one.script }));
+  const outOfOrder = plan.outOfOrder.map((one) => ({
+    ...one,
+    script: pending[plan.pending.indexOf(one.script)] ?? one.script,
+  }));
   return { ...plan, pending, outOfOrder };
 }

@@ -1,5 +1,11 @@
 import { basename } from 'node:path/posix';
-import type { Objection, SchemaGap, SchemaProject, Script, ToolTraits } from '../../discovery/project/schema-project.js';
+import type {
+  Objection,
+  SchemaGap,
+  SchemaProject,
+  Script,
+  ToolTraits,
+} from '../../discovery/project/schema-project.js';
 import { contentHash, shortHash } from '../../sql/fingerprint.js';
 import { scanStatements } from '../../sql/split.js';
 
@@ -79,14 +85,17 @@ const timeOf = ({ recordedAs }: Script): number => Number(recordedAs);
 function isRenamed(before: Script, after: Script, base: Script[], { byTime, checksums }: ToolTraits): boolean {
   if (!before.recordedAs || !after.recordedAs || before.recordedAs === after.recordedAs) return false;
   if (byTime) return !base.some((script) => timeOf(script) >= timeOf(after));
-  const sharesName = (other: Script): boolean => other.recordedAs === before.recordedAs || (checksums === true && sameId(other, before));
+  const sharesName = (other: Script): boolean =>
+    other.recordedAs === before.recordedAs || (checksums === true && sameId(other, before));
   return !base.some((other) => !sameFile(other, before) && sharesName(other));
 }
 
 /** Whether they describe the same, wherever in their files. */
 function sameDescriptions(base: SchemaProject | null, head: SchemaProject): boolean {
   const described = (project: SchemaProject | null): string =>
-    JSON.stringify([project?.models ?? [], project?.dumps ?? []], (key, value: unknown) => (key === 'line' ? undefined : value));
+    JSON.stringify([project?.models ?? [], project?.dumps ?? []], (key, value: unknown) =>
+      key === 'line' ? undefined : value,
+    );
   return described(base) === described(head);
 }
 
@@ -131,7 +140,9 @@ export function planMigrations(
   });
   const renamed = merged.filter(({ before, after }) => isRenamed(before, after, baseScripts, traits));
   const asSummed = ({ sql }: Script): string => sql.replace(/[\r\n]/g, '');
-  const reformatted = merged.filter(({ before, after }) => traits.checksums && !isChanged(after) && asSummed(before) !== asSummed(after));
+  const reformatted = merged.filter(
+    ({ before, after }) => traits.checksums && !isChanged(after) && asSummed(before) !== asSummed(after),
+  );
   const places = merged.map(({ before }) => baseScripts.indexOf(before));
   const moved = merged.filter((_, at) => (places[at] ?? 0) > (places[at + 1] ?? Infinity));
   const objections = newObjections(base, head);
@@ -151,7 +162,9 @@ export function planMigrations(
     baseScripts.every((script, i) => head.scripts[i] && matches.get(head.scripts[i]) === script);
 
   return {
-    isEmpty: [added, changed, gone, unread, renamed, reformatted, moved, objections].every(({ length }) => length === 0) && sameDescriptions(base, head),
+    isEmpty:
+      [added, changed, gone, unread, renamed, reformatted, moved, objections].every(({ length }) => length === 0) &&
+      sameDescriptions(base, head),
     appended: extendsBase ? added : null,
     pending: head.scripts.filter(
       (script) =>

@@ -36,7 +36,9 @@ function proposalsFor({ context, wanted, head, tool }: SafeWayOptions): Proposal
     const locks = blockingOf(step, context)?.locks;
     if (!locks) continue;
     // When the locks are all another statement's, it may be enough to let that one commit first.
-    const moved = locks.every(({ takenBy }) => takenBy !== step) ? [{ ...together(step.statement.sql), scans: true }] : null;
+    const moved = locks.every(({ takenBy }) => takenBy !== step)
+      ? [{ ...together(step.statement.sql), scans: true }]
+      : null;
     const parts = propose(step, { base: context.catalog, head }) ?? moved;
     if (parts && toolAccepts(tool, parts)) proposals.set(step, joinBrief(parts));
   }
@@ -85,13 +87,16 @@ function tryTogether(
 
 function adviceFor({ transaction, statement }: ObservedStep, parts: Part[], tool: string): SafeWay {
   const commitsEach = statement.script.transaction === 'statement' && !transaction.isBlock && tool === 'plain';
-  const hasNeighbours = !commitsEach && transaction.statements.filter((one) => one.script === statement.script).length > 1;
+  const hasNeighbours =
+    !commitsEach && transaction.statements.filter((one) => one.script === statement.script).length > 1;
   const isMoved = parts.length === 1 && parts[0]?.statements[0] === statement.sql;
   const what = isMoved ? 'Let the statements before it commit first' : 'Do it this way instead';
   const rest = hasNeighbours ? ", with the file's other statements in migrations before and after" : '';
   return {
     action: `${what}${rest}. On the clone, that reached the same schema with no work under such a lock.`,
-    advice_sql: commitsEach ? asStatements(parts) : asMigrations(parts, tool, statement.script.transaction === 'deploy'),
+    advice_sql: commitsEach
+      ? asStatements(parts)
+      : asMigrations(parts, tool, statement.script.transaction === 'deploy'),
   };
 }
 

@@ -29,8 +29,14 @@ const FORMS: Record<string, ToolForm> = {
   sqitch: { needsBlock: true, outside: { how: 'with no BEGIN in its script' } },
   rails: { outside: { how: 'with disable_ddl_transaction!' } },
   django: { outside: { how: 'with atomic = False' } },
-  alembic: { outside: { how: 'inside op.get_context().autocommit_block()' }, apart: 'set transaction_per_migration=True in env.py' },
-  typeorm: { outside: { how: 'with transaction = false in its class' }, apart: "set migrationsTransactionMode: 'each'" },
+  alembic: {
+    outside: { how: 'inside op.get_context().autocommit_block()' },
+    apart: 'set transaction_per_migration=True in env.py',
+  },
+  typeorm: {
+    outside: { how: 'with transaction = false in its class' },
+    apart: "set migrationsTransactionMode: 'each'",
+  },
   knex: { outside: { how: 'with config = { transaction: false }' }, apartWhenOutside: true },
   goose: {
     header: '-- +goose Up',
@@ -42,14 +48,26 @@ const FORMS: Record<string, ToolForm> = {
     outside: { header: '-- +migrate Up notransaction' },
     wrap: ['-- +migrate StatementBegin', '-- +migrate StatementEnd'],
   },
-  dbmate: { header: '-- migrate:up', footer: '-- migrate:down', outside: { ...ONLY_STATEMENT, header: '-- migrate:up transaction:false' } },
-  flyway: { outside: { how: 'with executeInTransaction=false in its .conf file', concurrently: 'flyway.postgresql.transactional.lock=false' } },
+  dbmate: {
+    header: '-- migrate:up',
+    footer: '-- migrate:down',
+    outside: { ...ONLY_STATEMENT, header: '-- migrate:up transaction:false' },
+  },
+  flyway: {
+    outside: {
+      how: 'with executeInTransaction=false in its .conf file',
+      concurrently: 'flyway.postgresql.transactional.lock=false',
+    },
+  },
   diesel: { outside: { how: 'alone, with run_in_transaction = false in its metadata.toml' } },
   sqlx: { outside: { ...ONLY_STATEMENT, header: '-- no-transaction' } },
   atlas: { outside: { header: '-- atlas:txmode none\n' } },
   tern: { outside: { header: '---- tern: disable-tx ----' } },
   'graphile-migrate': { outside: { ...ONLY_STATEMENT, header: '--! no-transaction' } },
-  liquibase: { outside: { how: 'with runInTransaction:false splitStatements:false on its changeset' }, whole: 'with splitStatements:false on its changeset' },
+  liquibase: {
+    outside: { how: 'with runInTransaction:false splitStatements:false on its changeset' },
+    whole: 'with splitStatements:false on its changeset',
+  },
   prisma: { needsBlock: true, outside: ONLY_STATEMENT },
   'golang-migrate': { outside: ONLY_STATEMENT },
 };
@@ -77,7 +95,16 @@ export function asStatements(parts: Part[]): string {
 
 /** A migration for each part, as the tool wants it written. With `sharesCommit`, it would run them all in one transaction. */
 export function asMigrations(parts: Part[], tool: string, sharesCommit: boolean): string {
-  const { header, footer, outside = {}, wrap, whole, needsBlock, apart = OWN_DEPLOYS, apartWhenOutside } = FORMS[tool] ?? {};
+  const {
+    header,
+    footer,
+    outside = {},
+    wrap,
+    whole,
+    needsBlock,
+    apart = OWN_DEPLOYS,
+    apartWhenOutside,
+  } = FORMS[tool] ?? {};
   const ended = (sql: string): string => (wrap && sql.includes(';') ? `${wrap[0]}\n${sql};\n${wrap[1]}` : `${sql};`);
   const migration = ({ statements, inTransaction, scans }: Part, i: number): string => {
     const isOutside = !inTransaction || (sharesCommit && apartWhenOutside && scans);
@@ -91,7 +118,9 @@ export function asMigrations(parts: Part[], tool: string, sharesCommit: boolean)
     const opening = isOutside ? (outside.header ?? header) : header;
     const body = needsBlock && statements.length > 1 ? ['BEGIN', ...statements, 'COMMIT'] : statements;
     // Some tools read their marker only on a file's first line.
-    return [opening ?? [], `-- ${title.filter(Boolean).join(', ')}.`, ...body.map(ended), footer ?? []].flat().join('\n');
+    return [opening ?? [], `-- ${title.filter(Boolean).join(', ')}.`, ...body.map(ended), footer ?? []]
+      .flat()
+      .join('\n');
   };
   const first = sharesCommit && !apartWhenOutside ? [`-- Pending migrations share one transaction, so ${apart}.`] : [];
   return [...first, ...parts.map(migration)].join('\n\n');

@@ -27,7 +27,11 @@ export interface LossSearch {
 const MAX_NAMED = 4;
 
 /** Rows on which one of `checks` finds a loss, after the statements have passed. */
-async function search({ base, deadline }: LossSearch, statements: string[], checks: string[]): Promise<{ at: number; witness: Witness } | null> {
+async function search(
+  { base, deadline }: LossSearch,
+  statements: string[],
+  checks: string[],
+): Promise<{ at: number; witness: Witness } | null> {
   if (Date.now() >= deadline) return null;
   const { findFailingData } = await import('../../verify/search/find-failure.js');
   const found = await findFailingData(base, [...statements, ...checks], {
@@ -38,12 +42,19 @@ async function search({ base, deadline }: LossSearch, statements: string[], chec
 }
 
 /** The measures that the statement lowers on some rows that the base schema allows, and the largest such rows. */
-async function lowered(options: LossSearch, before: string[], sql: string, all: Measure[]): Promise<{ lost: Measure[]; witness?: Witness }> {
+async function lowered(
+  options: LossSearch,
+  before: string[],
+  sql: string,
+  all: Measure[],
+): Promise<{ lost: Measure[]; witness?: Witness }> {
   const [lost, left]: [Measure[], Measure[]] = [[], [...all]];
   let witness: Witness | undefined;
   while (left.length > 0 && lost.length < MAX_NAMED) {
     const notes = left.map((one, at) => `SELECT set_config('querydoc.count_${at}', (${one.sql})::text, true)`);
-    const checks = left.map((one, at) => `SELECT ${failWhen(`(${one.sql}) < current_setting('querydoc.count_${at}')::int8`)}`);
+    const checks = left.map(
+      (one, at) => `SELECT ${failWhen(`(${one.sql}) < current_setting('querydoc.count_${at}')::int8`)}`,
+    );
     const found = await search(options, [...before, ...notes, sql], checks);
     if (!found) break;
     lost.push(...left.splice(found.at, 1));
@@ -53,15 +64,20 @@ async function lowered(options: LossSearch, before: string[], sql: string, all: 
 }
 
 function lossProblem(lost: Measure[], witness: Witness): Problem {
-  const named = (kind: Measure['kind']): string => nameList(lost.flatMap((one) => (one.kind === kind ? one.name : [])).sort());
+  const named = (kind: Measure['kind']): string =>
+    nameList(lost.flatMap((one) => (one.kind === kind ? one.name : [])).sort());
   const has = (kind: Measure['kind']): boolean => lost.some((one) => one.kind === kind);
   const reached = [
     has('reached rows') ? `deletes rows of ${named('reached rows')}` : [],
     has('reached values') ? `sets values of ${named('reached values')} to NULL` : [],
   ].flat();
   const sentences = [
-    has('values') ? `This turns stored values of ${named('values')} into NULL, on data that the base schema allows.` : [],
-    reached.length > 0 ? `Through triggers or foreign keys, this also ${reached.join(' and ')}, which it does not name.` : [],
+    has('values')
+      ? `This turns stored values of ${named('values')} into NULL, on data that the base schema allows.`
+      : [],
+    reached.length > 0
+      ? `Through triggers or foreign keys, this also ${reached.join(' and ')}, which it does not name.`
+      : [],
   ];
   const action = has('values')
     ? 'Unless that is meant, keep the old value with `coalesce`, or leave such rows out.'
@@ -77,17 +93,33 @@ async function lossOf(options: LossSearch, at: number): Promise<Problem | null> 
     platformSchemas.includes(schema) ||
     step.effect?.truncated.includes(key) === true ||
     // The author knows of a table that the script has read or written by now.
-    carried.slice(0, at + 1).some(({ step: { statement } }) => statement.script === step.statement.script && classify(statement.tree) !== 'DDL' && [...deepWords(statement.sql)].includes(name.toLowerCase()));
+    carried
+      .slice(0, at + 1)
+      .some(
+        ({ step: { statement } }) =>
+          statement.script === step.statement.script &&
+          classify(statement.tree) !== 'DDL' &&
+          [...deepWords(statement.sql)].includes(name.toLowerCase()),
+      );
   const { measures, fromEmpty } = nulledColumns(step.statement, base.catalog);
-  const own = measures.filter(({ name }) => !copied.has(name) && !platformSchemas.some((schema) => name.startsWith(`${schema}.`)));
-  const { lost, witness } = await lowered(options, before, sql, [...own, ...reachedMeasures(step.statement, [base.catalog, head], isNamed)]);
+  const own = measures.filter(
+    ({ name }) => !copied.has(name) && !platformSchemas.some((schema) => name.startsWith(`${schema}.`)),
+  );
+  const { lost, witness } = await lowered(options, before, sql, [
+    ...own,
+    ...reachedMeasures(step.statement, [base.catalog, head], isNamed),
+  ]);
   if (witness) return lossProblem(lost, witness);
   const found = fromEmpty && (await search(options, before, [fromEmpty.sql]));
   if (!found) return null;
-  return problem('data_loss', `This fills \`${fromEmpty.name}\` with NULL where \`${fromEmpty.source}\` is empty but not NULL.`, {
-    action: 'An aggregate of no rows is NULL. Unless that is meant, put `coalesce` around it.',
-    rows: searchedRows(found.witness, 'rows'),
-  });
+  return problem(
+    'data_loss',
+    `This fills \`${fromEmpty.name}\` with NULL where \`${fromEmpty.source}\` is empty but not NULL.`,
+    {
+      action: 'An aggregate of no rows is NULL. Unless that is meant, put `coalesce` around it.',
+      rows: searchedRows(found.witness, 'rows'),
+    },
+  );
 }
 
 /** Looks for small databases on which a write loses rows or values that it does not say it removes. */

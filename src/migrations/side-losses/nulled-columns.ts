@@ -10,8 +10,13 @@ import { failWhen, type Measure } from './measure.js';
 function spellsNull(node: Node | undefined): boolean {
   const value = withoutCasts(node);
   const choice = as(value, 'CaseExpr');
-  if (choice) return [choice.defresult, ...(choice.args ?? []).map((arm) => as(arm, 'CaseWhen')?.result)].some(spellsNull);
-  return literalText(value) === null || as(value, 'A_Expr')?.kind === 'AEXPR_NULLIF' || as(value, 'SetToDefault') !== undefined;
+  if (choice)
+    return [choice.defresult, ...(choice.args ?? []).map((arm) => as(arm, 'CaseWhen')?.result)].some(spellsNull);
+  return (
+    literalText(value) === null ||
+    as(value, 'A_Expr')?.kind === 'AEXPR_NULLIF' ||
+    as(value, 'SetToDefault') !== undefined
+  );
 }
 
 /** Clearing a whole column is a loss like deleting every row. Clearing it for some rows is the statement's purpose. */
@@ -23,7 +28,9 @@ function mayLose(value: Node | undefined, { whereClause }: UpdateStmt): boolean 
 /** The lists and documents of the row that a subquery in the value reads. */
 function collectionsIn(value: Node | undefined, table: Table): string[] {
   const read = findAll(findAll(value, 'SubLink'), 'ColumnRef').map(({ fields }) => lastName(fields));
-  return table.columns.filter(({ name, isArray, baseType }) => read.includes(name) && (isArray || baseType.startsWith('json'))).map(({ name }) => name);
+  return table.columns
+    .filter(({ name, isArray, baseType }) => read.includes(name) && (isArray || baseType.startsWith('json')))
+    .map(({ name }) => name);
 }
 
 export interface NulledColumns {
@@ -38,11 +45,14 @@ export function nulledColumns({ sql, tree }: ScriptStatement, catalog: Catalog):
   const table = update?.relation && findTable(catalog, update.relation.relname ?? '', update.relation.schemaname);
   if (!update || !table) return { measures: [] };
   const found: NulledColumns = { measures: [] };
-  for (const { name: column = '', val } of (update.targetList ?? []).flatMap((target) => as(target, 'ResTarget') ?? [])) {
+  for (const { name: column = '', val } of (update.targetList ?? []).flatMap(
+    (target) => as(target, 'ResTarget') ?? [],
+  )) {
     const [old, name] = [table.columns.find((one) => one.name === column), `${table.key}.${column}`];
     if (old?.notNull || !mayLose(val, update)) continue;
     const [source] = collectionsIn(val, table);
-    if (old) found.measures.push({ kind: 'values', name, sql: `SELECT count(${quoteName(column)}) FROM ${table.sqlName}` });
+    if (old)
+      found.measures.push({ kind: 'values', name, sql: `SELECT count(${quoteName(column)}) FROM ${table.sqlName}` });
     else if (source && !update.returningClause) {
       const row = quoteName(update.relation?.alias?.aliasname ?? table.name);
       const isLost = `${row}.${quoteName(column)} IS NULL AND ${row}.${quoteName(source)}::text IN ('[]', '{}')`;

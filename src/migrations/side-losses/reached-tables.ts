@@ -22,14 +22,23 @@ function writesInCode(texts: string[], catalog: Catalog): Writes {
 function writesOf({ sql, tree }: ScriptStatement, catalog: Catalog): Writes {
   if (tree && 'DoStmt' in tree) return writesInCode([sql], catalog);
   const targets = (type: 'DeleteStmt' | 'MergeStmt' | 'UpdateStmt'): Writes =>
-    findAll(tree, type).flatMap(({ relation }): Writes => (relation ? [[relationKey(relation, catalog), type !== 'UpdateStmt']] : []));
+    findAll(tree, type).flatMap(({ relation }): Writes =>
+      relation ? [[relationKey(relation, catalog), type !== 'UpdateStmt']] : [],
+    );
   // What TRUNCATE cascades to is seen without any rows, so only its triggers are left.
-  const truncated = findAll(findAll(tree, 'TruncateStmt'), 'RangeVar').map((one): Writes[number] => [relationKey(one, catalog), false]);
+  const truncated = findAll(findAll(tree, 'TruncateStmt'), 'RangeVar').map((one): Writes[number] => [
+    relationKey(one, catalog),
+    false,
+  ]);
   return [...targets('DeleteStmt'), ...targets('MergeStmt'), ...targets('UpdateStmt'), ...truncated];
 }
 
 /** Counts in the existing tables that triggers and foreign keys may lead a statement to, and that are not `named`. */
-export function reachedMeasures(statement: ScriptStatement, catalogs: [base: Catalog, head: Catalog], isNamed: (table: Table) => boolean): Measure[] {
+export function reachedMeasures(
+  statement: ScriptStatement,
+  catalogs: [base: Catalog, head: Catalog],
+  isNamed: (table: Table) => boolean,
+): Measure[] {
   const [base] = catalogs;
   const measures = new Map<string, Measure>();
   const measure = (kind: Measure['kind'], key: string, column?: string): void => {

@@ -74,7 +74,9 @@ export const scriptStatements: StatementSource = async ({ schemaChange, base }) 
   const steps = schemaChange.observed?.observation.steps;
   const unobserved = [
     ...(steps ? [] : pending.map((after) => ({ before: null, after }))),
-    ...new Map([...edited, ...renamed.slice(0, 1), ...reformatted, ...moved].map((pair) => [pair.after, pair])).values(),
+    ...new Map(
+      [...edited, ...renamed.slice(0, 1), ...reformatted, ...moved].map((pair) => [pair.after, pair]),
+    ).values(),
     ...removed.slice(0, 1).map((before) => ({ before, after: null })),
     ...snapshots,
   ];

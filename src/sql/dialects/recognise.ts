@@ -58,7 +58,8 @@ export const SIGNS: Record<AnyDialect, Signs> = {
     takesDefaultSyntax: true,
     isMainDatabase: true,
     grammar: 'sqlite',
-    habits: /\b(strftime|datetime|unixepoch|julianday)\s*\(\s*('|\))|\brandomblob\s*\(|[(,]\s*(\w+|"")\s+(blob|datetime)\s*(,|\)|not|null|default|primary)|\)\s*strict\s*(;|$)|\bcreate\s+virtual\s+table\b|\bcreate\s+trigger\s+if\s+not\b/i,
+    habits:
+      /\b(strftime|datetime|unixepoch|julianday)\s*\(\s*('|\))|\brandomblob\s*\(|[(,]\s*(\w+|"")\s+(blob|datetime)\s*(,|\)|not|null|default|primary)|\)\s*strict\s*(;|$)|\bcreate\s+virtual\s+table\b|\bcreate\s+trigger\s+if\s+not\b/i,
     name: /sq ?lite|\b(libsql|turso)\b/,
     driver: /sqlite|libsql|androidx\.room|\bD1Database\b/i,
     syntax:
@@ -68,7 +69,8 @@ export const SIGNS: Record<AnyDialect, Signs> = {
     hasWeakSyntax: true,
     isMainDatabase: true,
     grammar: 'mysql',
-    habits: /\b(tinyint|mediumint|(tiny|medium|long)(text|blob))\b|\b(big|small)?int(eger)?(\s*\(\d+\)|\s+unsigned\b)|\bon\s+update\s+current_timestamp\b|\bmodify\s+column\b|\bcharset\s*=/i,
+    habits:
+      /\b(tinyint|mediumint|(tiny|medium|long)(text|blob))\b|\b(big|small)?int(eger)?(\s*\(\d+\)|\s+unsigned\b)|\bon\s+update\s+current_timestamp\b|\bmodify\s+column\b|\bcharset\s*=/i,
     name: /mysql|\b(maria ?db|tidb|vitess)\b/,
     driver: /mysql|mariadb|planetscale/i,
     syntax:

@@ -37,7 +37,9 @@ function childrenOfDeleted(statements: string[], catalog: Catalog): Table[] {
 export function findFailingData(
   testbed: Testbed,
   statements: string[],
-  options: CompareOptions & { /** Which failures are looked for. By default, all. */ wanted?: (failure: Failure) => boolean } = {},
+  options: CompareOptions & {
+    /** Which failures are looked for. By default, all. */ wanted?: (failure: Failure) => boolean;
+  } = {},
 ): Promise<({ witness: Witness } & Failure) | null> {
   const runnable = statements.flatMap((sql, index) => insideTransaction(sql).map((text) => ({ sql: text, index })));
   const script: Script<Failure | 'passed'> = {

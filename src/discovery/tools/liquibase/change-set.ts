@@ -12,11 +12,23 @@ export interface Context {
 }
 
 const SQL_CHANGES = ['sql', 'sqlFile', 'createProcedure'];
-const NO_CHANGES = ['comment', 'rollback', 'preConditions', 'validCheckSum', 'tagDatabase', 'empty', 'output', 'modifySql'];
+const NO_CHANGES = [
+  'comment',
+  'rollback',
+  'preConditions',
+  'validCheckSum',
+  'tagDatabase',
+  'empty',
+  'output',
+  'modifySql',
+];
 
 /** Whether PostgreSQL is among the databases that it is for, with no context or label asked for. */
 export function isForUs({ attributes: { dbms = 'all', ignore, context = '', contextfilter = '' } }: Entry): boolean {
-  const names = dbms.toLowerCase().split(',').map((name) => name.trim());
+  const names = dbms
+    .toLowerCase()
+    .split(',')
+    .map((name) => name.trim());
   const wanted = names.filter((name) => !name.startsWith('!'));
   if (ignore === 'true' || names.includes('!postgresql') || (context + contextfilter).startsWith('@')) return false;
   return wanted.length === 0 || wanted.includes('all') || wanted.includes('postgresql');
@@ -24,9 +36,13 @@ export function isForUs({ attributes: { dbms = 'all', ignore, context = '', cont
 
 /** The SQL with a semicolon for each of its own delimiters. */
 function withSemicolons(sql: string, delimiter = ';'): string {
-  const mark = delimiter.replace(/\\n|\\r|[\\^]|(?<=.)\$$/g, (part) => (delimiter.startsWith('$') ? part : '')).toLowerCase();
+  const mark = delimiter
+    .replace(/\\n|\\r|[\\^]|(?<=.)\$$/g, (part) => (delimiter.startsWith('$') ? part : ''))
+    .toLowerCase();
   const ended = (line: string): string =>
-    line.trimEnd().toLowerCase().endsWith(mark) && !line.includes('--') && (line.trim().length === mark.length || !/^[\w$]/.test(mark))
+    line.trimEnd().toLowerCase().endsWith(mark) &&
+    !line.includes('--') &&
+    (line.trim().length === mark.length || !/^[\w$]/.test(mark))
       ? `${line.trimEnd().slice(0, -mark.length)};`
       : line;
   return mark === ';' || mark === '' ? sql : sql.split('\n').map(ended).join('\n');
@@ -41,7 +57,9 @@ async function sqlOf(change: Entry, context: Context): Promise<Pick<Script, 'fil
 }
 
 async function downOf({ children }: Entry, context: Context): Promise<Script['down']> {
-  const changes = children.filter(({ name }) => name === 'rollback').flatMap((undo) => (undo.children.length > 0 ? undo.children : { ...undo, name: 'sql' }));
+  const changes = children
+    .filter(({ name }) => name === 'rollback')
+    .flatMap((undo) => (undo.children.length > 0 ? undo.children : { ...undo, name: 'sql' }));
   if (!changes.every(({ name }) => SQL_CHANGES.includes(name))) return null;
   const parts = await Promise.all(changes.map((change) => sqlOf(change, context)));
   return parts[0]?.sql.trim() ? { file: parts[0].file, sql: parts.map((part) => part?.sql ?? '').join('\n;') } : null;
@@ -61,7 +79,10 @@ export async function readChangeSet(entry: Entry, context: Context): Promise<{ s
   const { attributes, children } = entry;
   const is = (name: string, value: string): boolean => attributes[name]?.toLowerCase() === value;
   const changes = children.filter(
-    (child) => !NO_CHANGES.includes(child.name) && !(child.name.toLowerCase() in attributes && child.name !== 'sql') && isForUs(child),
+    (child) =>
+      !NO_CHANGES.includes(child.name) &&
+      !(child.name.toLowerCase() in attributes && child.name !== 'sql') &&
+      isForUs(child),
   );
   const onFail = children.find(({ name }) => name === 'preConditions');
   const goesOn = /mark_ran|continue/i.test(onFail ? valuesIn(onFail).join(' ') : '');

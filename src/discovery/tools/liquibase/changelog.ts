@@ -61,7 +61,9 @@ async function fromYaml(text: string): Promise<Entry | null> {
     };
   };
   const { contents, errors } = parseDocument(text, { uniqueKeys: false });
-  return errors.length > 0 ? null : (entryOf('', contents).children.find(({ name }) => name === 'databaseChangeLog') ?? null);
+  return errors.length > 0
+    ? null
+    : (entryOf('', contents).children.find(({ name }) => name === 'databaseChangeLog') ?? null);
 }
 
 function attributesIn(line: string): Entry['attributes'] {
@@ -70,7 +72,14 @@ function attributesIn(line: string): Entry['attributes'] {
 }
 
 function fromSql(text: string): Entry {
-  const entry = (name: string, more: Partial<Entry>): Entry => ({ name, attributes: {}, children: [], text: '', line: 1, ...more });
+  const entry = (name: string, more: Partial<Entry>): Entry => ({
+    name,
+    attributes: {},
+    children: [],
+    text: '',
+    line: 1,
+    ...more,
+  });
   const lineAt = lineFinder(text);
   const headings = [...text.matchAll(/^[ \t]*--\s*(changeset|include|includeAll|property)\s+(.*)/gim)];
   const children = headings.map(({ 1: name = '', 2: rest = '', index }, at) => {
@@ -79,7 +88,9 @@ function fromSql(text: string): Entry {
     const [whole = '', author = '', id = ''] = /^("[^"]+"|[^:]+):\s*("[^"]+"|\S+)/.exec(rest) ?? [];
     const attributes = { ...attributesIn(rest.slice(whole.length)), author, id };
     const sql = text.slice(index, headings[at + 1]?.index);
-    const undo = [...sql.matchAll(/^[ \t]*--\s*rollback\s+(?!not required|empty|changeSetId)(.*)/gim)].map((match) => match[1]);
+    const undo = [...sql.matchAll(/^[ \t]*--\s*rollback\s+(?!not required|empty|changeSetId)(.*)/gim)].map(
+      (match) => match[1],
+    );
     const conditions = /^[ \t]*--\s*preconditions\b(.*)/im.exec(sql)?.[1];
     const parts = [
       entry('sql', { text: sql, line, attributes }),

@@ -15,14 +15,21 @@ export interface Changelog {
 const INCLUDED = /\.(sql|xml|ya?ml|json)$/i;
 
 /** A path is looked for along a search path that we don't see, so the nearest file or folder that ends with it is taken. */
-function locate({ paths }: Repository, from: string, { file, path, relativetochangelogfile }: Entry['attributes']): string[] {
+function locate(
+  { paths }: Repository,
+  from: string,
+  { file, path, relativetochangelogfile }: Entry['attributes'],
+): string[] {
   const written = posix.normalize((file ?? path ?? '').replace(/^classpath\*?:/, '')).replace(/^\/|\/$/g, '');
   const beside = posix.join(folderOf(from), written);
   const endsOf = (one: string): string[] => {
     const at = `/${one}/`.lastIndexOf(`/${written}/`);
     return at < 0 ? [] : [one.slice(0, at + written.length)];
   };
-  const [place] = relativetochangelogfile === 'true' ? [beside] : paths.flatMap(endsOf).sort((a, b) => sharedDepth(b, from) - sharedDepth(a, from));
+  const [place] =
+    relativetochangelogfile === 'true'
+      ? [beside]
+      : paths.flatMap(endsOf).sort((a, b) => sharedDepth(b, from) - sharedDepth(a, from));
   return place === undefined ? [] : paths.filter((one) => isWithin(one, place)).sort();
 }
 
@@ -37,7 +44,9 @@ export async function followChangelog(repository: Repository, masters: string[])
     const text = await repository.read(file);
     const asChangeSet = (): Entry[] => {
       const sql = { name: 'sql', attributes: {}, children: [], text, line: 1 };
-      return /sql$/i.test(file) ? [{ ...sql, name: 'changeSet', attributes: { id: 'raw', author: 'includeAll' }, children: [sql] }] : [];
+      return /sql$/i.test(file)
+        ? [{ ...sql, name: 'changeSet', attributes: { id: 'raw', author: 'includeAll' }, children: [sql] }]
+        : [];
     };
     const root = await readChangelog(file, text);
     // Moving a whole project leaves its paths as they were.
@@ -53,7 +62,9 @@ export async function followChangelog(repository: Repository, masters: string[])
       const isRun = runs && isForUs(entry);
       for (const path of named(entry)) log.files.add(path);
       if (/^include(All)?$/i.test(name)) {
-        const included = locate(repository, file, attributes).filter((path) => INCLUDED.test(path) && path.endsWith(attributes.endswithfilter ?? ''));
+        const included = locate(repository, file, attributes).filter(
+          (path) => INCLUDED.test(path) && path.endsWith(attributes.endswithfilter ?? ''),
+        );
         await repository.readAll(included);
         for (const path of included) await follow(path, isRun);
       } else if (name === 'property' && isRun && attributes.name && !log.properties.has(attributes.name)) {
@@ -66,6 +77,7 @@ export async function followChangelog(repository: Repository, masters: string[])
     }
   }
   for (const master of masters) await follow(master, true);
-  const filled = (sql: string): string => sql.replace(/\$\{([^}]+)\}/g, (marker, name: string) => log.properties.get(name) ?? marker);
+  const filled = (sql: string): string =>
+    sql.replace(/\$\{([^}]+)\}/g, (marker, name: string) => log.properties.get(name) ?? marker);
   return { ...log, scripts: log.scripts.map((script) => ({ ...script, sql: filled(script.sql) })) };
 }

@@ -43,7 +43,8 @@ export const buildFails: JointCheck = {
       const statement = statementAt(gap, project?.scripts ?? []);
       const known = comparisons.findLast(({ place }) => place.file === gap.file && place.line === statement?.line);
       const error = errorOfGap(gap);
-      const isOurs = !statement || statement.script.isConditional || gapBehind(error, statement.sql, earlier) || error.isCloneLimit;
+      const isOurs =
+        !statement || statement.script.isConditional || gapBehind(error, statement.sql, earlier) || error.isCloneLimit;
       earlier.push(gap);
       // A script that hit a limit is left out whole, so its gap does not say which statement did.
       if (unrun.some((one) => (error.hitLimit ? one.place.file === gap.file : one === known))) return [];

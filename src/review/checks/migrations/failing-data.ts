@@ -11,7 +11,11 @@ export const failingData: JointCheck = {
   async runAll(comparisons, context) {
     const { observation, carried } = deployOf(context);
     const { steps, passed } = observation;
-    const { problems, cutShort } = await searchFailingData(steps, carried, { base: context.base, platformSchemas: context.project?.platformSchemas ?? [], deadline: context.deadline ?? 0 });
+    const { problems, cutShort } = await searchFailingData(steps, carried, {
+      base: context.base,
+      platformSchemas: context.project?.platformSchemas ?? [],
+      deadline: context.deadline ?? 0,
+    });
     const first = passed ? steps.find(meetsRows) : undefined;
     const unsearched = "No failing data was searched for: the migration can't run in one transaction.";
     return atSteps(comparisons, [

@@ -36,6 +36,10 @@ export const migrationEdited: JointCheck = {
       inScript(script ?? null, comparisons)
         .slice(0, 1)
         .map((comparison) => ({ comparison, result: { problems: [found] } }));
-    return [...edited.flatMap(({ after }) => atStart(after, EDITED)), ...reformatted.flatMap(({ after }) => atStart(after, REFORMATTED)), ...atStart(removed[0], removal(removed))];
+    return [
+      ...edited.flatMap(({ after }) => atStart(after, EDITED)),
+      ...reformatted.flatMap(({ after }) => atStart(after, REFORMATTED)),
+      ...atStart(removed[0], removal(removed)),
+    ];
   },
 };

@@ -27,7 +27,8 @@ async function secondRun(script: Script, { base }: Database): Promise<Problem[]>
 /** A merged migration whose tool now knows it by another name. A renumbering of many is reported once. */
 export const migrationRenamed: JointCheck = {
   doing: 'Running again',
-  appliesTo: ({ script }, { schemaChange }) => script !== undefined && script.statement.script === schemaChange?.plan.renamed[0]?.after,
+  appliesTo: ({ script }, { schemaChange }) =>
+    script !== undefined && script.statement.script === schemaChange?.plan.renamed[0]?.after,
   async runAll(comparisons, database) {
     const [first, ...others] = database.schemaChange?.plan.renamed ?? [];
     const [comparison] = inScript(first?.after ?? null, comparisons);
@@ -37,7 +38,10 @@ export const migrationRenamed: JointCheck = {
     const more = others.length > 0 ? ` So it is with ${counted(others.length, 'more migration')}.` : '';
     const message = `This renames the merged migration \`${old}\`. On a database that has run it, the tool runs it again or refuses to go on.${more}`;
     const related = others.slice(0, 10).map(({ after: { file, line } }) => ({ file, line, note: 'renamed too' }));
-    const problems = [problem('migration_edited', message, { action: ACTION, related }), ...(await secondRun(after, database))];
+    const problems = [
+      problem('migration_edited', message, { action: ACTION, related }),
+      ...(await secondRun(after, database)),
+    ];
     return [{ comparison, result: { problems } }];
   },
 };

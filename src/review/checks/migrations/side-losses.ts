@@ -7,7 +7,9 @@ export const sideLosses: JointCheck = {
   doing: 'Looking for data that is lost in',
   stage: 'correctness',
   appliesTo: (comparison, { base, head }) =>
-    isObserved(comparison) && stepOf(comparison).outcome === 'ran' && mayLoseAside(stepOf(comparison), base.catalog, head.catalog),
+    isObserved(comparison) &&
+    stepOf(comparison).outcome === 'ran' &&
+    mayLoseAside(stepOf(comparison), base.catalog, head.catalog),
   async runAll(comparisons, context) {
     const { carried, observation } = deployOf(context);
     const deadline = context.deadline ?? 0;
@@ -18,7 +20,8 @@ export const sideLosses: JointCheck = {
     });
     const unsearched = carried
       ? Date.now() >= deadline && skip('budget', 'The search for data that it loses did not finish.')
-      : observation.passed && skip('not_searched', "No lost data was searched for: the migration can't run in one transaction.");
+      : observation.passed &&
+        skip('not_searched', "No lost data was searched for: the migration can't run in one transaction.");
     return comparisons.map((comparison) => {
       const found = problems.get(stepOf(comparison));
       return { comparison, result: found ? { evidence: { rows: found.rows }, problems: [found] } : unsearched || {} };

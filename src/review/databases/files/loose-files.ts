@@ -1,7 +1,12 @@
 import { isExecutable } from '../../../clone-provisioning/engines/open-engine.js';
 import { discoverProjects } from '../../../discovery/discover.js';
 import { projectFor } from '../../../discovery/project-for.js';
-import { emptyProject, type Objection, type SchemaProject, type Script } from '../../../discovery/project/schema-project.js';
+import {
+  emptyProject,
+  type Objection,
+  type SchemaProject,
+  type Script,
+} from '../../../discovery/project/schema-project.js';
 import { withTransaction } from '../../../discovery/scripts/transaction-rules.js';
 import { extractFile } from '../../../extract/files/extract-file.js';
 import { memoryTree } from '../../../extract/memory-source.js';
@@ -44,7 +49,13 @@ async function asMigration(file: string, text: string, { config }: ReviewContext
     kind: 'migration',
     down: script.down && { ...script.down, file },
   });
-  return project && { ...project, scripts: project.scripts.map(placed), objections: project.objections?.map((one) => ({ ...one, file })) };
+  return (
+    project && {
+      ...project,
+      scripts: project.scripts.map(placed),
+      objections: project.objections?.map((one) => ({ ...one, file })),
+    }
+  );
 }
 
 /** The work for files that are reviewed as new, with no history: queries, or migrations on top of the schema. */
@@ -76,7 +87,9 @@ export async function looseFiles(context: ReviewContext): Promise<Work> {
     }
     const read = await asMigration(path, text, { ...context, config: { ...config, variables } });
     const known = found?.scripts.filter(({ file }) => file === path) ?? [];
-    migrations.push(...(known.length > 0 ? known.map((one) => withTransaction(one, config.transaction)) : (read?.scripts ?? [])));
+    migrations.push(
+      ...(known.length > 0 ? known.map((one) => withTransaction(one, config.transaction)) : (read?.scripts ?? [])),
+    );
     objections.push(...((known.length > 0 ? found : read)?.objections ?? []).filter(({ file }) => file === path));
     if (read && read.tool !== 'plain' && known.length === 0) tool = read.tool;
     // A file of the schema itself runs on top of those before it.
@@ -90,7 +103,8 @@ export async function looseFiles(context: ReviewContext): Promise<Work> {
       ? emptyProject()
       : null;
   const head = base && { ...base, tool, scripts: [...base.scripts, ...migrations] };
-  const plan = base && head && migrations.length > 0 ? { ...planMigrations(base, head), outOfOrder: [], objections } : null;
+  const plan =
+    base && head && migrations.length > 0 ? { ...planMigrations(base, head), outOfOrder: [], objections } : null;
   const unexecuted = changes.filter(({ after }) => after && !runsOn(after, head, config));
   const hasWork = plan !== null || changes.length > unexecuted.length;
   const own = { base, head, plan, changes: changes.filter((change) => !unexecuted.includes(change)) };

@@ -3,6 +3,7 @@ import { basename } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { discoverProjects } from '../../src/discovery/discover.js';
+import { ONE_QUERY } from '../../src/discovery/scripts/transaction-rules.js';
 import { openTestbed } from '../../src/clone-provisioning/testbeds/open-testbed.js';
 import { memoryTree } from '../../src/extract/memory-source.js';
 import { openTestEngine } from '../support/engines.js';
@@ -11,11 +12,15 @@ const cases: any[] = parse(readFileSync(new URL('fixtures/tools.yml', import.met
 const engine = await openTestEngine('postgres');
 afterAll(() => engine.close());
 
+/** `whole` is one query, with no transaction of the tool's own. */
+const howRun = ({ transaction, queries }: any) =>
+  transaction === 'statement' && queries === ONE_QUERY ? 'whole' : transaction;
+
 test.each(cases)('$title', async ({ files, tool, scripts, down, tables }) => {
   const [project, ...others] = await discoverProjects(memoryTree(files));
   expect(others).toEqual([]);
   expect(project.tool).toBe(tool);
-  expect(project.scripts.map(({ file, transaction }) => `${basename(file)} ${transaction}`)).toEqual(scripts);
+  expect(project.scripts.map((script) => `${basename(script.file)} ${howRun(script)}`)).toEqual(scripts);
   if (down) expect(project.scripts[0].down?.sql).toContain(down);
 
   const testbed = await openTestbed({ engine, project });

@@ -157,7 +157,7 @@ describe('queries that nobody touched', () => {
     const options = { queries: [after], changes: [{ change: 'modified' as const, before, after }] };
     const review = await runCase(engine, { sql: 'ALTER TABLE books RENAME title TO name' }, options);
     expect(verdicts(review).filter((one) => !one.includes('note'))).toEqual(['1 deploy_order warning 42703']);
-    expect(problemsOf(review)[0]?.related).toMatchObject([{ file: 'q.sql' }]);
+    expect(problemsOf(review).find(({ code }) => code === 'deploy_order')?.related).toMatchObject([{ file: 'q.sql' }]);
   });
 });
 

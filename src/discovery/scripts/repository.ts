@@ -33,14 +33,20 @@ export function nearestTo<T extends { root: string }>(path: string, items: T[]):
 
 /** One revision as discovery reads it: listed once, and each file read at most once. */
 export class Repository {
+  /** Asks for no file that the listing lacks. */
+  readonly tree: FileTree;
   private readonly known: Set<string>;
   private readonly texts = new Map<string, Promise<string>>();
 
   constructor(
-    readonly tree: FileTree,
+    tree: FileTree,
     readonly paths: string[],
   ) {
     this.known = new Set(paths);
+    this.tree = {
+      list: () => Promise.resolve(paths),
+      bytes: async (path) => (this.has(path) ? tree.bytes(path) : null),
+    };
   }
 
   has(path: string): boolean {

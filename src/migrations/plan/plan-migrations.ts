@@ -146,6 +146,8 @@ export function planMigrations(
   const places = merged.map(({ before }) => baseScripts.indexOf(before));
   const moved = merged.filter((_, at) => (places[at] ?? 0) > (places[at + 1] ?? Infinity));
   const objections = newObjections(base, head);
+  // Nothing of it can be run, but the dump may have been left behind.
+  const newCode = (head.codeFiles ?? []).filter((file) => !base?.files.includes(file));
 
   const mergedSince = (target?.scripts ?? []).filter(
     (script) =>
@@ -163,8 +165,9 @@ export function planMigrations(
 
   return {
     isEmpty:
-      [added, changed, gone, unread, renamed, reformatted, moved, objections].every(({ length }) => length === 0) &&
-      sameDescriptions(base, head),
+      [added, changed, gone, unread, renamed, reformatted, moved, objections, newCode].every(
+        ({ length }) => length === 0,
+      ) && sameDescriptions(base, head),
     appended: extendsBase ? added : null,
     pending: head.scripts.filter(
       (script) =>

@@ -1,4 +1,5 @@
 import type { EngineName } from '../schemas/config.js';
+import type { PrivateText } from '../schemas/private-text.js';
 import type { Cell, Row } from '../schemas/rows.js';
 import type { DialectCapability } from '../sql/dialect.js';
 import { blamesRows, blamesStatement, type ErrorKind, sqlstateOf } from '../sql/dialects/standard/error-kinds.js';
@@ -39,12 +40,19 @@ export class SqlError extends Error {
     } = {},
     /** The SQLSTATE, to show. Decide by `kind`. */
     readonly code = sqlstateOf(kind),
+    /** What an engine that holds the user's rows said. `message` then only tells the kind, and may be posted. */
+    readonly privateText?: PrivateText,
   ) {
     super(message);
   }
 
   is(...kinds: ErrorKind[]): boolean {
     return kinds.includes(this.kind);
+  }
+
+  /** The engine's own words, under the rule of `PrivateText.reveal`. */
+  reveal(): string {
+    return this.privateText?.reveal() ?? this.message;
   }
 
   get hitLimit(): boolean {

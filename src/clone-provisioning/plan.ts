@@ -9,6 +9,8 @@ export interface PlanNode {
   relationship: string | null;
   /** Its index, join and filter conditions, as the engine prints them. */
   conditions: string[];
+  /** An index narrows the rows that it reads. */
+  byKey?: boolean;
   cost: number;
   estimatedRows: number;
   /** Only with `analyze`. `ms` and `rows` cover all loops, and `ms` covers the children. */

@@ -10,6 +10,8 @@ export interface RowsRequest {
   size: 'small' | 'large';
   /** Statements whose constants the rows should match now and then. */
   aimAt?: string[];
+  /** Keys of tables that are to be among the largest, wherever they stand in the schema. */
+  largest?: string[];
 }
 
 export type RowsOrigin = 'user' | 'generated';
@@ -19,6 +21,8 @@ export type RowsOrigin = 'user' | 'generated';
  *
  * `withSchema` and `withRows` lend a shared clone, one borrower at a time, outside any transaction. The borrower
  * opens its own and leaves nothing committed. Neither may be called from inside itself.
+ *
+ * A clone with the user's rows keeps private each error and name that no clone without them has given.
  */
 export interface Testbed {
   readonly engine: Engine;
@@ -40,5 +44,7 @@ export interface Testbed {
   migrate(scripts: Script[]): Promise<Testbed>;
   /** This schema with the user's data of another testbed, which has the same tables. */
   withRowsOf(other: Testbed): Testbed;
+  /** This schema with generated rows. An error or a name that it shows may be published from the user's rows too. */
+  withoutUserRows(): Testbed;
   close(): Promise<void>;
 }

@@ -68,7 +68,7 @@ function differenceBlocks(rows: Rows): Block[] {
 
 /** The data, then what each side did with it. */
 export function rowsEvidence(rows: Rows): Block[] {
-  if (rows.verdict !== 'different') return rows.detail ? [text(rows.detail)] : [];
+  if (rows.verdict !== 'different') return [rows.detail, rows.user_detail].flatMap((one) => (one ? text(one) : []));
   const { affected_before: before, affected_after: after } = rows.effect ?? {};
   const facts = [
     before !== after && before != null && after != null && `Rows affected: ${before} before, ${after} after.`,

@@ -3,11 +3,10 @@ import type { Report } from '../schemas/report.js';
 import type { Cell, Rows } from '../schemas/rows.js';
 
 const MASKED_ERROR = 'an error, whose text is masked';
-const MASKED_REASON = 'The reason is masked, since it may quote your rows.';
 
 /** Hides the user's own values. Equal values get equal stand-ins, so the columns that differ still show. */
 export function maskRows<T extends Rows | null | undefined>(rows: T): T {
-  if (rows?.origin !== 'user') return rows;
+  if (rows?.origin !== 'user') return rows?.user_detail ? { ...rows, user_detail: undefined } : rows;
   const seen = new Map<string, string>();
   const mask = (cell: Cell): Cell => {
     if (cell !== null && !seen.has(cell)) seen.set(cell, `‹masked ${seen.size + 1}›`);
@@ -21,7 +20,7 @@ export function maskRows<T extends Rows | null | undefined>(rows: T): T {
     only_after: rows.only_after.map((row) => row.map(mask)),
     error_before: rows.error_before && MASKED_ERROR,
     error_after: rows.error_after && MASKED_ERROR,
-    detail: rows.kind === 'error' || rows.reason === 'error' ? undefined : rows.detail,
+    user_detail: undefined,
   };
 }
 
@@ -30,10 +29,7 @@ export function maskFinding(finding: Finding): Finding {
     ...finding,
     rows: maskRows(finding.rows),
     problems: finding.problems.map((problem) => ({ ...problem, user_detail: undefined, rows: maskRows(problem.rows) })),
-    attempts: finding.attempts?.map((attempt) => {
-      const mayQuoteRows = attempt.verdict === 'ERROR' || attempt.rows?.origin === 'user';
-      return { ...attempt, rows: maskRows(attempt.rows), reason: mayQuoteRows ? MASKED_REASON : attempt.reason };
-    }),
+    attempts: finding.attempts?.map((attempt) => ({ ...attempt, rows: maskRows(attempt.rows) })),
   };
 }
 

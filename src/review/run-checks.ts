@@ -1,4 +1,5 @@
-import type { Budget } from './budget.js';
+import { OutOfTime, stoppingAt } from '../clone-provisioning/testbeds/stop-time.js';
+import { type Budget, NO_TIME_FOR_ADVICE } from './budget.js';
 import { type Check, type CheckContext, type Judged, type Result, STAGES, merged, skip } from './comparison/check.js';
 import type { Comparison } from './comparison/comparison.js';
 import type { DatabaseContext } from './comparison/database.js';
@@ -37,6 +38,27 @@ async function runJob({ check, comparisons }: Job, context: CheckContext): Promi
   return [{ comparison: first, result: await check.run(first, context) }];
 }
 
+/** `waiting` counts the jobs of its round that have yet to run, itself included. */
+async function runInTime(
+  job: Job,
+  context: Omit<CheckContext, 'deadline'>,
+  budget: Budget,
+  waiting: number,
+): Promise<Judged[]> {
+  const { stage, leastMs = 0 } = job.check;
+  if (!stage || (budget.isSpent && leastMs === 0)) return runJob(job, { ...context, deadline: null });
+  // Few jobs need their whole share, so each may take a few. A statement that is running may take half of what is left.
+  const deadline = Math.max(budget.deadline((waiting + 1) / 2), Date.now() + leastMs);
+  try {
+    return await stoppingAt(Math.max(deadline, budget.deadline(2)), () => runJob(job, { ...context, deadline }));
+  } catch (error) {
+    if (!(error instanceof OutOfTime)) throw error;
+    const detail = 'The budget ran out while it was running; --budget raises it.';
+    const result = stage === 'advice' ? { notes: [NO_TIME_FOR_ADVICE] } : skip('budget', detail);
+    return job.comparisons.slice(0, 1).map((comparison) => ({ comparison, result }));
+  }
+}
+
 /** Runs each check where it applies, and gives the results in the order of the checks. */
 export async function runChecks(
   checks: Check[],
@@ -51,9 +73,7 @@ export async function runChecks(
   for (const round of inRounds(jobs)) {
     for (const [i, job] of round.entries()) {
       context.options.signal?.throwIfAborted();
-      // Few jobs need their whole share, so each may take a few.
-      const deadline = job.check.stage && !budget.isSpent ? budget.deadline((round.length - i + 1) / 2) : null;
-      const judged = await runJob(job, { ...context, deadline, resultOf });
+      const judged = await runInTime(job, { ...context, resultOf }, budget, round.length - i);
       for (const { comparison, result } of judged) soFar.set(comparison, [...(soFar.get(comparison) ?? []), result]);
       done.set(job, judged);
     }

@@ -31,6 +31,7 @@ export const planNodeSchema = z.object({
   index: z.string().nullable(),
   relationship: z.string().nullable(),
   conditions: z.array(z.string()),
+  byKey: z.boolean().optional(),
   cost: z.number(),
   estimatedRows: z.number(),
   actual: z.object({ ms: z.number(), rows: z.number(), loops: z.number(), rowsRemoved: z.number() }).nullable(),

@@ -38,6 +38,7 @@ export const rowsSchema = z.object({
   row_delta: z.number().int().optional().describe('Rows on one side only, counting those not listed.'),
   origin: dataOriginSchema.optional(),
   detail: z.string().optional().describe('One sentence: what differed, what was tried, or why it could not be told.'),
+  user_detail: z.string().optional().describe("Words of the engine that may quote the user's rows. Never posted."),
   error_before: z.string().optional(),
   error_after: z.string().optional(),
   effect: z

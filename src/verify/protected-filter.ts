@@ -22,6 +22,12 @@ export interface ProtectedLeak {
   rows: Rows | null;
 }
 
+interface LeakOptions extends CompareOptions {
+  afterCatalog?: Catalog;
+  /** The columns are our guess, so it takes a changed filter and a row that gets through. */
+  isInferred?: boolean;
+}
+
 /** A condition on a protected column. */
 interface Filter {
   column: string;
@@ -87,7 +93,7 @@ export async function findProtectedLeak(
   testbed: Testbed,
   pair: Pair,
   columns: string[],
-  { afterCatalog = testbed.catalog, ...options }: CompareOptions & { afterCatalog?: Catalog } = {},
+  { afterCatalog = testbed.catalog, isInferred, ...options }: LeakOptions = {},
 ): Promise<ProtectedLeak | null> {
   const { catalog, seed } = testbed;
   const [old, now] = [tryParse(pair.before.sql), tryParse(pair.after.sql)];
@@ -98,6 +104,7 @@ export async function findProtectedLeak(
   const isChanged = before.some(
     ({ text }) => count(before, (one) => one.text === text) > count(after, (one) => one.text === text),
   );
+  if (isInferred && !isChanged) return null;
   const trials = options.trials ?? TRIALS[isChanged ? 'changed' : 'unchanged'];
   // A join that the change adds may cross tenants on rows that mix them, but that widens no filter.
   const result = await search(testbed, pair, {
@@ -121,6 +128,7 @@ export async function findProtectedLeak(
       rows: different(difference, options.maxDiffRows, { trials: result.trials, witness, origin: 'search' }),
     };
   }
+  if (isInferred) return null;
   const stillRead = tablesReached(now, afterCatalog).map(({ key }) => key);
   const lost = before.find(({ column, isFirm }) => {
     const isAlike = (one: Filter): boolean => one.column === column && one.isFirm;

@@ -2,6 +2,8 @@ import { UserError } from '../../schemas/user-error.js';
 import type { Catalog } from '../../sql/catalog.js';
 import { keyOf, schemaTemplate, templateAfter, type SchemaTemplate } from '../build/schema-template.js';
 import { ClonePool, type Recipe } from './clone-pool.js';
+import { PublicTexts } from './public-texts.js';
+import { withStopTime } from './stop-time.js';
 import type { DataSource } from '../data-source.js';
 import type { Clone, Engine, Template } from '../engine.js';
 import {
@@ -29,6 +31,8 @@ interface Parts {
   userRows: (() => Promise<Template>) | null;
   /** Shared with the testbeds that are migrated from this one. */
   notes: Set<string>;
+  /** Shared in the same way. Null when none of them has the user's data. */
+  texts: PublicTexts | null;
 }
 
 const DEFAULT_SEED = 1;
@@ -56,15 +60,18 @@ class TemplateTestbed implements Testbed {
     this.seed = parts.seed;
     this.hasUserData = parts.userRows !== null;
     this.pool = ClonePool.of(parts.engine);
+    parts.texts?.addSchema(this.catalog);
   }
 
   withSchema<T>(use: (clone: Clone) => Promise<T>): Promise<T> {
-    return this.pool.lend(this, { key: this.key, template: this.parts.schema }, use);
+    return this.pool.lend(this, { key: this.key, template: this.parts.schema }, (clone) =>
+      use(this.lent(clone, false)),
+    );
   }
 
   async withRows<T>(request: RowsRequest, use: (clone: Clone, origin: RowsOrigin) => Promise<T>): Promise<T> {
     const origin = this.hasUserData ? 'user' : 'generated';
-    return this.pool.lend(this, await this.rowsRecipe(request), (clone) => use(clone, origin));
+    return this.pool.lend(this, await this.rowsRecipe(request), (clone) => use(this.lent(clone, true), origin));
   }
 
   async withFresh<T>(request: RowsRequest | null, use: (clone: Clone) => Promise<T>): Promise<T> {
@@ -72,7 +79,7 @@ class TemplateTestbed implements Testbed {
     return this.pool.withRoom(() =>
       this.engine.withClone(recipe?.template ?? this.parts.schema, async (clone) => {
         await recipe?.prepare?.(clone);
-        return use(clone);
+        return use(this.lent(clone, request !== null));
       }),
     );
   }
@@ -91,23 +98,34 @@ class TemplateTestbed implements Testbed {
         }),
       );
     };
-    const child = new TemplateTestbed({
-      ...this.parts,
-      schema,
-      userRows: userRows && (async () => carryRows(await this.loadUserRows(userRows))),
-    });
-    this.children.push(child);
-    return child;
+    return this.child({ schema, userRows: userRows && (async () => carryRows(await this.loadUserRows(userRows))) });
   }
 
-  withRowsOf({ parts: { userRows, notes } }: TemplateTestbed): Testbed {
-    const child = new TemplateTestbed({ ...this.parts, userRows, notes });
-    this.children.push(child);
-    return child;
+  withRowsOf({ parts: { userRows, notes, texts } }: TemplateTestbed): Testbed {
+    return this.child({ userRows, notes, texts });
+  }
+
+  withoutUserRows(): Testbed {
+    return this.hasUserData ? this.child({ userRows: null }) : this;
   }
 
   async close(): Promise<void> {
     await Promise.all([this.pool.release(this), ...this.children.splice(0).map((child) => child.close())]);
+  }
+
+  private child(parts: Partial<Parts>): Testbed {
+    const child = new TemplateTestbed({ ...this.parts, ...parts });
+    this.children.push(child);
+    return child;
+  }
+
+  /** Every clone leaves through here. */
+  private lent(own: Clone, withRows: boolean): Clone {
+    const { texts } = this.parts;
+    const clone = withStopTime(own);
+    if (!texts) return clone;
+    if (!withRows || !this.hasUserData) return texts.watch(clone);
+    return texts.guard(clone, (sql) => this.withSchema((empty) => empty.describe(sql)));
   }
 
   private loadUserRows(load: () => Promise<Template>): Promise<Template> {
@@ -120,7 +138,15 @@ class TemplateTestbed implements Testbed {
       const template = await this.loadUserRows(userRows);
       return { key: template.key, template };
     }
-    const key = keyOf(ROWS_FORMAT, schema.key, seed, request.size, request.tables?.toSorted(), request.aimAt);
+    const key = keyOf(
+      ROWS_FORMAT,
+      schema.key,
+      seed,
+      request.size,
+      request.tables?.toSorted(),
+      request.aimAt,
+      request.largest,
+    );
     const generate = async (clone: Clone): Promise<string[]> => {
       const { generateRows } = await import('../data/generate/generate-rows.js');
       const { unfilled } = await generateRows(clone, this.catalog, request, seed);
@@ -182,7 +208,8 @@ export async function openTestbed({ engine, project, data, seed = DEFAULT_SEED }
     return template;
   };
   const userRows = data ? (): Promise<Template> => load(data) : null;
-  const testbed = new TemplateTestbed({ engine, schema, knownGaps: project.gaps, seed, userRows, notes });
+  const texts = data ? new PublicTexts() : null;
+  const testbed = new TemplateTestbed({ engine, schema, knownGaps: project.gaps, seed, userRows, notes, texts });
   if (project.explicit) refuseEmpty(project.root ?? '', testbed);
   return testbed;
 }

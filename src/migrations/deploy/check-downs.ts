@@ -87,7 +87,7 @@ export function downProblem(fault: Exclude<DownFault, { unchecked: string }>, co
   const { down, file, line } = fault.script;
   const related = down && down.file !== file ? [{ file: down.file, line, note: 'the down migration' }] : undefined;
   if ('error' in fault) {
-    const { words, ...evidence } = engineWords(fault.error, context);
+    const { words, ...evidence } = engineWords(fault.error);
     return problem('down_incomplete', `The down migration fails. ${words}`, {
       ...evidence,
       action: 'Fix the down migration.',

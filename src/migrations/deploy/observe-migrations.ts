@@ -14,6 +14,7 @@ import { classify, isPlannable, isSessionControl } from '../../sql/classify.js';
 import { blockingOf } from '../hazards/blocking.js';
 import type { ValueEvidence } from '../hazards/hazard.js';
 import { checkDowns, MAX_DOWNS, type DownFault } from './check-downs.js';
+import { withPublicNames } from './public-names.js';
 import { watchValues } from './watch-values.js';
 
 /** The new migrations, and what every run of them needs. */
@@ -102,10 +103,19 @@ function observeOnce(deploy: Deploy, generated: boolean, runs = byCommit([...dep
 }
 
 async function observeOnRows(deploy: Deploy): Promise<Observation> {
+  if (deploy.base.hasUserData) {
+    // What generated rows show first may be published.
+    const generated = await observeOnce({ ...deploy, base: deploy.base.withoutUserRows() }, true);
+    const { steps, downFaults, ...rest } = await observeOnce(deploy, true);
+    const shownFaults = downFaults.flatMap((fault) =>
+      'difference' in fault ? generated.downFaults.filter(({ script }) => script === fault.script) : fault,
+    );
+    return { ...rest, steps: withPublicNames(steps, generated.steps), downFaults: shownFaults };
+  }
   const first = await observeOnce(deploy, true);
   const { steps } = first;
   const metError = steps.some(({ outcome, error }) => error && !error.hitLimit && outcome !== 'excused');
-  if (deploy.base.hasUserData || !metError) return first;
+  if (!metError) return first;
 
   // Only a failure that stays without our rows is the migration's own.
   const second = await observeOnce(deploy, false);

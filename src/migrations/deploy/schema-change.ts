@@ -77,8 +77,7 @@ async function observeDeploy({ base, head, plan, statistics }: Revisions, versio
   const observation = await observeMigrations(deploy);
   const { steps, values, watched } = observation;
   const sizeOf = tableSizes(base, statistics, watched);
-  const schemaErrors = head.gaps.map(({ reason }) => reason);
-  const context = { ...versions, steps, values, sizeOf, schemaErrors, catalog, hasUserData };
+  const context = { ...versions, steps, values, sizeOf, catalog, hasUserData };
   return { deploy, observation, context, carried: carryOf(steps) };
 }
 

@@ -24,8 +24,6 @@ export interface HazardContext {
   /** Production's, as far as it is known. */
   sizeOf(table: string): TableSize | null;
   hasUserData: boolean;
-  /** The messages of what failed when the schema was built, which can't quote the user's rows. */
-  schemaErrors: string[];
   values: ValueEvidence;
   engineMajor: number;
   /** The major version that the repository names, and where. */

@@ -32,9 +32,9 @@ export function actionFor(error: SqlError): string {
 }
 
 /** The statement fails on the schema, on the rows that the schema inserts, or on the user's data. */
-export const migrationFails: Hazard = ({ outcome, error, statement }, context) => {
+export const migrationFails: Hazard = ({ outcome, error, statement }) => {
   if (outcome !== 'failed' || !error || error.hitLimit) return [];
-  const { words, ...evidence } = engineWords(error, context);
+  const { words, ...evidence } = engineWords(error);
   const where = evidence.user_detail && error.blamesRows ? ' on your data' : '';
   const action = (statement.script.transaction === 'deploy' && IN_ONE_DEPLOY[error.kind]) || actionFor(error);
   return [problem('migration_fails', `This migration fails${where}. ${words}`, { ...evidence, action })];

@@ -3,9 +3,9 @@ import { engineWords } from './engine-words.js';
 import type { Hazard } from './hazard.js';
 
 /** The statement hit a limit of the clone, so nobody knows what it does. */
-export const writeUnverified: Hazard = ({ outcome, error }, context) => {
+export const writeUnverified: Hazard = ({ outcome, error }) => {
   if (outcome !== 'failed' || !error?.hitLimit) return [];
-  const { words, ...evidence } = engineWords(error, context);
+  const { words, ...evidence } = engineWords(error);
   return [
     problem('write_unverified', `This statement did not finish on the clone, so it is not verified. ${words}`, {
       ...evidence,

@@ -15,9 +15,14 @@ const MAX_REPEATS = 2;
 const WORTH_ASKING_MS = 10;
 const MAX_REMEMBERED = 5;
 
-function outline({ type, table, index, conditions, estimatedRows, children }: Plan, depth = 0): string[] {
-  const line = [type, table, index, ...conditions, `rows=${estimatedRows}`].filter(Boolean).join(' ');
-  return ['  '.repeat(depth) + line, ...children.flatMap((child) => outline(child, depth + 1))];
+/** A function that claims to be immutable can put rows into a plan's conditions. */
+function outline(plan: Plan, showsConditions: boolean, depth = 0): string[] {
+  const { type, table, index, conditions, estimatedRows, children } = plan;
+  const line = [type, table, index, ...(showsConditions ? conditions : []), `rows=${estimatedRows}`].filter(Boolean);
+  return [
+    '  '.repeat(depth) + line.join(' '),
+    ...children.flatMap((child) => outline(child, showsConditions, depth + 1)),
+  ];
 }
 
 /** Drops the closing semicolon of a lone statement. Anything else is left for the guard to refuse. */
@@ -32,7 +37,7 @@ async function converse(run: Run, model: Model, earlier: Attempt[]): Promise<voi
   const { deadline, showUserRows, protectedColumns = [] } = options;
   const mayShow = (origin?: string): boolean => !!showUserRows || (origin ? origin !== 'user' : !testbed.hasUserData);
   // The generic plan, since one made for sampled values would show them.
-  const plan = outline(await run.withBench(({ clone }) => explain(clone, side.sql)));
+  const plan = outline(await run.withBench(({ clone }) => explain(clone, side.sql)), mayShow());
   const subject = {
     engine: (await testbed.engine.version()).label,
     query: side.sql,

@@ -27,5 +27,5 @@ export async function runOnce(
   const error = await errorOf(sampleParams(clone, catalog, sql, 1).then(([params = []]) => run((sampled = params))));
   if (!error?.blamesStatement || !sampled.includes(MADE_UP_TEXT)) return error;
   const again = await errorOf(run(sampled.map((value) => (value === MADE_UP_TEXT ? 'z' : value))));
-  return again?.message === error.message ? error : null;
+  return again?.reveal() === error.reveal() ? error : null;
 }

@@ -1,5 +1,6 @@
 import type { Check } from '../comparison/check.js';
 import { buildFails } from './migrations/build-fails.js';
+import { dataMisfit } from './migrations/data-misfit.js';
 import { deployOrder } from './migrations/deploy-order.js';
 import { downIncomplete } from './migrations/down-incomplete.js';
 import { failingData } from './migrations/failing-data.js';
@@ -50,5 +51,6 @@ export const CHECKS: Check[] = [
   migrationRenamed,
   snapshotLoss,
   buildFails,
+  dataMisfit,
   deployOrder,
 ];

@@ -5,6 +5,7 @@ import type { ChangeSource } from '../../extract/change-source.js';
 import type { Statement, StatementChange } from '../../extract/statement.js';
 import type { SchemaChange } from '../../migrations/deploy/schema-change.js';
 import type { Config, EngineName } from '../../schemas/config.js';
+import type { PrivateText } from '../../schemas/private-text.js';
 import type { Skipped } from '../../schemas/report.js';
 import type { Statistics } from '../../schemas/statistics.js';
 import type { ReviewOptions } from '../config/review-options.js';
@@ -25,6 +26,8 @@ export interface Database {
   /** Null when the schema is untouched. */
   schemaChange: SchemaChange | null;
   statistics: Statistics | null;
+  /** Why the user's data, which fits the base's schema, can't be loaded into the head's. Neither testbed has it then. */
+  misfit?: PrivateText;
   /** The statements of this database that the change adds, edits or removes. */
   changes: StatementChange[];
   /** The repository's statements of this database that mention any of these names. */

@@ -34,7 +34,7 @@ function softened(problem: Problem): Problem {
 
 function withAcceptance(problem: Problem, finding: Finding, accepted: Acceptance[]): Problem {
   const acceptance = accepted.find(({ statementId, contentHash, byAuthor }) => {
-    const needsAnother = problem.code === 'protected_filter_changed' && byAuthor;
+    const needsAnother = problem.code === 'protected_filter_changed' && problem.severity === 'error' && byAuthor;
     return statementId === finding.statement_id && contentHash === finding.content_hash && !needsAnother;
   });
   return acceptance && isAcceptable(problem.code)

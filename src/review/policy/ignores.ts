@@ -6,8 +6,6 @@ import type { Finding, Problem } from '../../schemas/finding.js';
 
 export type Ignore = Directives['ignores'][number] & { isNew: boolean };
 
-const NEVER_SILENCED = ['protected_filter_changed', 'write_unverified'];
-
 /** The comments that this statement, or its whole file, had before the change. */
 async function oldIgnores(
   finding: Finding,
@@ -44,7 +42,8 @@ export async function ignoresFor(
 
 /** A change may silence its own error only by naming the code and giving a reason. */
 export function silencerOf(problem: Problem, ignores: Ignore[]): Ignore | undefined {
-  if (NEVER_SILENCED.includes(problem.code)) return undefined;
+  const isProtected = problem.code === 'protected_filter_changed' && problem.severity === 'error';
+  if (isProtected || problem.code === 'write_unverified') return undefined;
   const matching = ignores.filter(({ code }) => code === null || code === problem.code);
   return (
     matching.find(({ isNew }) => !isNew) ??

@@ -51,6 +51,8 @@ function execute(
 ): Promise<Tried> {
   return testbed.withRows(ROWS, async (clone, origin) => {
     try {
+      // What the schema alone says of it, its columns or its error, may be shown to the model.
+      await clone.describe(sql);
       const { columns, rows } = await rolledBack(clone, async () => {
         for (const setting of clone.dialect.makeReadOnly) await clone.query(setting);
         return clone.query(`SELECT * FROM (${sql}\n) AS answer LIMIT ${maxRows + 1}`);
@@ -67,10 +69,7 @@ function execute(
     } catch (error) {
       if (!(error instanceof SqlError)) throw error;
       if (error.is('read_only')) return { refusal: 'It tried to write.' };
-      const mayQuoteRows = origin === 'user' && !showUserRows && !error.blamesStatement && !error.hitLimit;
-      const message = mayQuoteRows
-        ? `It failed on the data, with SQLSTATE ${error.code}.`
-        : [error.message, error.fields.hint].filter(Boolean).join(' ');
+      const message = [showUserRows ? error.reveal() : error.message, error.fields.hint].filter(Boolean).join(' ');
       return { feedback: [{ source: 'database', code: error.code, message }] };
     }
   });

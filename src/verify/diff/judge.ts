@@ -44,7 +44,7 @@ export function describeRowDiff(onlyBefore: number, onlyAfter: number): string {
 
 function errorDifference(pair: PreparedPair, before: Result | SqlError, after: Result | SqlError): Difference {
   const rows = (result: Result | SqlError): Row[] => (result instanceof SqlError ? [] : result.rows);
-  const [side, message] = before instanceof SqlError ? ['old', before.message] : ['new', (after as SqlError).message];
+  const [side, message] = before instanceof SqlError ? ['old', before.reveal()] : ['new', (after as SqlError).reveal()];
   return {
     verdict: 'different',
     kind: 'error',

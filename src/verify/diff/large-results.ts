@@ -1,5 +1,6 @@
 import type { Clone, Result, Step } from '../../clone-provisioning/engine.js';
 import type { Cell, Row } from '../../schemas/rows.js';
+import { onlyKept } from '../run/added-columns.js';
 import { replaceParams } from '../run/params.js';
 import { paramsOf, type PreparedSide, type PreparedPair } from '../run/prepare-pair.js';
 import { runAll } from '../run/transaction.js';
@@ -112,10 +113,16 @@ async function oldSide(clone: Clone, { before, migration }: PreparedPair, steps:
   return steps.map((_, i) => ({ sql: `SELECT ${names} FROM old_rows_${i} ORDER BY n` }));
 }
 
+function selectKept({ dialect }: Clone, sql: string, { kept }: PreparedSide): string {
+  if (!kept) return sql;
+  const names = Array.from({ length: kept.width }, (_, i) => `c${i}`);
+  return `SELECT ${onlyKept(names, kept).join(', ')} FROM ${dialect.withColumnNames(sql, names.join(', '))}`;
+}
+
 /** For two reads with the same number of columns. It needs an open transaction, which may be read-only. */
 export async function judgeLargeResults(clone: Clone, pair: PreparedPair, values: Cell[]): Promise<Judgement> {
   const steps = (side: PreparedSide): Step[] =>
-    [side.sql, ...side.tieBreaks].map((sql) => ({ sql, params: paramsOf(side, values) }));
+    [side.sql, ...side.tieBreaks].map((sql) => ({ sql: selectKept(clone, sql, side), params: paramsOf(side, values) }));
   const [old, ...oldTies] = (await oldSide(clone, pair, steps(pair.before))) as [Step, ...Step[]];
   const [now, ...nowTies] = steps(pair.after) as [Step, ...Step[]];
   const engine = new LargeComparison(clone, pair);

@@ -2,6 +2,7 @@ import { SqlError, type Result, type Step } from '../../clone-provisioning/engin
 import type { Cell } from '../../schemas/rows.js';
 import type { Table } from '../../sql/catalog.js';
 import { quoteLiteral } from '../../sql/quote.js';
+import { withKeptColumns } from './added-columns.js';
 import { paramsOf, type PreparedSide, type PreparedPair } from './prepare-pair.js';
 
 /** What one run of a statement gave, and what the watched tables held after it. */
@@ -59,9 +60,11 @@ function runOnce(
 ): Script<Run | SqlError> {
   const { migration, effects } = pair;
   const { undo, prepared, readTable = (table): string => `SELECT * FROM ${table.sqlName}` } = options;
+  const own = (result: Result | SqlError | undefined): Result | SqlError =>
+    withKeptColumns(result as Result | SqlError, isAfter ? pair.after.kept : undefined);
   if (prepared && !effects) {
     const steps = [{ sql: [...undo, statement.sql].join('; ') }];
-    return { steps, read: ([result]) => ({ result: result as Result | SqlError, tables: [] }) };
+    return { steps, read: ([result]) => ({ result: own(result), tables: [] }) };
   }
   const lead = [...(undo.length ? [undo.join(';\n')] : []), ...(isAfter ? migration : [])];
   // What the old write leaves goes through the migration too, so that the two tables have one shape.
@@ -70,7 +73,7 @@ function runOnce(
   return {
     steps: [...lead.map((sql) => ({ sql })), statement, ...[...trail, ...reads].map((sql) => ({ sql }))],
     read(results) {
-      const result = results[lead.length] as Result | SqlError;
+      const result = own(results[lead.length]);
       const afterwards = result instanceof SqlError ? [] : results.slice(lead.length + 1);
       const failure = [...results.slice(0, lead.length), ...afterwards.slice(0, trail.length)].find(
         (one) => one instanceof SqlError,

@@ -14,6 +14,11 @@ export interface Pair {
   params?: Cell[];
   /** Statements run between the two, in the same transaction, so that `after` sees the migrated rows. */
   migration?: string[];
+  /**
+   * Stored columns that come with the change, as `table.column`. When this is given, they and the columns that only
+   * the new statement returns are not compared: the old one had nothing to say of them.
+   */
+  addedColumns?: string[];
 }
 
 export interface CompareOptions {

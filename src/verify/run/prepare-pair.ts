@@ -9,6 +9,7 @@ import { withoutKeywords } from '../../sql/tokens.js';
 import { tokensOf } from '../../sql/words.js';
 import type { CompareOptions, Pair, Side } from './pair.js';
 import { unverifiable } from './verdict.js';
+import { type KeptColumns, keptColumns, onlyKept } from './added-columns.js';
 import { findEffects, hasEffects, type Effects } from './effects.js';
 import { matchParams, paramNumbers, paramUses, replaceParams, type ParamFacts } from './params.js';
 import { bodiesOf, tablesReached } from '../../sql/reach.js';
@@ -22,6 +23,8 @@ export interface PreparedSide {
   /** Null for DuckDB's own syntax. */
   tree: Node | null;
   columns: ResultColumn[];
+  /** Set when it returns further columns, which are left out of `columns` and are not compared. */
+  kept?: KeptColumns;
   params: ParamFacts[];
   /** For each of its parameters, the index of its value among the pair's. */
   slots: number[];
@@ -205,14 +208,21 @@ export async function preparePair(
       const before = await prepareSide(clone, catalog, pair.before, 'before');
       await runAll(clone, migration);
       const after = await prepareSide(clone, catalog, pair.after, 'after');
+      after.kept = pair.addedColumns && keptColumns(before.columns, after.columns);
+      if (after.kept) after.columns = onlyKept(after.columns, after.kept);
       const trees = before.tree && after.tree && [before.tree, after.tree];
+      const effects =
+        writes(before, catalog) || writes(after, catalog) ? await findEffects(clone, catalog, trees) : null;
+      for (const [place, { key }] of effects?.tables.entries() ?? [])
+        for (const name of pair.addedColumns ?? [])
+          if (name.startsWith(`${key}.`)) effects?.noise.add(`${place}:${name.slice(key.length + 1)}`);
       return {
         before,
         after,
         slotTypes: shareParams(pair, before, after),
         fixedParams: fixedParams(pair, [before, after]),
         migration,
-        effects: writes(before, catalog) || writes(after, catalog) ? await findEffects(clone, catalog, trees) : null,
+        effects,
         floatDigits: options.floatDigits ?? DEFAULT_FLOAT_DIGITS,
       };
     });

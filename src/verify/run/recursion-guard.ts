@@ -10,7 +10,7 @@ const MAX_ROWS = 150;
 const MARK = 'a recursive query did not end';
 
 export function isRunaway(error: SqlError): boolean {
-  return error.message.includes(MARK);
+  return error.reveal().includes(MARK);
 }
 
 function guarded(sql: string): string {

@@ -22,5 +22,8 @@ export function unverifiable(reason: string, detail: string, extra: Partial<Rows
 export function stoppedBy(error: unknown, extra: Partial<Rows> = {}): Rows {
   if (!(error instanceof SqlError)) throw error;
   const reason = error.is('timeout') ? 'timeout' : error.hitLimit ? 'limit' : 'error';
-  return unverifiable(reason, `The comparison was stopped: ${error.message}`, extra);
+  return unverifiable(reason, `The comparison was stopped: ${error.message}`, {
+    ...(error.privateText && { user_detail: error.privateText.reveal() }),
+    ...extra,
+  });
 }

@@ -15,7 +15,7 @@ export interface Measurement {
   planChange: string | null;
 }
 
-export interface MeasureOptions extends Pick<TimingOptions, 'deadline' | 'isCoarse'> {
+export interface MeasureOptions extends Pick<TimingOptions, 'deadline' | 'isCoarse'>, Pick<RowsRequest, 'largest'> {
   /** Where the new statement runs, when a migration lies between the two. */
   afterTestbed?: Testbed;
 }
@@ -98,9 +98,9 @@ export async function measurePair(
   pair: Pair,
   options: MeasureOptions = {},
 ): Promise<Measurement | null> {
-  const { afterTestbed = testbed, deadline } = options;
+  const { afterTestbed = testbed, deadline, largest } = options;
   if (Date.now() > (deadline ?? Infinity)) return null;
-  const request = rowsForTiming([...new Set([pair.before.sql, pair.after.sql])], testbed.catalog);
+  const request = { ...rowsForTiming([...new Set([pair.before.sql, pair.after.sql])], testbed.catalog), largest };
   try {
     return await testbed.withRows(request, (clone, origin) => {
       const first = { clone, catalog: testbed.catalog };

@@ -40,6 +40,7 @@ export function planTables(catalog: Catalog, request: RowsRequest): Map<Table, n
       heights.set(parent, Math.max(heights.get(parent) ?? 0, (heights.get(table) ?? 0) + 1));
   const rowsOf = (table: Table): number => {
     const height = heights.get(table) ?? 0;
+    if (request.largest?.includes(table.key)) return LARGE[0] as number;
     if (TENANTS.test(table.name) && [...parents.values()].flat().includes(table))
       return request.size === 'small' ? 5 : 40;
     if (request.size === 'small') return SMALL;

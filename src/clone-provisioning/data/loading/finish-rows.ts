@@ -1,4 +1,5 @@
 import { type Catalog, type Table } from '../../../sql/catalog.js';
+import { describeKind } from '../../../sql/dialects/standard/error-kinds.js';
 import { throughViews } from '../../../sql/tables.js';
 import { type Clone } from '../../engine.js';
 import { LOAD_LIMITS, refusalOf } from './attempt.js';
@@ -37,7 +38,7 @@ export async function finishRows(
   const stale = [];
   for (const view of viewsToRefresh(catalog, tables)) {
     const error = await refusalOf(clone.query(`REFRESH MATERIALIZED VIEW ${view.sqlName}`, undefined, LOAD_LIMITS));
-    if (error) stale.push({ table: view.key, reason: error.message });
+    if (error) stale.push({ table: view.key, reason: describeKind(error.kind, error.code).message });
     else await vacuum([view]);
   }
   return stale;

@@ -8,12 +8,9 @@ import { atSteps, deployOf, isBuilt, isObserved, isSquash, stepOf } from './obse
 
 function unrun({ outcome, error, statement: { tree, script } }: ObservedStep, { context }: ObservedDeploy): Result {
   if (outcome === 'excused' && error && script.isConditional)
-    return skip(
-      'not_compared',
-      `It fails on the clone, but its tool may pass it over. ${engineWords(error, context).words}`,
-    );
+    return skip('not_compared', `It fails on the clone, but its tool may pass it over. ${engineWords(error).words}`);
   if (outcome === 'excused' && error)
-    return skip('schema_gap', `It needs something that the clone lacks. ${engineWords(error, context).words}`);
+    return skip('schema_gap', `It needs something that the clone lacks. ${engineWords(error).words}`);
   if (outcome !== 'ran' || !tree || !actsOnServer(tree)) return {};
   return {
     evidence: { executed: false, migration: null, lock_note: 'locks not known: it was not run' },

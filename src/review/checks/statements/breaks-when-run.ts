@@ -49,6 +49,7 @@ async function ownFaults(sides: Side[], deadline: number): Promise<Map<Side, Sql
 export const breaksWhenRun: JointCheck = {
   doing: 'Running the statements that the change reaches, from',
   stage: 'correctness',
+  leastMs: RUN_LIMIT_MS,
   appliesTo: ({ before, after, cause }) => Boolean(cause) && isPlanned(before) && isPlanned(after) && needsRun(after),
   async runAll(comparisons, { deadline }) {
     const onHead = await ownFaults(

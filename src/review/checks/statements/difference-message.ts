@@ -44,10 +44,7 @@ export function differenceProblem(rows: Rows, isWrite: boolean): Problem {
   return problem(isWrite ? 'effect_differs' : 'rows_differ', message);
 }
 
-export function unverifiableProblem({ reason, detail, origin }: Rows): Problem {
+export function unverifiableProblem({ reason, detail, user_detail }: Rows): Problem {
   const verdict = `The old and new statement could not be compared (${reason}).`;
-  const mayQuoteRows = origin === 'user' && reason === 'error';
-  return problem('unverifiable', mayQuoteRows || !detail ? verdict : `${verdict} ${detail}`, {
-    user_detail: mayQuoteRows ? detail : undefined,
-  });
+  return problem('unverifiable', detail ? `${verdict} ${detail}` : verdict, { user_detail });
 }

@@ -1,5 +1,6 @@
 import type { SqlError } from '../../../clone-provisioning/engine.js';
-import type { RowsOrigin } from '../../../clone-provisioning/testbed.js';
+import type { RowsOrigin, Testbed } from '../../../clone-provisioning/testbed.js';
+import { errorFields } from '../../../migrations/hazards/engine-words.js';
 import type { Problem } from '../../../schemas/finding.js';
 import { problem } from '../../../schemas/new-problem.js';
 import { dataName, sentence } from '../../../schemas/wording.js';
@@ -11,8 +12,7 @@ import { judgeFailure, mayWrite, unverifiedWrite } from './failure.js';
 
 function failedOnRows(error: SqlError, origin: RowsOrigin): Problem {
   const said = sentence(error.message);
-  if (origin === 'user')
-    return problem('query_fails', 'This query fails on your data.', { sqlstate: error.code, user_detail: said });
+  if (origin === 'user') return problem('query_fails', `This query fails on your data: ${said}`, errorFields(error));
   return problem('unverifiable', `This query plans, but it failed on ${dataName(origin)}: ${said}`, {
     sqlstate: error.code,
   });
@@ -28,10 +28,12 @@ export const failsWhenRun: SingleCheck = {
     const after = comparison.after as Side;
     const { sql, paramNames } = textOf(after);
     const { catalog, gaps } = after.testbed;
-    const [error, origin] = await after.testbed.withRows(
-      { size: 'small' },
-      async (clone, from) => [await runOnce(clone, catalog, sql), from] as const,
-    );
+    const runOn = (testbed: Testbed): Promise<readonly [SqlError | null, RowsOrigin]> =>
+      testbed.withRows({ size: 'small' }, async (clone, from) => [await runOnce(clone, catalog, sql), from] as const);
+    const [met, origin] = await runOn(after.testbed);
+    // Words that generated rows give too may be published.
+    const [again] = met?.privateText && !met.hitLimit ? await runOn(after.testbed.withoutUserRows()) : [];
+    const error = again?.message === met?.reveal() ? again : met;
     if (!error) return { covered: true };
     if (error.hitLimit) {
       const why = `It was stopped at a limit on ${dataName(origin)}: ${sentence(error.message)}`;

@@ -1,5 +1,7 @@
 import { gapBehind } from '../../../clone-provisioning/build/gap-behind.js';
 import type { SqlError } from '../../../clone-provisioning/engine.js';
+import { mayHoldQueries } from '../../../extract/files/sql-paths.js';
+import { errorFields } from '../../../migrations/hazards/engine-words.js';
 import type { Problem } from '../../../schemas/finding.js';
 import { problem } from '../../../schemas/new-problem.js';
 import { UserError } from '../../../schemas/user-error.js';
@@ -13,6 +15,8 @@ import { type Result, skip } from '../../comparison/check.js';
 import type { Cause, Comparison, Excuse, Side, SideStatement } from '../../comparison/comparison.js';
 import type { Database, DatabaseContext } from '../../comparison/database.js';
 
+const CLOSE_THE_GATE =
+  'Review it by hand. To have such a write fail the check, name the schema with `schema` in .querydoc.yml.';
 const WRITE_WORDS = ['insert', 'update', 'delete', 'merge'];
 
 /** A statement that doesn't parse is taken for a read when it starts like one and names no write. */
@@ -43,6 +47,8 @@ async function excuseFor(
   if (attempt.kind === 'failed' && attempt.excuse) return attempt.excuse;
   const said = sentence(error.message);
   if (error.hitLimit) return { reason: 'timeout', why: `It was stopped at a limit: ${said}` };
+  if (!context.project && error.is('missing_table'))
+    return { reason: 'schema_gap', why: `No schema was found, and it needs one: ${said}` };
   const gap = gapBehind(error, statement.sql, testbed.gaps);
   if (gap) {
     const why = `It needs a part of the schema that could not be built, from \`${gap.file}:${gap.line}\`: ${said}`;
@@ -69,7 +75,7 @@ function ownFault({ sql, line, syntaxError }: SideStatement, error: SqlError): P
   const verdict =
     error.is('syntax') && syntaxError ? 'This statement does not parse.' : 'This statement fails on the schema.';
   return problem('query_fails', `${verdict} ${where}${sentence(error.message)}`, {
-    sqlstate: error.code,
+    ...errorFields(error),
     action: fixFor(error, sql),
   });
 }
@@ -80,11 +86,33 @@ export function brokenBy(cause: Cause, error: SqlError, unlessTyped = false): Re
   const message = `${cause.name} breaks this statement${when}. The engine says (${error.code}): ${sentence(error.message)}`;
   const action = 'Change the statement too, or keep what it needs until nothing uses it.';
   const found = problem('query_fails', message, {
-    sqlstate: error.code,
+    ...errorFields(error),
     action,
     related: cause.pointAt(error.message),
   });
   return { problems: [unlessTyped ? { ...found, severity: 'warning' } : found] };
+}
+
+/** Code may make the schema in a way that we don't read. With no code either, there is nothing to review on. */
+async function refuseWithoutSchema(
+  { place }: Comparison,
+  said: string,
+  { source, options }: DatabaseContext,
+): Promise<void> {
+  const isCode = (path: string): boolean => mayHoldQueries(path) && !path.toLowerCase().endsWith('.sql');
+  if (!options.looseFiles && (await source.head.list()).some(isCode)) return;
+  throw new UserError(
+    `No schema was found, and ${place.file}:${place.line} needs one: ${said}`,
+    'Name a SQL file or a folder of migrations with --schema, or with `schema` in .querydoc.yml.',
+  );
+}
+
+/** A write fails closed on a schema that the user named or that is whole. What fails on the base too shows that it isn't. */
+function isOurGap({ reason }: Excuse, error: SqlError, { testbed }: Side, { project }: Database): boolean {
+  if (project?.explicit) return false;
+  if (reason !== 'fails_on_base')
+    return reason === 'schema_gap' || (reason === 'needs_privilege' && testbed.gaps.length > 0);
+  return testbed.gaps.length > 0 || error.is('missing_table', 'missing_schema', 'missing_function', 'syntax');
 }
 
 /** Says whose fault it is that an added or edited statement could not be planned or run. */
@@ -99,15 +127,17 @@ export async function judgeFailure(
   if (statement.guessed) return skip('dynamic_sql', `It is built at run time, and our reading of it fails: ${said}`);
   if (lacksParamTypes(error, statement.sql))
     return skip('dynamic_sql', `Its parameters need types from the driver, which we could not work out: ${said}`);
-  if (!context.project && error.is('missing_table')) {
-    throw new UserError(
-      `No schema was found, and ${comparison.place.file}:${comparison.place.line} needs one: ${said}`,
-      'Name a SQL file or a folder of migrations with --schema, or with `schema` in .querydoc.yml.',
-    );
-  }
+  if (!context.project && error.is('missing_table')) await refuseWithoutSchema(comparison, said, context);
 
   const excuse = await excuseFor(comparison, after, error, context);
   const blamed = excuse ? [] : [ownFault(statement, error)];
+  if (mayWrite(comparison) && excuse && isOurGap(excuse, error, after, context)) {
+    const unverified = unverifiedWrite(excuse.why, error.code);
+    return {
+      problems: [{ ...unverified, severity: 'warning', action: CLOSE_THE_GATE }],
+      ...skip(excuse.reason, excuse.why),
+    };
+  }
   if (mayWrite(comparison))
     return {
       problems: [...blamed, unverifiedWrite(excuse?.why ?? 'It could be neither explained nor run.', error.code)],

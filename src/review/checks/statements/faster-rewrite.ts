@@ -1,4 +1,5 @@
 import { SqlError } from '../../../clone-provisioning/engine.js';
+import { OutOfTime } from '../../../clone-provisioning/testbeds/stop-time.js';
 import { optionsFromConfig } from '../../../optimize/gate/config-options.js';
 import { rewriteBan } from '../../../optimize/gate/guard.js';
 import { counted } from '../../../schemas/counted.js';
@@ -6,11 +7,10 @@ import { problem } from '../../../schemas/new-problem.js';
 import type { Optimization } from '../../../schemas/optimization.js';
 import { describeTiming } from '../../../schemas/wording.js';
 import { tryParse } from '../../../sql/parse.js';
+import { NO_TIME_FOR_ADVICE } from '../../budget.js';
 import { type Result, type SingleCheck, merged } from '../../comparison/check.js';
 import { type Planned, type Side, isPlanned, isStatic, textOf } from '../../comparison/comparison.js';
 import { hasFailed } from './slower.js';
-
-const NOT_REACHED = 'The budget ran out before every rewrite was tried; --budget raises it.';
 
 function megabytes(bytes: number): string {
   return bytes < 1024 * 1024 ? `${Math.ceil(bytes / 1024)} kB` : `${(bytes / 1024 / 1024).toFixed(1)} MB`;
@@ -60,7 +60,7 @@ export const fasterRewrite: SingleCheck = {
     const evidence = { rewrite_allowed: isAllowed };
     const candidate = options.candidates?.[id];
     if (!isAllowed && candidate === undefined) return { evidence };
-    if (deadline === null) return { evidence, notes: [NOT_REACHED] };
+    if (deadline === null) return { evidence, notes: [NO_TIME_FOR_ADVICE] };
 
     try {
       const { optimize } = await import('../../../optimize/optimize.js');
@@ -72,10 +72,11 @@ export const fasterRewrite: SingleCheck = {
         scope,
       });
       const attempts = found.attempts.length > 0 ? found.attempts : undefined;
-      const tried = { evidence: { ...evidence, attempts }, notes: found.cut_short ? [NOT_REACHED] : [] };
+      const tried = { evidence: { ...evidence, attempts }, notes: found.cut_short ? [NO_TIME_FOR_ADVICE] : [] };
       return merged([tried, isAllowed ? suggested(found, after) : {}, indexAdvice(found)]);
     } catch (error) {
       options.signal?.throwIfAborted();
+      if (error instanceof OutOfTime) return { evidence, notes: [NO_TIME_FOR_ADVICE] };
       // Rewriting only gives advice, so not even a fault of ours may cost the verdict.
       const why =
         error instanceof SqlError ? `the engine answered ${error.code}` : 'querydoc failed while looking for one';

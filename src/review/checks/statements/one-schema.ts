@@ -1,6 +1,8 @@
 import { SqlError } from '../../../clone-provisioning/engine.js';
 import { rolledBack } from '../../../clone-provisioning/rolled-back.js';
 import type { Testbed } from '../../../clone-provisioning/testbed.js';
+import { without } from '../../../schemas/without.js';
+import { type Catalog, tableByKey } from '../../../sql/catalog.js';
 import { tryParse } from '../../../sql/parse.js';
 import { namesReached } from '../../../sql/reach.js';
 import type { Pair } from '../../../verify/run/pair.js';
@@ -31,10 +33,19 @@ function plansAfter(testbed: Testbed, migration: string[], sql: string): Promise
   );
 }
 
+/** Where a table loses a column too, the new one may hold its values under another name. */
+function addedColumns(base: Catalog, head: Catalog): string[] {
+  return (base === head ? [] : head.tables).flatMap(({ key, columns }) => {
+    const old = tableByKey(base, key)?.columns ?? columns;
+    const added = without(columns, old, ({ name }) => name);
+    return old.length + added.length === columns.length ? added.map(({ name }) => `${key}.${name}`) : [];
+  });
+}
+
 /** The most faithful way comes first: the old on the base, and the new after the migrations. */
 async function choose(before: Side, after: Side, { schemaChange }: Database): Promise<PairOnSchema | null> {
-  const pair = { before: textOf(before), after: textOf(after) };
   const [old, now] = [before.testbed, after.testbed];
+  const pair = { before: textOf(before), after: textOf(after), addedColumns: addedColumns(old.catalog, now.catalog) };
   if (old === now) return { testbed: now, pair };
 
   const isEdited = before.statement !== after.statement;

@@ -30,14 +30,14 @@ function changedBranches(before: SideStatement, after: SideStatement): Pair[] | 
 
 async function compareBranches(
   comparison: Comparison,
-  { testbed, pair: { migration } }: PairOnSchema,
+  { testbed, pair: { migration, addedColumns } }: PairOnSchema,
   options: CompareOptions,
 ): Promise<Result> {
   const [before, after] = [comparison.before as Side, comparison.after as Side];
   const branches = changedBranches(before.statement, after.statement);
   let isWhole = branches !== null && branches.length <= MAX_BRANCHES && !after.statement.guessed;
   for (const pair of branches?.slice(0, MAX_BRANCHES) ?? []) {
-    const rows = await compareStatements(testbed, { ...pair, migration }, options);
+    const rows = await compareStatements(testbed, { ...pair, migration, addedColumns }, options);
     if (rows.verdict === 'different')
       return merged([judgeRows(comparison, rows), { evidence: { sql: pair.after.sql, sql_before: pair.before.sql } }]);
     isWhole &&= rows.verdict === 'same';

@@ -1,6 +1,8 @@
+import type { PlanNode } from '../../../clone-provisioning/plan.js';
 import { rolledBack } from '../../../clone-provisioning/rolled-back.js';
 import { isSmall } from '../../../migrations/hazards/blocking.js';
 import { problem } from '../../../schemas/new-problem.js';
+import type { Timing } from '../../../schemas/rows.js';
 import { describeTiming } from '../../../schemas/wording.js';
 import { tryParse } from '../../../sql/parse.js';
 import { tablesOf, throughViews } from '../../../sql/tables.js';
@@ -12,9 +14,12 @@ import type { Database } from '../../comparison/database.js';
 
 /** Twice as slow. */
 const SPEEDUP_LIMIT = 0.5;
+/** Nobody acts on a smaller loss, unless it grows with the table. */
+const LEAST_LOSS_MS = 3;
 
 /** A statement that failed or did not finish is not worth more of the budget. */
-export function hasFailed({ problems, evidence: { rows } }: Required<Result>): boolean {
+export function hasFailed({ problems, skipped, evidence: { rows } }: Required<Result>): boolean {
+  if (skipped.some(({ reason }) => reason === 'budget') && !rows) return true;
   const failed = problems.some(({ code }) => ['query_fails', 'write_unverified'].includes(code));
   const didNotFinish = rows
     ? rows.reason === 'timeout' && !rows.cut_short
@@ -22,22 +27,41 @@ export function hasFailed({ problems, evidence: { rows } }: Required<Result>): b
   return failed || didNotFinish;
 }
 
-/** How a statement would reach its rows if its tables were large. An index may be made anew under its old name. */
-async function accessOf(side: Side): Promise<string> {
+/** How a statement would reach its rows if its tables were large. */
+async function planAtScale(side: Side): Promise<PlanNode[]> {
   const { testbed } = side;
-  if (!testbed.engine.can.adviseIndexes) return '';
-  const plan = await testbed.withSchema((clone) =>
+  if (!testbed.engine.can.adviseIndexes) return [];
+  return testbed.withSchema((clone) =>
     rolledBack(clone, async () => {
       await clone.query('SET LOCAL enable_seqscan = off');
-      return explain(clone, textOf(side).sql);
+      return planNodes(await explain(clone, textOf(side).sql));
     }),
   );
+}
+
+/** An index may be made anew under its old name. */
+function accessOf(nodes: PlanNode[], { testbed }: Side): string {
   const indexes = testbed.catalog.tables.flatMap((table) => table.indexes);
   const definitionOf = (index: string | null): string | undefined =>
     indexes.find(({ name }) => name === index)?.definition;
   return JSON.stringify(
-    planNodes(plan).map(({ type, table, index, conditions }) => [type, table, definitionOf(index), conditions]),
+    nodes.map(({ type, table, index, conditions }) => [type, table, definitionOf(index), conditions]),
   );
+}
+
+/** The keys of the tables that were only looked up by key, and are now read whole. */
+function lostLookups(before: PlanNode[], after: PlanNode[], { testbed }: Side): string[] {
+  const reads = (nodes: PlanNode[], name: string): PlanNode[] =>
+    nodes.filter(({ table, type }) => table === name && type.endsWith('Scan'));
+  return testbed.catalog.tables.flatMap(({ key, name }) => {
+    const old = reads(before, name);
+    const wasLookup = old.length > 0 && old.every(({ byKey }) => byKey);
+    return wasLookup && reads(after, name).some(({ byKey }) => !byKey) ? key : [];
+  });
+}
+
+function medianLoss({ samples = [] }: Timing): number {
+  return samples.map(([before, after]) => after - before).sort((a, b) => a - b)[samples.length >> 1] ?? Infinity;
 }
 
 /** Whether the schema's change took an index from the statement's tables, or changed a type or a view there. */
@@ -68,15 +92,18 @@ export const slower: SingleCheck = {
     !downstream && isPlanned(before) && isPlanned(after) && (!cause || mayBeSlowed(after, database)),
   async run(comparison, { deadline, resultOf }) {
     const [before, after, cause] = [comparison.before as Side, comparison.after as Side, comparison.cause];
-    if (hasFailed(resultOf(comparison)) || (cause && (await accessOf(before)) === (await accessOf(after)))) return {};
+    if (hasFailed(resultOf(comparison))) return {};
+    const [old, now] = [await planAtScale(before), await planAtScale(after)];
+    if (cause && accessOf(old, before) === accessOf(now, after)) return {};
+    const largest = lostLookups(old, now, after);
     const pair = { before: textOf(before), after: textOf(after) };
-    const measured =
-      deadline !== null &&
-      (await measurePair(before.testbed, pair, { afterTestbed: after.testbed, deadline, isCoarse: true }));
+    const options = { afterTestbed: after.testbed, isCoarse: true, ...(largest.length > 0 && { largest }) };
+    const measured = deadline !== null && (await measurePair(before.testbed, pair, { ...options, deadline }));
     if (!measured) return untimed(comparison, deadline);
 
     const { timing, planChange } = measured;
-    if (timing.verdict !== 'slower' || timing.speedup > SPEEDUP_LIMIT) return { evidence: { timing } };
+    const matters = largest.length > 0 || medianLoss(timing) >= LEAST_LOSS_MS;
+    if (timing.verdict !== 'slower' || timing.speedup > SPEEDUP_LIMIT || !matters) return { evidence: { timing } };
     const verdict = `${cause?.name ?? 'This change'} makes the statement slower. It ran ${describeTiming(timing)}.`;
     const advice = cause
       ? { action: 'Keep the index that it used, or add one that serves it.', related: cause.pointAt(planChange ?? '') }

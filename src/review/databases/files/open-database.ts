@@ -6,6 +6,8 @@ import type { Testbed } from '../../../clone-provisioning/testbed.js';
 import type { FileTree } from '../../../extract/change-source.js';
 import { readText } from '../../../extract/read-text.js';
 import type { MigrationPlan } from '../../../migrations/plan/plan-migrations.js';
+import { DataError } from '../../../schemas/data-error.js';
+import { PrivateText } from '../../../schemas/private-text.js';
 import type { Statistics } from '../../../schemas/statistics.js';
 import { UserError } from '../../../schemas/user-error.js';
 import { DEFAULT_DIALECT } from '../../../sql/dialect.js';
@@ -37,11 +39,17 @@ async function statisticsOf({ source, config, options }: ReviewContext): Promise
   return (await import('../../../clone-provisioning/statistics/parse-statistics.js')).parseStatistics(text);
 }
 
+function loadError(testbed: Testbed): Promise<DataError | null> {
+  return testbed
+    .withRows({ size: 'small' }, async () => null)
+    .catch((error: unknown) => (error instanceof DataError ? error : Promise.reject(error as Error)));
+}
+
 async function openTestbeds(
   { base: before, head: after, plan }: Projects,
   open: (project?: SchemaProject, data?: DataSource) => Promise<Testbed>,
   context: ReviewContext,
-): Promise<Pick<Database, 'base' | 'head'>> {
+): Promise<Pick<Database, 'base' | 'head' | 'misfit'>> {
   const { source, options } = context;
   if (!plan) {
     const only = await open(after ?? undefined, await dataOf(source.head, context));
@@ -51,10 +59,10 @@ async function openTestbeds(
   const data = before ? await dataOf(source.base, context).catch(() => dataOf(source.head, context)) : undefined;
   const base = await open(before ? { ...before, explicit: before.explicit && options.looseFiles } : undefined, data);
   if (plan.appended) return { base, head: await base.migrate(plan.appended) };
-  return {
-    base,
-    head: await open({ ...(after ?? emptyProject()), explicit: false }, await dataOf(source.head, context)),
-  };
+  const head = await open({ ...(after ?? emptyProject()), explicit: false }, await dataOf(source.head, context));
+  const misfit = base.hasUserData && head.hasUserData && (await loadError(head));
+  if (!misfit || (await loadError(base))) return { base, head };
+  return { base: base.withoutUserRows(), head: head.withoutUserRows(), misfit: new PrivateText(misfit.message) };
 }
 
 /** Builds the database before and after the change, and observes the migrations between the two. */

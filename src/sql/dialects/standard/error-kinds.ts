@@ -71,3 +71,30 @@ export function blamesStatement(sqlstate = ''): boolean {
 export function blamesRows(sqlstate: string): boolean {
   return ['21', '22', '23', 'P0'].includes(sqlstate.slice(0, 2)) || sqlstate === SQLSTATES.in_use;
 }
+
+const MEANINGS: Partial<Record<ErrorKind, string>> = {
+  too_long: 'a value is too long for its type',
+  out_of_range: 'a number is out of range for its type',
+  conversion: 'a value does not convert to another type',
+  data: 'a value is not valid there',
+  not_null: 'a column that must be filled holds a NULL',
+  foreign_key: 'a row has no parent',
+  unique: 'some rows are duplicates',
+  check: 'a row breaks a check',
+  exclusion: 'some rows exclude each other',
+  needs_own_transaction: 'it cannot run inside a transaction',
+  uncommitted_enum_value: 'a new enum value is used before it is committed',
+  read_only: 'it tried to write where it may only read',
+  timeout: 'it reached the time limit',
+  memory_limit: 'it reached the memory limit',
+  size_limit: 'it reached the size limit',
+};
+/** Codes that have no kind of their own, and that an engine raises by itself. */
+const COMMON = '21000 22004 22007 22008 22012 22023 23001 25P02 42702 42803 42P10 P0001 P0002 P0003'.split(' ');
+
+/** What may be said of an error whose own words are private. A RAISE can choose its code, so a strange one is too. */
+export function describeKind(kind: ErrorKind, code: string): { message: string; code: string } {
+  const isStandard = COMMON.includes(code) || SQLSTATES[kind].split(' ').includes(code);
+  const fallback = kind === 'other' && blamesRows(code) ? 'P0001' : sqlstateOf(kind);
+  return { message: MEANINGS[kind] ?? 'an error whose text may quote your rows', code: isStandard ? code : fallback };
+}

@@ -30,6 +30,7 @@ function postgresNode(raw: Raw): PlanNode {
     index: textIn(raw['Index Name']),
     relationship: textIn(raw['Parent Relationship']),
     conditions: CONDITIONS.flatMap((name) => textIn(raw[name]) ?? []),
+    byKey: 'Index Cond' in raw || 'Recheck Cond' in raw,
     cost: numberIn(raw['Total Cost']),
     estimatedRows: numberIn(raw['Plan Rows']),
     actual: 'Actual Loops' in raw ? { ms, rows, loops, rowsRemoved: removed * loops } : null,

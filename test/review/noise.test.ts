@@ -1,0 +1,81 @@
+import { describe, expect, test } from '@jest/globals';
+import { dataFromTree } from '../../src/clone-provisioning/data-source.js';
+import { memoryTree } from '../../src/extract/memory-source.js';
+import { renderSummary } from '../../src/report/summary.js';
+import { codes, shopReviewer } from '../support/reviewing.js';
+
+const reviewShop = shopReviewer();
+const review = (base, edits, options = {}) =>
+  reviewShop(base, edits, { overrides: { mode: 'evidence-only' }, ...options });
+const edit = (before, after, more = {}) => review({ 'q.sql': before }, { 'q.sql': after, ...more });
+
+describe('an added column', () => {
+  test('is one note', async () => {
+    const report = await edit('SELECT id FROM orders WHERE id = $1', 'SELECT total, id FROM orders WHERE id = $1');
+    expect(codes(report)).toEqual(['note columns_differ']);
+  });
+
+  test('does not hide rows that differ', async () => {
+    const report = await edit('SELECT id FROM orders WHERE total > 5', 'SELECT *, 1 FROM orders WHERE total > 6');
+    expect(codes(report)).toEqual(['note rows_differ', 'note columns_differ']);
+  });
+
+  test.each([
+    ['name = $1, nick = $3', []],
+    ['name = upper($1), nick = $3', ['warning effect_differs']],
+  ])('may be filled by a write: %s', async (set, expected) => {
+    const update = (columns) => `UPDATE customers SET ${columns} WHERE id = $2`;
+    const migration = { 'db/migrations/002_nick.sql': 'ALTER TABLE customers ADD nick text;' };
+    expect(codes(await edit(update('name = $1'), update(set), migration))).toEqual(expected);
+  });
+});
+
+describe('a write that needs what we could not build', () => {
+  const base = { 'db/migrations/002_gap.sql': 'CREATE TABLE spots (at made_by_code);' };
+  const write = { 'q.sql': 'UPDATE spots SET at = NULL WHERE at IS NOT NULL' };
+
+  test('is a warning that names the setting, when we only detected the schema', async () => {
+    const report = await review(base, write);
+    expect([report.conclusion, codes(report)]).toEqual(['neutral', ['warning write_unverified']]);
+    expect(report.findings[0].human_action).toContain('`schema`');
+  });
+
+  test('fails the check when the user named the schema', async () => {
+    const report = await review({ ...base, '.querydoc.yml': 'schema: db/migrations' }, write);
+    expect(codes(report)).toEqual(['error write_unverified']);
+  });
+
+  test('is a warning when code makes the whole schema', async () => {
+    const report = await review({}, { 'db/migrations/001_init.sql': null, 'app.py': 'print(1)', ...write });
+    expect([report.conclusion, codes(report)]).toEqual(['neutral', ['warning write_unverified']]);
+  });
+});
+
+test('a schema file that the data no longer fits is a finding', async () => {
+  const schema = (type) => ({ 'schema.sql': `CREATE TABLE pets (id int);\nCREATE TABLE tags (code ${type});` });
+  const externalData = await dataFromTree(memoryTree({ 'tags.csv': 'code\nx17\n' }), '.');
+  const report = await review({ '.querydoc.yml': 'schema: schema.sql', ...schema('text') }, schema('int'), {
+    externalData,
+  });
+  expect([codes(report), report.findings[0].line]).toEqual([['error migration_fails'], 2]);
+  expect(report.findings[0].problems[0].user_detail).toContain('x17');
+  expect(renderSummary(report, { maskUserRows: true })).not.toContain('x17');
+});
+
+test('a lookup that becomes a scan behind a view is slower, however small a table it would get', async () => {
+  const view = (name) => `CREATE OR REPLACE VIEW people AS SELECT ${name} AS id, c.name FROM tenants c
+    WHERE NOT EXISTS (SELECT FROM seats WHERE tenant = c.id AND id < 0);`;
+  const tables =
+    'CREATE TABLE tenants (id int PRIMARY KEY, name text); CREATE TABLE seats (id int PRIMARY KEY, tenant int REFERENCES tenants);';
+  const base = { 'db/migrations/002_v.sql': tables + view('c.id'), 'q.sql': 'SELECT name FROM people WHERE id = $1' };
+  expect(codes(await review(base, { 'db/migrations/003_v.sql': view('c.id + 0') }))).toEqual(['warning slower']);
+});
+
+test('the budget stops a statement that is running', async () => {
+  const report = await review(
+    {},
+    { 'q.sql': 'SELECT count(*) FROM generate_series(1, 1e5) a, generate_series(1, 1e5) b' },
+    { budgetSeconds: 1 },
+  );
+  expect(report.skipped).toMatchObject([{ reason: 'budget', detail: expect.stringContaining('while it was running') }]);
+});

@@ -12,7 +12,7 @@ const change = (before, after, others = []) =>
   review(
     { ...SCHEMA, 'q.sql': before, ...Object.fromEntries(others.map((sql, i) => [`other-${i}.sql`, sql])) },
     { 'q.sql': after },
-    { overrides: { mode: 'evidence-only' } },
+    { overrides: { mode: 'evidence-only', severity: { slower: 'off' } } },
   );
 const isWarned = (report) => codes(report).includes('warning protected_filter_changed');
 
@@ -58,5 +58,5 @@ test.each([
 test('a comment silences the warning for an inferred key', async () => {
   const comment = '-- querydoc: ignore protected_filter_changed the report is for staff\n';
   const report = await change('SELECT id FROM orders WHERE tenant_id = $1', `${comment}SELECT id FROM orders`);
-  expect([report.conclusion, report.silenced.length]).toEqual(['success', 1]);
+  expect([report.conclusion, report.silenced[0].code]).toEqual(['success', 'protected_filter_changed']);
 });

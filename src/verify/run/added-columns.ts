@@ -24,3 +24,10 @@ export function withKeptColumns(result: Result | SqlError, kept: KeptColumns | u
   const rows = kept.places.length > 0 ? result.rows.map((row) => onlyKept(row, kept)) : [];
   return { ...result, columns: onlyKept(result.columns, kept), rows };
 }
+
+/** A table's rows without the columns that `added` names as `table.column`. */
+export function withoutAdded(rows: Result, table: string | undefined, added: string[]): Result {
+  if (added.length === 0) return rows;
+  const places = rows.columns.flatMap(({ name }, at) => (added.includes(`${table}.${name}`) ? [] : at));
+  return withKeptColumns(rows, { places, width: rows.columns.length }) as Result;
+}

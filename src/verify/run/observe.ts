@@ -2,7 +2,7 @@ import { SqlError, type Result, type Step } from '../../clone-provisioning/engin
 import type { Cell } from '../../schemas/rows.js';
 import type { Table } from '../../sql/catalog.js';
 import { quoteLiteral } from '../../sql/quote.js';
-import { withKeptColumns } from './added-columns.js';
+import { withKeptColumns, withoutAdded } from './added-columns.js';
 import { paramsOf, type PreparedSide, type PreparedPair } from './prepare-pair.js';
 
 /** What one run of a statement gave, and what the watched tables held after it. */
@@ -78,7 +78,11 @@ function runOnce(
       const failure = [...results.slice(0, lead.length), ...afterwards.slice(0, trail.length)].find(
         (one) => one instanceof SqlError,
       );
-      const tables = afterwards.slice(trail.length).map((one) => (one instanceof SqlError ? null : one));
+      const tables = afterwards
+        .slice(trail.length)
+        .map((one, place) =>
+          one instanceof SqlError ? null : withoutAdded(one, effects?.tables[place]?.key, pair.addedColumns),
+        );
       return failure ?? { result, tables };
     },
   };

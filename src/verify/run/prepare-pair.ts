@@ -45,6 +45,7 @@ export interface PreparedPair {
   migration: string[];
   /** Null when both only read. */
   effects: Effects | null;
+  addedColumns: string[];
   floatDigits: number;
 }
 
@@ -213,9 +214,6 @@ export async function preparePair(
       const trees = before.tree && after.tree && [before.tree, after.tree];
       const effects =
         writes(before, catalog) || writes(after, catalog) ? await findEffects(clone, catalog, trees) : null;
-      for (const [place, { key }] of effects?.tables.entries() ?? [])
-        for (const name of pair.addedColumns ?? [])
-          if (name.startsWith(`${key}.`)) effects?.noise.add(`${place}:${name.slice(key.length + 1)}`);
       return {
         before,
         after,
@@ -223,6 +221,7 @@ export async function preparePair(
         fixedParams: fixedParams(pair, [before, after]),
         migration,
         effects,
+        addedColumns: pair.addedColumns ?? [],
         floatDigits: options.floatDigits ?? DEFAULT_FLOAT_DIGITS,
       };
     });

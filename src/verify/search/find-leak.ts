@@ -4,6 +4,7 @@ import type { Catalog } from '../../sql/catalog.js';
 import { judge, type Difference } from '../diff/judge.js';
 import { diffRows, sizeOf } from '../diff/multiset.js';
 import type { CompareOptions } from '../run/pair.js';
+import { withoutAdded } from '../run/added-columns.js';
 import { setSequences } from '../run/effects.js';
 import { observe, type Observation, type Script, type SideRuns } from '../run/observe.js';
 import type { PreparedPair } from '../run/prepare-pair.js';
@@ -93,7 +94,7 @@ class LeakOracle implements Oracle<Leak> {
   }
 
   private script(dataset: Dataset): Script<Summary | null> {
-    const { effects } = this.pair;
+    const { effects, addedColumns } = this.pair;
     const reads = (effects?.tables ?? []).map(({ sqlName }) => ({ sql: `SELECT * FROM ${sqlName}` }));
     const undo = [...this.runner.undo(dataset, effects !== null), ...setSequences(effects?.sequences ?? [])];
     const runs = observe(this.pair, valuesOf(dataset), { undo });
@@ -106,7 +107,8 @@ class LeakOracle implements Oracle<Leak> {
           if (result instanceof SqlError) return null;
           const changed = tables.map((table, i) => {
             const start = results[i];
-            return table && start && !(start instanceof SqlError) ? sizeOf(diffRows(start.rows, table.rows, [])) : 0;
+            if (!table || !start || start instanceof SqlError) return 0;
+            return sizeOf(diffRows(withoutAdded(start, effects?.tables[i]?.key, addedColumns).rows, table.rows, []));
           });
           return JSON.stringify(
             effects ? [result.count, changed] : result.rows.map((row) => JSON.stringify(row)).sort(),

@@ -13,6 +13,7 @@ const MOVING_FUNCTIONS = ['statement_timestamp', 'current_query', 'txid_current'
 
 const CLOCK_WORDS = [
   'now',
+  "'now'",
   'current_date',
   'current_time',
   'current_timestamp',

@@ -1,5 +1,6 @@
 import type { Column, Table } from './catalog.js';
 import type { Node } from './parse.js';
+import type { Syntax } from './syntax.js';
 
 /** Every dialect that is recognised. Those that an engine speaks are also run. */
 export type DialectName = 'postgres' | 'duckdb' | 'mysql' | 'sqlite' | 'bigquery' | 'tsql' | 'clickhouse';
@@ -35,6 +36,8 @@ export interface SqlDialect {
   readonly label: string;
   readonly can: Readonly<Partial<Record<DialectCapability, true>>>;
   readonly defaultSchema: string;
+  /** Left out when the default dialect's will do. Work on one of its databases runs `inSyntax`. */
+  readonly syntax?: Syntax;
 
   /** One statement's tree. Null when only the engine can tell whether it is valid; a sure fault is a SqlSyntaxError. */
   parse(sql: string): Node | null;
@@ -70,10 +73,11 @@ export interface SqlDialect {
   /** What to sort by for a table's rows in their stored order. */
   readonly storedOrder: string;
   /** Statements that insert what they can of the first `limit` rows of a query, passing over each one refused. */
-  readonly insertEach: { limit: number; sql(table: Table, columns: string[], select: string): string[] };
+  readonly insertEach: {
+    limit: number;
+    sql(table: Table, columns: string[], select: string): string[];
+  };
 
-  /** A query as a FROM item whose columns have these names. */
-  withColumnNames(select: string, names: string): string;
   /**
    * The rows that two queries with columns `names` do not share. Each is followed by how many more times `before` has
    * it, and by the totals that only `before` and only `after` have. The two sides take turns.

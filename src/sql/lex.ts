@@ -1,10 +1,7 @@
+import { ownSyntax, type Lexeme } from './syntax.js';
+
 const DOLLAR_TAG = /\$(?:[a-z_\u0080-\uffff][\w\u0080-\uffff]*)?\$/iy;
 const WORD = /[a-z_\u0080-\uffff][\w$\u0080-\uffff]*/iy;
-
-export interface Lexeme {
-  kind: 'comment' | 'quoted' | 'word' | 'space' | 'other';
-  end: number;
-}
 
 function match(pattern: RegExp, text: string, at: number): string | undefined {
   pattern.lastIndex = at;
@@ -16,7 +13,7 @@ export function endOfLine(text: string, at: number): number {
   return end < 0 ? text.length : end;
 }
 
-function endOfQuote(text: string, at: number, backslashes: boolean): number {
+export function endOfQuote(text: string, at: number, backslashes: boolean): number {
   const quote = text[at];
   for (let i = at + 1; i < text.length; i++) {
     if (backslashes && text[i] === '\\') i++;
@@ -36,10 +33,12 @@ function endOfBlockComment(text: string, at: number): number {
 }
 
 /**
- * The piece of text at `at`, by PostgreSQL's quoting rules. It never fails, so it serves text that is not yet SQL:
+ * The piece of text at `at`, by its dialect's quoting rules. It never fails, so it serves text that is not yet SQL:
  * psql scripts, foreign placeholders and statements with an error in them.
  */
 export function lexemeAt(text: string, at: number): Lexeme {
+  const own = ownSyntax();
+  if (own) return own.lexemeAt(text, at);
   const char = text.charAt(at);
   if (' \t\r\n\f\v'.includes(char)) return { kind: 'space', end: at + 1 };
   if (text.startsWith('--', at)) return { kind: 'comment', end: endOfLine(text, at) };
@@ -50,7 +49,10 @@ export function lexemeAt(text: string, at: number): Lexeme {
   const tag = char === '$' ? match(DOLLAR_TAG, text, at) : undefined;
   if (tag) {
     const close = text.indexOf(tag, at + tag.length);
-    return { kind: 'quoted', end: close < 0 ? text.length : close + tag.length };
+    return {
+      kind: 'quoted',
+      end: close < 0 ? text.length : close + tag.length,
+    };
   }
   const word = match(WORD, text, at);
   return word ? { kind: 'word', end: at + word.length } : { kind: 'other', end: at + 1 };
@@ -59,8 +61,8 @@ export function lexemeAt(text: string, at: number): Lexeme {
 /** Every piece of a text in turn, spaces and comments included. */
 export function* lexemes(text: string): Generator<Lexeme & { start: number; text: string }> {
   for (let start = 0; start < text.length;) {
-    const { kind, end } = lexemeAt(text, start);
-    yield { kind, start, end, text: text.slice(start, end) };
+    const { kind, end, name } = lexemeAt(text, start);
+    yield { kind, start, end, text: name ?? text.slice(start, end) };
     start = end;
   }
 }

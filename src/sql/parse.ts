@@ -1,9 +1,11 @@
 import { hasSqlDetails, loadModule, parsePlPgSQLSync, parseSync, scanSync, type Node } from 'libpg-query';
 import { messageOf } from '../schemas/user-error.js';
+import { ownSyntax, type Token } from './syntax.js';
+import { applyEdits, offsetBefore } from './text-edits.js';
 
 await loadModule();
 
-export type { Node };
+export type { Node, Token };
 
 export class SqlSyntaxError extends Error {
   override readonly name = 'SqlSyntaxError';
@@ -21,13 +23,6 @@ export interface ParsedStatement {
   tree: Node;
   start: number;
   end: number;
-}
-
-export interface Token {
-  start: number;
-  end: number;
-  text: string;
-  kind: 'keyword' | 'identifier' | 'string' | 'number' | 'param' | 'comment' | 'symbol';
 }
 
 /** Fields of the tree that hold a place in the text. */
@@ -57,17 +52,16 @@ function byteToIndex(text: string): Uint32Array | null {
   return map;
 }
 
-function convertPositions(value: unknown, map: Uint32Array): void {
+function convertPositions(value: unknown, convert: (position: number) => number): void {
   if (typeof value !== 'object' || value === null) return;
   const record = value as Record<string, unknown>;
   for (const [key, child] of Object.entries(record)) {
-    if (POSITION_FIELDS.has(key) && typeof child === 'number') record[key] = map[child] ?? child;
-    else convertPositions(child, map);
+    if (POSITION_FIELDS.has(key) && typeof child === 'number') record[key] = child < 0 ? child : convert(child);
+    else convertPositions(child, convert);
   }
 }
 
-/** Every `location` in the trees is an index into `text`; the parser leaves it out when it is 0. */
-export function parseAll(text: string): ParsedStatement[] {
+function parseDefault(text: string): ParsedStatement[] {
   if (text.trim() === '') return [];
   const nul = text.indexOf('\0');
   if (nul >= 0) throw new SqlSyntaxError('the text holds a NUL character', nul);
@@ -79,11 +73,40 @@ export function parseAll(text: string): ParsedStatement[] {
     throw new SqlSyntaxError(messageOf(error), [...text].slice(0, characters).join('').length);
   }
   const map = byteToIndex(text);
-  if (map) convertPositions(parsed, map);
   const index = (byte: number): number => map?.[byte] ?? byte;
+  if (map) convertPositions(parsed, index);
   return parsed.flatMap(({ stmt, stmt_location: start = 0, stmt_len: length }) =>
-    stmt ? [{ tree: stmt, start: index(start), end: length ? index(start + length) : text.length }] : [],
+    stmt
+      ? [
+          {
+            tree: stmt,
+            start: index(start),
+            end: length ? index(start + length) : text.length,
+          },
+        ]
+      : [],
   );
+}
+
+/** Every `location` in the trees is an index into `text`; the parser leaves it out when it is 0. */
+export function parseAll(text: string): ParsedStatement[] {
+  const { edits, ownWords } = ownSyntax()?.respell(text) ?? {};
+  if (!edits) return parseDefault(text);
+  const asWritten = (offset: number): number => offsetBefore(edits, offset);
+  try {
+    return parseDefault(applyEdits(text, edits)).map(({ tree, start, end }) => {
+      convertPositions(tree, asWritten);
+      if (ownWords?.length) Object.assign(Object.values(tree)[0] as object, { ownWords });
+      return { tree, start: asWritten(start), end: asWritten(end) };
+    });
+  } catch (error) {
+    throw error instanceof SqlSyntaxError ? new SqlSyntaxError(error.message, asWritten(error.offset)) : error;
+  }
+}
+
+/** The words of a statement whose meaning its tree lacks, such as the `replace` of INSERT OR REPLACE. */
+export function ownWordsOf(tree: Node): string[] {
+  return (Object.values(tree)[0] as { ownWords?: string[] }).ownWords ?? [];
 }
 
 export function parseOne(sql: string): Node {
@@ -127,8 +150,10 @@ function tokenKind(text: string, keywordKind: number): Token['kind'] {
   return /^["_a-z\u0080-\uffff]/i.test(text) ? 'identifier' : 'symbol';
 }
 
-/** PostgreSQL's own tokens, comments included. */
+/** A statement's tokens, comments included. */
 export function tokenize(sql: string): Token[] {
+  const own = ownSyntax();
+  if (own) return own.tokenize(sql);
   if (sql.trim() === '') return [];
   const map = byteToIndex(sql);
   let scanned;

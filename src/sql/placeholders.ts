@@ -1,6 +1,6 @@
 import { lexemeAt } from './lex.js';
 import { findPlaceholders, type Placeholder } from './placeholder-styles.js';
-import { applyEdits, type TextEdit } from './text-edits.js';
+import { applyEdits, offsetBefore, type TextEdit } from './text-edits.js';
 
 export interface NumberedSql {
   /** With every placeholder as `$1, $2, …`. */
@@ -30,7 +30,10 @@ function isTypedLiteral({ previous, style }: Placeholder): boolean {
   return style !== 'native' && ['interval', 'date', 'timestamp'].includes(previous.text);
 }
 
-function assignNumbers(placeholders: Placeholder[]): { uses: Use[]; paramNames: (string | null)[] } {
+function assignNumbers(placeholders: Placeholder[]): {
+  uses: Use[];
+  paramNames: (string | null)[];
+} {
   const highest = placeholders.reduce((most, { number }) => Math.max(most, number ?? 0), 0);
   const paramNames = new Array<string | null>(highest).fill(null);
   const numbers = new Map<string | null, number>();
@@ -71,25 +74,23 @@ function restoreUses(sql: string, text: string, uses: Use[]): string | null {
     const from = start - edit.text.indexOf('$');
     const isList = use.placeholder.isList || use.placeholder.previous.text === 'in';
     if (!sql.startsWith(edit.text, from) || (isList && !/\bin\s*\($/i.test(sql.slice(0, start)))) return null;
-    edits.push({ start: from, end: Math.max(end, from + edit.text.length), text: text.slice(edit.start, edit.end) });
+    edits.push({
+      start: from,
+      end: Math.max(end, from + edit.text.length),
+      text: text.slice(edit.start, edit.end),
+    });
   }
   return applyEdits(sql, edits);
-}
-
-function offsetBefore(edits: TextEdit[], offset: number): number {
-  let growth = 0;
-  for (const { start, end, text } of edits.toSorted((a, b) => a.start - b.start)) {
-    if (offset < start + growth) break;
-    if (offset < start + growth + text.length) return start;
-    growth += text.length - (end - start);
-  }
-  return offset - growth;
 }
 
 /** sqlc's `sqlc.embed(t)` stands for all of a table's columns. */
 function embeds(text: string): TextEdit[] {
   return [...text.matchAll(/\bsqlc\.embed\(\s*([\w."]+)\s*\)/gi)].map((match) => {
-    return { start: match.index, end: match.index + match[0].length, text: `${match[1]}.*` };
+    return {
+      start: match.index,
+      end: match.index + match[0].length,
+      text: `${match[1]}.*`,
+    };
   });
 }
 
@@ -110,7 +111,10 @@ export function numberPlaceholders(text: string): NumberedSql {
     const edit = numberedEdit(use);
     // `LIMIT?` must not become the name `LIMIT$1`.
     const gap = /\w/.test(text.charAt(edit.start - 1)) ? ' ' : '';
-    return { ...edit, text: gap + edit.text + text.slice(edit.start, edit.end).replace(/[^\n]/g, '') };
+    return {
+      ...edit,
+      text: gap + edit.text + text.slice(edit.start, edit.end).replace(/[^\n]/g, ''),
+    };
   });
   const sql = applyEdits(text, [...edits, ...others]);
   return {

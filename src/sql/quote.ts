@@ -1,5 +1,6 @@
 import { scanSync } from 'libpg-query';
 import './parse.js';
+import { ownSyntax } from './syntax.js';
 
 const bareWords = new Map<string, boolean>();
 
@@ -12,11 +13,13 @@ function isBare(name: string): boolean {
 
 /** Quotes a name only when it needs it. */
 export function quoteName(name: string): string {
-  return isBare(name) ? name : `"${name.replaceAll('"', '""')}"`;
+  return ownSyntax()?.quoteName(name) ?? (isBare(name) ? name : `"${name.replaceAll('"', '""')}"`);
 }
 
-/** A PostgreSQL literal that means the same whatever `standard_conforming_strings` is. */
+/** On PostgreSQL, the literal means the same whatever `standard_conforming_strings` is. */
 export function quoteLiteral(value: string | null): string {
+  const own = ownSyntax();
+  if (own) return own.quoteLiteral(value);
   if (value === null) return 'NULL';
   const quoted = `'${value.replaceAll("'", "''")}'`;
   return value.includes('\\') ? `E${quoted.replaceAll('\\', '\\\\')}` : quoted;

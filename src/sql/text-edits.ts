@@ -17,3 +17,14 @@ export function applyEdits(text: string, edits: TextEdit[]): string {
   }
   return result + text.slice(at);
 }
+
+/** From an index into the edited text to the index into the text as it was. */
+export function offsetBefore(edits: TextEdit[], offset: number): number {
+  let growth = 0;
+  for (const { start, end, text } of edits.toSorted((a, b) => a.start - b.start)) {
+    if (offset < start + growth) break;
+    if (offset < start + growth + text.length) return start;
+    growth += text.length - (end - start);
+  }
+  return offset - growth;
+}

@@ -12,13 +12,21 @@ export function looseTokens(sql: string): LooseToken[] {
   const tokens: LooseToken[] = [];
   for (const { kind, start, end, text } of lexemes(sql))
     if (kind !== 'space' && kind !== 'comment')
-      tokens.push({ start, end, text: text.toLowerCase(), isQuoted: kind === 'quoted' });
+      tokens.push({
+        start,
+        end,
+        text: text.toLowerCase(),
+        isQuoted: kind === 'quoted',
+      });
   return tokens;
 }
 
 /** The same as plain texts, in which what is quoted keeps its case. */
 export function plainLexemes(sql: string): string[] {
-  return looseTokens(sql).map(({ start, end, text, isQuoted }) => (isQuoted ? sql.slice(start, end) : text));
+  const texts: string[] = [];
+  for (const { kind, text } of lexemes(sql))
+    if (kind !== 'space' && kind !== 'comment') texts.push(kind === 'quoted' ? text : text.toLowerCase());
+  return texts;
 }
 
 /** The text without comments, and with its strings and quoted names emptied. */

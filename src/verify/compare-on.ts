@@ -51,6 +51,15 @@ async function judgeWrites(clone: Clone, pair: PreparedPair, run: Run): Promise<
   return judge(pair, whole);
 }
 
+/** An engine that types values, and not columns, knows the types only once it has run a statement. */
+function asSeen(pair: PreparedPair, seen: Observation): PreparedPair {
+  const [before, after] = (['before', 'after'] as const).map((side) => {
+    const { result } = seen[side].written;
+    return result instanceof SqlError ? pair[side] : { ...pair[side], columns: result.columns };
+  });
+  return { ...pair, before: before ?? pair.before, after: after ?? pair.after };
+}
+
 async function judgeReads(clone: Clone, pair: PreparedPair, values: Cell[], run: Run): Promise<Judgement | 'unsteady'> {
   const wrap = (sql: string): string => `SELECT * FROM (${sql}\n) AS capped LIMIT ${ROW_CAP + 1}`;
   const first = await run({ wrap, repeat: true });
@@ -59,7 +68,7 @@ async function judgeReads(clone: Clone, pair: PreparedPair, values: Cell[], run:
   const hasError = [first.before, first.after].some(({ written }) => written.result instanceof SqlError);
   if (isLarge && !hasError && pair.before.columns.length === pair.after.columns.length) {
     await runAll(clone, [checkpoint(clone, 'side').back]);
-    const found = await attempt(clone, () => judgeLargeResults(clone, pair, values));
+    const found = await attempt(clone, () => judgeLargeResults(clone, asSeen(pair, first), values));
     return found instanceof SqlError ? { verdict: 'failed', error: found } : found;
   }
   if (!isLarge && !(isSteady(pair, first.before) && isSteady(pair, first.after))) return 'unsteady';
@@ -140,7 +149,10 @@ async function comparePrepared(
     );
   const withValues = pair.slotTypes.length ? `, with ${counted(trials, 'set')} of parameters` : '';
   if (found.some((one) => one.verdict === 'same' && one.reached))
-    return same(`No difference on the rows present${withValues}.`, { trials, columns: old.map(({ name }) => name) });
+    return same(`No difference on the rows present${withValues}.`, {
+      trials,
+      columns: old.map(({ name }) => name),
+    });
   const failed = found.find((one) => one.verdict === 'failed');
   if (failed) return stoppedBy(failed.error, { trials });
   if (await bothAlwaysEmpty(clone, pair)) return same(ALWAYS_EMPTY, { trials });
@@ -153,7 +165,14 @@ export const ALWAYS_EMPTY = 'The planner finds that neither statement can have a
 export function reshaped({ before, after }: PreparedPair, trials: number): Rows {
   const detail = compareColumns(before.columns, after.columns) ?? '';
   const columns = before.columns.map(({ name }) => name);
-  const found = { kind: 'rows' as const, onlyBefore: [], onlyAfter: [], columns, delta: 0, detail };
+  const found = {
+    kind: 'rows' as const,
+    onlyBefore: [],
+    onlyAfter: [],
+    columns,
+    delta: 0,
+    detail,
+  };
   return different({ verdict: 'different', ...found }, 0, { trials });
 }
 

@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { SqlError, type Clone, type Engine, type Template } from '../engine.js';
+import { inSyntax } from '../../sql/syntax.js';
 
 /** How to make a clone. Clones with one key can be used in each other's place. */
 export interface Recipe {
@@ -54,7 +55,7 @@ export class ClonePool {
     this.busy++;
     try {
       await this.trim();
-      return await work();
+      return await inSyntax(this.engine.dialect.syntax, work);
     } finally {
       this.busy--;
     }
@@ -106,7 +107,14 @@ export class ClonePool {
           const reset = await clone.dialect.resetScript?.(clone);
           await new Promise<void>((finish) => {
             const drop = (): Promise<void> => (finish(), dropped);
-            resolve({ key, owner, clone, generation: clone.generation, reset, drop });
+            resolve({
+              key,
+              owner,
+              clone,
+              generation: clone.generation,
+              reset,
+              drop,
+            });
           });
         })
         .catch(reject);

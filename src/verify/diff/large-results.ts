@@ -7,6 +7,7 @@ import { runAll } from '../run/transaction.js';
 import { cellRules, familyOf, type CellRule } from './cells.js';
 import { describeRowDiff, type Judgement } from './judge.js';
 import { diffRows, sizeOf } from './multiset.js';
+import { spelling } from '../../sql/spelling.js';
 
 /** Results with more rows than this are compared inside the engine. */
 export const ROW_CAP = 10_000;
@@ -34,7 +35,7 @@ class LargeComparison {
     if (digits) return this.clone.dialect.roundToDigits(name, digits);
     const family = familyOf(old) === familyOf(now) ? familyOf(old) : 'other';
     if (family === 'json') return this.clone.dialect.comparableJson(name);
-    return family !== 'other' || (old === now && GROUPABLE.test(old)) ? name : `${name}::text`;
+    return family !== 'other' || (old === now && GROUPABLE.test(old)) ? name : `CAST(${name} AS text)`;
   }
 
   /** Runs one statement that holds several of the user's, each with its own parameters. */
@@ -44,7 +45,7 @@ class LargeComparison {
     const sources = parts.map(({ sql, params: own = [] }) => {
       const offset = params.push(...own) - own.length;
       const renumbered = replaceParams(sql, (n) => `$${n + offset}`);
-      return `SELECT ${columns} FROM ${this.clone.dialect.withColumnNames(renumbered, this.names)}`;
+      return `SELECT ${columns} FROM ${spelling().named(renumbered, 'side', this.names)}`;
     });
     return this.clone.query(build(sources), params);
   }
@@ -64,7 +65,10 @@ class LargeComparison {
     const [old, now] = [listed(1), listed(-1)];
     const diff = diffRows(old, now, this.rules);
     const cancelled = (old.length + now.length - sizeOf(diff)) / 2;
-    return { ...diff, counts: [1, 2].map((at) => Number(rows[0]?.[width + at] ?? 0) - cancelled) };
+    return {
+      ...diff,
+      counts: [1, 2].map((at) => Number(rows[0]?.[width + at] ?? 0) - cancelled),
+    };
   }
 
   async agree(a: Step, b: Step): Promise<boolean> {
@@ -80,7 +84,7 @@ class LargeComparison {
     if (exact.length === 0) return null;
     const text = exact.map((name) => {
       const isNumber = familyOf(this.pair.before.columns[Number(name.slice(1))]?.type ?? '') === 'exact';
-      return isNumber ? `${name}::float8` : name;
+      return isNumber ? `CAST(${name} AS float8)` : name;
     });
     const hash = this.clone.dialect.hash(text);
     const running = (source: string, i: number): string =>
@@ -106,23 +110,25 @@ async function oldSide(clone: Clone, { before, migration }: PreparedPair, steps:
   const names = before.columns.map((_, i) => `c${i}`).join(', ');
   for (const [i, { sql, params }] of steps.entries())
     await clone.query(
-      `CREATE TEMP TABLE old_rows_${i} AS SELECT *, row_number() OVER () AS n FROM ${clone.dialect.withColumnNames(sql, names)}`,
+      `CREATE TEMP TABLE old_rows_${i} AS SELECT *, row_number() OVER () AS n FROM ${spelling().named(sql, 'side', names)}`,
       params,
     );
   await runAll(clone, migration);
-  return steps.map((_, i) => ({ sql: `SELECT ${names} FROM old_rows_${i} ORDER BY n` }));
+  return steps.map((_, i) => ({
+    sql: `SELECT ${names} FROM old_rows_${i} ORDER BY n`,
+  }));
 }
 
-function selectKept({ dialect }: Clone, sql: string, { kept }: PreparedSide): string {
+function selectKept(sql: string, { kept }: PreparedSide): string {
   if (!kept) return sql;
   const names = Array.from({ length: kept.width }, (_, i) => `c${i}`);
-  return `SELECT ${onlyKept(names, kept).join(', ')} FROM ${dialect.withColumnNames(sql, names.join(', '))}`;
+  return `SELECT ${onlyKept(names, kept).join(', ')} FROM ${spelling().named(sql, 'side', names.join(', '))}`;
 }
 
 /** For two reads with the same number of columns. It needs an open transaction, which may be read-only. */
 export async function judgeLargeResults(clone: Clone, pair: PreparedPair, values: Cell[]): Promise<Judgement> {
   const steps = (side: PreparedSide): Step[] =>
-    [side.sql, ...side.tieBreaks].map((sql) => ({ sql: selectKept(clone, sql, side), params: paramsOf(side, values) }));
+    [side.sql, ...side.tieBreaks].map((sql) => ({ sql: selectKept(sql, side), params: paramsOf(side, values) }));
   const [old, ...oldTies] = (await oldSide(clone, pair, steps(pair.before))) as [Step, ...Step[]];
   const [now, ...nowTies] = steps(pair.after) as [Step, ...Step[]];
   const engine = new LargeComparison(clone, pair);
@@ -136,7 +142,12 @@ export async function judgeLargeResults(clone: Clone, pair: PreparedPair, values
     ...diff
   } = await engine.diff(old, now);
   if (sizeOf(diff) > 0) {
-    const found = { kind: 'rows' as const, columns, delta: lost + gained, detail: describeRowDiff(lost, gained) };
+    const found = {
+      kind: 'rows' as const,
+      columns,
+      delta: lost + gained,
+      detail: describeRowDiff(lost, gained),
+    };
     if ((await isSteady(old, oldTies)) && (await isSteady(now, nowTies)))
       return { verdict: 'different', ...found, ...diff };
     const agreeOnTies = oldTies[0] && nowTies[0] && (await engine.agree(oldTies[0], nowTies[0]));

@@ -12,6 +12,7 @@ import { as, findAll } from '../../sql/walk.js';
 import { callsIn, callsInText, volatileAmong } from '../../sql/determinism.js';
 import { bodiesOf, isStored, tablesNamedIn, triggerBodies } from '../../sql/reach.js';
 import { tokensOf, wordsOf } from '../../sql/words.js';
+import { ownWordsOf } from '../../sql/parse.js';
 
 /** What a pair of writes may change. */
 export interface Effects {
@@ -37,7 +38,9 @@ function changedTables(trees: Node[], catalog: Catalog): Table[] {
   const bodies = trees.flatMap((tree) => bodiesOf(callsIn(tree, catalog), catalog));
   const keys = targets.map((target) => relationKey(target, catalog));
   const found = new Set([...throughViews(keys, catalog), ...tablesNamedIn(bodies, catalog)]);
-  const mayCascade = bodies.length > 0 || writes.some((write) => 'DeleteStmt' in write || 'MergeStmt' in write);
+  const replaces = trees.some((tree) => ownWordsOf(tree).includes('replace'));
+  const mayCascade =
+    bodies.length > 0 || replaces || writes.some((write) => 'DeleteStmt' in write || 'MergeStmt' in write);
   for (const table of found) {
     for (const named of tablesNamedIn(triggerBodies(table, catalog), catalog)) found.add(named);
     for (const child of mayCascade ? catalog.tables : [])

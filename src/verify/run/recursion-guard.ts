@@ -5,6 +5,7 @@ import { applyEdits, type TextEdit } from '../../sql/text-edits.js';
 import { findAll } from '../../sql/walk.js';
 import { tokensOf } from '../../sql/words.js';
 import type { PreparedSide, PreparedPair } from './prepare-pair.js';
+import { spelling } from '../../sql/spelling.js';
 
 const MAX_ROWS = 150;
 const MARK = 'a recursive query did not end';
@@ -25,9 +26,13 @@ function guarded(sql: string): string {
     if (!name) return [];
     const check = `SELECT CASE WHEN count(*) < ${MAX_ROWS} THEN '1' ELSE '${MARK} ' || count(*) END FROM first_rows`;
     const tail = `\n), first_rows AS (SELECT * FROM ${name.text} LIMIT ${MAX_ROWS})
-      SELECT * FROM first_rows WHERE (${check})::int = 1`;
+      SELECT * FROM first_rows WHERE ${spelling().integerOrError(`(${check})`)} = 1`;
     return [
-      { start, end: start, text: `WITH RECURSIVE ${sql.slice(name.start, start)}` },
+      {
+        start,
+        end: start,
+        text: `WITH RECURSIVE ${sql.slice(name.start, start)}`,
+      },
       { start: end, end, text: tail },
     ];
   });

@@ -6,6 +6,7 @@ import { resolve, type Scope } from '../../sql/scope.js';
 import { SpanFinder, SpanNotFound, trySpans } from '../../sql/spans.js';
 import { applyEdits } from '../../sql/text-edits.js';
 import { as, findAll, lastName, literalText, walk } from '../../sql/walk.js';
+import { spelling } from '../../sql/spelling.js';
 
 /** A place where SQL leaves a choice free, and the sort keys that would settle it. */
 interface Choice {
@@ -43,6 +44,18 @@ function atOneDepth(tokens: Token[], from: number): Token[] {
     depth += token.text === '(' ? 1 : token.text === ')' ? -1 : 0;
   }
   return found;
+}
+
+interface WholeRow {
+  alias: string;
+  columns: string[];
+}
+
+function wholeRows({ sources }: Scope): WholeRow[] {
+  return sources.map(({ alias, columns }) => ({
+    alias: quoteName(alias),
+    columns: (columns ?? []).map(({ name }) => quoteName(name)),
+  }));
 }
 
 class ChoiceFinder {
@@ -92,17 +105,17 @@ class ChoiceFinder {
       targets.find((target) => target?.name === lastName(as(key, 'ColumnRef')?.fields))?.val ??
       key;
     const parts = groupClause?.map((key) => this.text(groupKey(key)));
-    return `ROW(${(parts ?? scope.sources.map(({ alias }) => `${quoteName(alias)}.*`)).join(', ')})::text`;
+    return spelling().rowText(parts ?? wholeRows(scope));
   }
 
   /** The whole output row as text. */
   private outputText({ targetList = [] }: SelectStmt, scope: Scope): string {
-    const parts = targetList.flatMap((target) => {
+    const parts = targetList.flatMap((target): (string | WholeRow)[] => {
       const { val } = as(target, 'ResTarget') ?? {};
       const text = val ? this.text(val) : '*';
-      return text === '*' ? scope.sources.map(({ alias }) => `${quoteName(alias)}.*`) : [text];
+      return text === '*' ? wholeRows(scope) : [text];
     });
-    return `ROW(${parts.join(', ')})::text`;
+    return spelling().rowText(parts);
   }
 
   /** A token of the SELECT that stands at its own depth, before the end of its ORDER BY. */
@@ -152,7 +165,11 @@ class ChoiceFinder {
     const level = atOneDepth(this.spans.tokens, this.tokenAt(window.location ?? 0) + 1);
     const at = level.find((token) => FRAME_WORDS.includes(word(token)))?.start ?? 0;
     if (this.choices.some((choice) => choice.at === at)) return;
-    this.choices.push({ at, hasOrder: Boolean(window.orderClause), keys: [this.rowIdentity(scope)] });
+    this.choices.push({
+      at,
+      hasOrder: Boolean(window.orderClause),
+      keys: [this.rowIdentity(scope)],
+    });
   }
 
   private inAggregate(call: FuncCall, scope: Scope): void {
@@ -164,7 +181,7 @@ class ChoiceFinder {
     const open = this.spans.tokens.findIndex(({ start, text }) => start >= (call.location ?? 0) && text === '(');
     const at = atOneDepth(this.spans.tokens, open + 1).at(-1)?.start ?? 0;
     const args = (call.args ?? []).filter((arg) => literalText(arg) === undefined).map((arg) => this.text(arg));
-    const keys = call.agg_distinct ? args.slice(0, 1) : args.map((arg) => `(${arg})::text`);
+    const keys = call.agg_distinct ? args.slice(0, 1) : args.map((arg) => `CAST(${arg} AS text)`);
     if (keys.length) this.choices.push({ at, hasOrder: Boolean(call.agg_order), keys });
   }
 }
@@ -199,7 +216,13 @@ function outerChoice(sql: string, width: number): Choice[] {
   const limit = level.find((token) => ['limit', 'offset', 'fetch'].includes(word(token)));
   const order = level.findIndex((token) => word(token) === 'order');
   if ((!limit && order < 0) || (order >= 0 && word(level[order + 2]) === 'all')) return [];
-  return [{ at: limit?.start ?? sql.length, hasOrder: order >= 0, keys: positions(width) }];
+  return [
+    {
+      at: limit?.start ?? sql.length,
+      hasOrder: order >= 0,
+      keys: positions(width),
+    },
+  ];
 }
 
 export function hasOuterOrder(sql: string, tree: Node | null): boolean {

@@ -12,7 +12,8 @@ export function compareColumns(before: ResultColumn[], after: ResultColumn[]): s
     return `The number of columns changed from ${before.length} to ${after.length}: it ${changes}.`;
   }
   const changes = before.flatMap((old, i) => {
-    const { name, type } = after[i] ?? old;
+    const { name, type: now } = after[i] ?? old;
+    const type = [now, old.type].includes('unknown') ? old.type : now;
     if (name === old.name) return type === old.type ? [] : [`column ${name} was ${old.type} and is now ${type}`];
     if (type === old.type) return [`column ${i + 1} was ${old.name} and is now ${name}`];
     return [`column ${i + 1} was ${old.name} (${old.type}) and is now ${name} (${type})`];

@@ -8,6 +8,7 @@ import { tablesOf } from '../../sql/tables.js';
 import { as, findAll, withoutCasts } from '../../sql/walk.js';
 import { paramUses, type ParamUse } from './param-uses.js';
 import { explain } from './plan.js';
+import { spelling } from '../../sql/spelling.js';
 
 /**
  * The kinds of value set, in the order given out. `rank` places an equality's value among the others by how often it
@@ -50,7 +51,7 @@ async function pick(clone: Clone, uses: ParamUse[], order: 'frequency' | 'value'
   const sql = `SELECT ${names} FROM (
       SELECT ${names}, row_number() OVER (ORDER BY ${by}) - 1 AS place, count(*) OVER () - 1 AS last_place
       FROM (${values}) sampled ${grouping}) ranked
-    JOIN (VALUES ${places.map((place, i) => `(${i}, ${place})`).join()}) kinds (kind, share)
+    JOIN ${spelling().named(`VALUES ${places.map((place, i) => `(${i}, ${place})`).join()}`, 'kinds', 'kind, share')}
       ON place = round(last_place * share)
     ORDER BY kind`;
   try {
@@ -103,7 +104,10 @@ function pagingValues(tree: Node): Map<number | undefined, string> {
 }
 
 function nudged(kind: Kind): Kind[] {
-  return NUDGES.map((by) => ({ ...kind, rank: kind.rank + (kind.rank > 0.5 ? -by : by) }));
+  return NUDGES.map((by) => ({
+    ...kind,
+    rank: kind.rank + (kind.rank > 0.5 ? -by : by),
+  }));
 }
 
 /** The first of these sets with which a query returns a row. One that is costly or fails ends the looking. */

@@ -6,6 +6,7 @@ import { candidateValues, castTo, soughtValues, withSought } from './column-valu
 import { series } from './dice.js';
 import type { Check } from './table-rules.js';
 import { isKnownType } from './type-values.js';
+import { spelling } from '../../../sql/spelling.js';
 
 const SAMPLE = 50;
 
@@ -18,7 +19,7 @@ async function counts(clone: Clone, queries: string[]): Promise<number[]> {
 function passing(column: Column, value: string, rows: number, checks: Check[]): string {
   const name = quoteName(column.name);
   const filter = checks.map(({ sql }) => ` AND (${sql}) IS NOT FALSE`).join('');
-  return `SELECT count(${name}) FROM (SELECT ${value} AS ${name} FROM ${series(1, rows)} OFFSET 0) AS r WHERE true${filter}`;
+  return `SELECT count(${name}) FROM (SELECT ${value} AS ${name} FROM ${series(1, rows)} ${spelling().unmerged}) AS r WHERE true${filter}`;
 }
 
 /** SQL for a column's values that its own CHECKs pass, as tried in the engine. Null when none was found. */

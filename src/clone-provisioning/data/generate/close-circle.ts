@@ -36,7 +36,7 @@ export async function closeCircle({ clone, catalog, seed }: Generation, table: T
     key.columns.map((name) => `own.${quoteName(name)}`),
     key.parentColumns.map((name) => `parent.${quoteName(name)}`),
   ];
-  const orphans = `DELETE FROM ${table.sqlName} AS own WHERE NOT EXISTS (SELECT FROM ${parent.sqlName} AS parent WHERE (${theirs.join(', ')}) = (${own.join(', ')}))`;
+  const orphans = `DELETE FROM ${table.sqlName} AS own WHERE NOT EXISTS (SELECT 1 FROM ${parent.sqlName} AS parent WHERE (${theirs.join(', ')}) = (${own.join(', ')}))`;
   // Other generated rows may refer to the orphans, and then all must go.
   if (await refusalOf(runTogether(clone, [orphans]))) await runTogether(clone, [`TRUNCATE ${table.sqlName} CASCADE`]);
 }

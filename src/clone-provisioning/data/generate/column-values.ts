@@ -7,6 +7,7 @@ import { chance, FIRST_TRY_ROW, pick } from './dice.js';
 import { valuesOf, type Mention } from './mentions.js';
 import { isAboutLength, likeExample, regexExamples } from './text-values.js';
 import { typeValues } from './type-values.js';
+import { spelling } from '../../../sql/spelling.js';
 
 /** The first rows of every table match all that the statements look for, and refer to each other. */
 export const IS_MODEL_ROW = `${FIRST_TRY_ROW} <= 3`;
@@ -15,7 +16,7 @@ const MAX_SOUGHT = 40;
 /** A cast to a domain would fail on a bad value, where its CHECK as a filter only drops the row. */
 export function castTo(column: Column, value: string): string {
   const type = column.domainChecks.length > 0 ? quoteName(column.baseType) + (column.isArray ? '[]' : '') : column.type;
-  return `CAST(${value} AS ${type})`;
+  return spelling().cast(value, type);
 }
 
 function arrayText(brief: ColumnBrief, items: string[]): string {
@@ -42,7 +43,10 @@ export function soughtValues(brief: ColumnBrief, mentions: Mention[]): string[] 
 
 function arrayValues(brief: ColumnBrief): string[] {
   const [first = [], second = []] = ['first', 'second'].map((part) =>
-    typeValues({ ...brief, draw: (label, count) => brief.draw(`${part} ${label}`, count) }),
+    typeValues({
+      ...brief,
+      draw: (label, count) => brief.draw(`${part} ${label}`, count),
+    }),
   );
   const length = brief.draw('length', 10);
   const cast = (value: string): string => castTo(brief.column, value);

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { quoteLiteral } from '../../../sql/quote.js';
+import { spelling } from '../../../sql/spelling.js';
 
 const PRIME = 2_147_483_647;
 
@@ -20,9 +21,10 @@ export function diceColumns(row: string, attempt = '0', rows = 0): string {
 
 /** Rows `from` to `to`, each tried `tries` times, as the source `g`. */
 export function series(from: number, to: number, tries = 1): string {
-  const rows = `generate_series(${from}, ${to}) AS s (n)`;
-  if (tries === 1) return `(SELECT ${diceColumns('n')} FROM ${rows} OFFSET 0) AS g`;
-  return `(SELECT ${diceColumns('n', 'attempt', to)} FROM ${rows}, generate_series(0, ${tries - 1}) AS a (attempt) OFFSET 0) AS g`;
+  const { series: numbers, unmerged } = spelling();
+  const rows = numbers(from, to, 's', 'n');
+  if (tries === 1) return `(SELECT ${diceColumns('n')} FROM ${rows} ${unmerged}) AS g`;
+  return `(SELECT ${diceColumns('n', 'attempt', to)} FROM ${rows}, ${numbers(0, tries - 1, 'a', 'attempt')} ${unmerged}) AS g`;
 }
 
 export function hashOf(...parts: (string | number)[]): Buffer {
@@ -41,7 +43,7 @@ export function dice(seed: number, table: string): Draw {
 /** SQL for one of `values`, as text, by a whole number that is not negative. */
 export function pick(values: string[], index: string): string {
   if (values.length === 1) return `CAST(${quoteLiteral(values[0] ?? null)} AS text)`;
-  return `(ARRAY[${values.map(quoteLiteral).join(', ')}])[1 + ${index} % ${values.length}]`;
+  return spelling().pick(values, `${index} % ${values.length}`);
 }
 
 /** True for about this share of the rows. */

@@ -63,7 +63,7 @@ export class ParentLinks {
       LEFT JOIN (SELECT ${list(shared)}count(*) AS m FROM ${source} ${groups && `GROUP BY ${groups}`}) AS ${alias}s
         ON ${matches(`${alias}s`).join(' AND ') || 'true'}
       LEFT JOIN (SELECT ${list(pairs)}row_number() OVER (${groups && `PARTITION BY ${groups}`} ORDER BY ${this.dialect.storedOrder}) AS n FROM ${source}) AS ${alias}
-        ON ${[...matches(alias), `${alias}.n = ${this.choice(key, `greatest(${alias}s.m, 1)`, shared.length > 0)}`].join(' AND ')}`);
+        ON ${[...matches(alias), `${alias}.n = ${this.choice(key, `coalesce(nullif(${alias}s.m, 0), 1)`, shared.length > 0)}`].join(' AND ')}`);
     const open = pairs.filter(({ decided }) => !decided);
     const isNullable = (name: string): boolean =>
       this.table.columns.some((column) => column.name === name && !column.notNull);

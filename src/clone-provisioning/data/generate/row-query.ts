@@ -10,6 +10,7 @@ import { dice, ROW, series } from './dice.js';
 import type { Mention } from './mentions.js';
 import { ParentLinks, tenantColumns } from './parent-links.js';
 import { tableRules, type TableRules } from './table-rules.js';
+import { spelling } from '../../../sql/spelling.js';
 
 export interface Generation {
   clone: Clone;
@@ -35,12 +36,18 @@ export class RowQuery {
     const { clone, catalog, seed, aims } = generation;
     this.rules = tableRules(table, catalog);
     // Now and then a part of a key repeats, as the same name does under two tenants.
-    const indexes = { alone: ROW, 'with others': `(${ROW} - CAST(${ROW} % 10 = 0 AS integer))` };
+    const indexes = {
+      alone: ROW,
+      'with others': `(${ROW} - CAST(${ROW} % 10 = 0 AS integer))`,
+    };
     this.briefs = new Map(
       storedColumns(table).map((column) => {
         const role = this.rules.keyColumns.get(column.name);
         const [draw, rowDraw] = [dice(seed, `${table.key}.${column.name}`), dice(seed, table.key)];
-        const about = { rules: this.rules.mentionsOf(column), aims: aims(table, column.name) };
+        const about = {
+          rules: this.rules.mentionsOf(column),
+          aims: aims(table, column.name),
+        };
         return [
           column.name,
           {
@@ -97,7 +104,7 @@ export class RowQuery {
       (column) => `${links.values.get(column.name) ?? this.ownValue(column)} AS ${quoteName(column.name)}`,
     );
     const rows = `SELECT ${[...made, 'g.i AS querydoc_row', 'g.t AS querydoc_try'].join(', ')},
-      ${links.found.join(' AND ') || 'true'} AS querydoc_found FROM ${series(from, to, tries)} ${links.joins.join('')} OFFSET 0`;
+      ${links.found.join(' AND ') || 'true'} AS querydoc_found FROM ${series(from, to, tries)} ${links.joins.join('')} ${spelling().unmerged}`;
     const names = this.columns.map(({ name }) => quoteName(name));
     const derived = this.columns.map((column, i) => {
       const value = !links.values.has(column.name) && this.rules.derived.get(column.name);
@@ -112,10 +119,11 @@ export class RowQuery {
       'querydoc_row',
       'querydoc_try',
     ];
-    return `SELECT ${tries > 1 ? 'DISTINCT ON (querydoc_row)' : ''} ${names.join(', ')}
-      FROM (SELECT ${all.join(', ')} FROM (${rows}) AS made WHERE querydoc_found) AS ${quoteName(this.table.name)}
-      WHERE true ${checks.map(({ sql }) => `AND (${sql}) IS NOT FALSE`).join(' ')}
-      ORDER BY querydoc_row${tries > 1 ? ', querydoc_try' : ''}`;
+    const passing = `FROM (SELECT ${all.join(', ')} FROM (${rows}) AS made WHERE querydoc_found) AS ${quoteName(this.table.name)}
+      WHERE true ${checks.map(({ sql }) => `AND (${sql}) IS NOT FALSE`).join(' ')}`;
+    const firstTries = `FROM (SELECT *, min(querydoc_try) OVER (PARTITION BY querydoc_row) AS querydoc_first ${passing}) AS tried
+      WHERE querydoc_try = querydoc_first`;
+    return `SELECT ${names.join(', ')} ${tries > 1 ? firstTries : passing} ORDER BY querydoc_row`;
   }
 
   private isChecked(name: string, among = 1): boolean {

@@ -3,6 +3,7 @@ import { quoteLiteral } from '../../../sql/quote.js';
 import { hasFewValues, plainName, valueIndex, type Recipes } from './column-brief.js';
 import { hashOf, pick } from './dice.js';
 import { valuesOf, type Mention } from './mentions.js';
+import { spelling } from '../../../sql/spelling.js';
 
 export const WORDS = [
   'amber',
@@ -63,7 +64,10 @@ export function regexExamples(pattern: string, count: number, seed: number): str
 
 /** `index` in base 26, for columns too short for a word and a number. */
 function letters(index: string, length: number): string {
-  const places = Array.from({ length }, (_, i) => `chr(65 + CAST(floor((${index} - 1) / ${26 ** i}) AS integer) % 26)`);
+  const places = Array.from(
+    { length },
+    (_, i) => `substr('ABCDEFGHIJKLMNOPQRSTUVWXYZ', 1 + CAST(floor((${index} - 1) / ${26 ** i}) AS integer) % 26, 1)`,
+  );
   return `(${places.reverse().join(' || ')})`;
 }
 
@@ -79,7 +83,7 @@ export const textValues: Recipes = (brief) => {
   const numbered = (before: string, after = ''): string =>
     `(${quoteLiteral(before)} || ${index}${after && ` || '${after}'`})`;
   const [email, url] = [numbered('user', '@example.com'), numbered('https://example.com/')];
-  const digits = `lpad(CAST(${index} AS text), ${Math.min(most, Math.max(least, 10))}, '0')`;
+  const digits = `substr('${'0'.repeat(Math.min(most, Math.max(least, 10)))}' || ${index}, length(CAST(${index} AS text)) + 1)`;
   const short = letters(index, Math.min(most, 4));
   // Columns that statements join must share values, whatever each is called.
   const stem = aims.some(({ kind }) => kind === 'joined') ? 'key' : (name.match(/[a-z]+/g)?.at(-1) ?? 'text');
@@ -94,7 +98,7 @@ export const textValues: Recipes = (brief) => {
   const usual =
     byName.find(([pattern, room]) => pattern.test(name) && most >= room && !hasFewValues(column))?.[2] ?? plain;
   const padded = (value: string): string =>
-    least > 2 ? `rpad(${value}, CAST(greatest(length(${value}), ${least}) AS integer), 'x')` : value;
+    least > 2 ? `(${value} || substr('${'x'.repeat(least)}', length(${value}) + 1))` : value;
   const patterns = rules.filter((rule) => !isAboutLength(rule));
   const examples = [
     ...valuesOf(patterns, 'regex').map((pattern) =>
@@ -104,8 +108,13 @@ export const textValues: Recipes = (brief) => {
       Array.from({ length: 200 }, (_, i) => likeExample(pattern, `x${i}`)),
     ),
   ].map((some) => some.filter((text) => text.length <= most));
-  const others = [email, url, `upper(${plain})`, short, `lower(${short})`, digits, `md5(CAST(${index} AS text))`];
+  const others = [email, url, `upper(${plain})`, short, `lower(${short})`, digits, spelling().hexDigits(index)];
   const fromPatterns = examples.filter((some) => some.length > 0).map((some) => pick(some, index));
-  const styled = { usual, 'other words': most < 6 ? short : numbered('z'), 'dotted numbers': numbered('1.0.'), digits };
+  const styled = {
+    usual,
+    'other words': most < 6 ? short : numbered('z'),
+    'dotted numbers': numbered('1.0.'),
+    digits,
+  };
   return [...[usual === plain ? styled[brief.style] : usual, ...others].map(padded), ...fromPatterns];
 };

@@ -2,6 +2,7 @@ import type { ColumnBrief, Recipes } from './column-brief.js';
 import { TRY } from './dice.js';
 import { valuesOf, type Mention } from './mentions.js';
 import { within } from './number-values.js';
+import { spelling } from '../../../sql/spelling.js';
 
 const DAY = 86_400;
 const YEAR = 365 * DAY;
@@ -26,15 +27,15 @@ function usualSpan({ aims }: ColumnBrief): [number, number] {
 
 function moment({ column, draw, rowDraw, rows, uniqueIndex }: ColumnBrief, [low, high]: [number, number]): string {
   const span = Math.min(Math.max(high - low, 1), 2 ** 31 - 1);
-  const start = `TIMESTAMP '${new Date(low * 1000).toISOString().slice(0, 19).replace('T', ' ')}'`;
+  const start = new Date(low * 1000).toISOString().slice(0, 19).replace('T', ' ');
   const step = column.baseType === 'date' ? DAY : Math.max(1, Math.floor(span / rows));
-  if (uniqueIndex) return `(${start} + (${uniqueIndex} - 1) * ${step} * INTERVAL '1 second')`;
+  if (uniqueIndex) return spelling().secondsAfter(start, `(${uniqueIndex} - 1) * ${step}`);
   // The times of one row lie near each other, and nearer on each try, as CHECKs on two of them tend to ask.
   const spread = Math.min(30 * DAY, Math.ceil(span / 10));
   const own = /creat|start|begin|from/i.test(column.name)
     ? '0'
     : draw('value', `(1 + (${spread} >> (3 * (${TRY} % 5))))`);
-  return `(${start} + (${rowDraw('time', Math.max(1, span - spread))} + ${own}) * INTERVAL '1 second')`;
+  return spelling().secondsAfter(start, `(${rowDraw('time', Math.max(1, span - spread))} + ${own})`);
 }
 
 export const momentValues: Recipes = (brief) => {

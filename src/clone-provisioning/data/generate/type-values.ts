@@ -3,13 +3,14 @@ import { chance, pick, ROW } from './dice.js';
 import { numberValues } from './number-values.js';
 import { textValues, WORDS } from './text-values.js';
 import { momentValues } from './time-values.js';
+import { spelling } from '../../../sql/spelling.js';
 
 const byIndex =
   (...makers: ((index: string, brief: ColumnBrief) => string)[]): Recipes =>
   (brief) =>
     makers.map((make) => make(valueIndex(brief), brief));
 
-const hex = (index: string): string => `md5(CAST(${index} AS text))`;
+const hex = (index: string): string => spelling().hexDigits(index);
 const address = (index: string): string => `('10.0.' || (${index} >> 8) % 256 || '.' || ${index} % 256)`;
 
 const booleanValues: Recipes = ({ column, draw, uniqueIndex }) => {

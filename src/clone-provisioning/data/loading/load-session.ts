@@ -7,6 +7,7 @@ import { refusalOf, runTogether } from './attempt.js';
 import { dataError } from './data-errors.js';
 import { applyGuards, guardsOn } from './table-guards.js';
 import { partitionsOf } from './table-order.js';
+import { spelling } from '../../../sql/spelling.js';
 
 /** Where a table's rows came from. `findLine` reads the file again, so it is called only to word an error. */
 export interface RowOrigin {
@@ -71,7 +72,7 @@ export class LoadSession {
     const canSkip = uniqueKeys(table).length > 0 && !table.indexes.some(({ deferrable }) => deferrable);
     this.mergeBack.push(
       `INSERT INTO ${table.sqlName} (${names}) ${this.clone.dialect.overrideIdentity} SELECT * FROM ${aside}
-       WHERE ROW(${key})::text NOT IN (SELECT ROW(${key})::text FROM ${only}) ${canSkip ? 'ON CONFLICT DO NOTHING' : ''};
+       WHERE ${spelling().rowText([key])} NOT IN (SELECT ${spelling().rowText([key])} FROM ${only}) ${canSkip ? 'ON CONFLICT DO NOTHING' : ''};
        DROP TABLE ${aside}`,
     );
   }
@@ -99,8 +100,8 @@ export class LoadSession {
     const own = key.columns.map((name) => `c.${quoteName(name)}`).join(', ');
     const theirs = key.parentColumns.map((name) => `p.${quoteName(name)}`).join(', ');
     const { rows } = await runTogether(this.clone, [
-      `SELECT ${own} FROM ${table.sqlName} c WHERE (${own}) IS NOT NULL
-       AND NOT EXISTS (SELECT FROM ${parent.sqlName} p WHERE (${theirs}) = (${own})) ORDER BY c.ctid LIMIT 1`,
+      `SELECT ${own} FROM ${table.sqlName} c WHERE ${key.columns.map((name) => `c.${quoteName(name)} IS NOT NULL`).join(' AND ')}
+       AND NOT EXISTS (SELECT 1 FROM ${parent.sqlName} p WHERE (${theirs}) = (${own})) ORDER BY ${this.clone.dialect.storedOrder} LIMIT 1`,
     ]);
     const origins = [...this.origins]
       .filter(

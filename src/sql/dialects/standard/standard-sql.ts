@@ -20,7 +20,6 @@ export const standardSql = {
   compact: () => [],
   vacuum: () => [],
   overrideIdentity: '',
-  withColumnNames: (select, names) => `(${select}\n) AS side (${names})`,
   multisetDifference: (before, after, names) => `
     SELECT ${names}, n, sum(greatest(n, 0)) OVER (), sum(greatest(-n, 0)) OVER ()
     FROM (SELECT ${names}, sum(weight) AS n

@@ -2,6 +2,7 @@ import { SqlError, type Clone, type Result } from '../../../clone-provisioning/e
 import { checkpoint, runAll } from '../../run/transaction.js';
 import type { Field, Value } from '../model/model.js';
 import { valueSql } from '../values/value.js';
+import { spelling } from '../../../sql/spelling.js';
 
 /** Conditions over the columns `v0`, `v1`, …, and for each column the values to try. */
 export interface Question {
@@ -32,7 +33,7 @@ export function combinations(axes: Value[][]): Value[][] {
 function castOf(value: Value, { type }: Field): string {
   // A domain refuses NULL and bad values with an error; its base type lets the CHECKs be asked about instead.
   const name = type.domainChecks.length && !type.enumValues ? `${type.baseType}${type.isArray ? '[]' : ''}` : type.type;
-  return `CAST((${valueSql(value, type)}) AS ${name})`;
+  return spelling().cast(`(${valueSql(value, type)})`, name);
 }
 
 const truthOf = (expression: string): string =>
@@ -41,7 +42,7 @@ const truthOf = (expression: string): string =>
 function gridSql({ fields, axes }: Question, expression: string): string {
   const lists = axes.map((axis, i) => {
     const rows = axis.map((value, n) => `(${n}, ${castOf(value, fields[i] as Field)})`);
-    return `(VALUES ${rows.join(', ')}) AS axis${i} (n${i}, v${i})`;
+    return spelling().named(`VALUES ${rows.join(', ')}`, `axis${i}`, `n${i}, v${i}`);
   });
   const order = axes.map((_, i) => `n${i}`).join(', ');
   return `SELECT string_agg(${truthOf(expression)}, '' ORDER BY ${order}) FROM ${lists.join(', ')}`;

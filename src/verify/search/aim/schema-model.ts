@@ -4,6 +4,7 @@ import { tableByKey, type Catalog, type Column, type ForeignKey, type Table } fr
 import { triggerBodies } from '../../../sql/reach.js';
 import { tokensOf } from '../../../sql/words.js';
 import type { Field, Key, Link, TableModel, ValueType } from '../model/model.js';
+import { foldName } from '../../../sql/syntax.js';
 
 const TENANT_KEY =
   /^(tenant|org|organi[sz]ation|workspace|company|account|team|project|site|shop|store|instance|user|owner|customer)_?(id|key|uuid)$/i;
@@ -13,7 +14,9 @@ const STEADY_DEFAULT = /^(('([^']|'')*'|-?[\d.]+|true|false|NULL|ARRAY\[\])(::[\
 /** `entries` are as in the config: `tenant_id`, `orders.tenant_id` or `shop.orders.tenant_id`. */
 export function isProtected(entries: string[], tableKey: string, column: string): boolean {
   const tables = [tableKey, `public.${tableKey}`, tableKey.split('.').at(-1)];
-  return entries.some((entry) => entry === column || tables.some((table) => entry === `${table}.${column}`));
+  return entries
+    .map(foldName)
+    .some((entry) => entry === column || tables.some((table) => entry === `${table}.${column}`));
 }
 
 export function hasSteadyDefault({ default: fallback, identity }: Column): boolean {
@@ -102,7 +105,15 @@ export class SchemaModel {
     if (known) return known;
     const stored = table.columns.filter(({ generated }) => generated === null);
     const fields = stored.map((column, i) => this.newField(column.name, column, i, column));
-    const model: TableModel = { table, fields, keys: [], links: [], checks: [], seeded: [], isNamed: false };
+    const model: TableModel = {
+      table,
+      fields,
+      keys: [],
+      links: [],
+      checks: [],
+      seeded: [],
+      isNamed: false,
+    };
     this.tables.push(model);
     const inTriggers = new Set(tokensOf(triggerBodies(table, this.catalog)));
     const inChecks = checksOf(table, this.catalog).flatMap(columnsIn);
@@ -134,7 +145,11 @@ export class SchemaModel {
       for (const field of own)
         field.required ||= !field.nullable || field.column?.default !== null || index.nullsNotDistinct;
       if (own.length)
-        keys.set(`${names.join()} ${isSoft}`, { fields: own, isSoft, nullsCollide: index.nullsNotDistinct });
+        keys.set(`${names.join()} ${isSoft}`, {
+          fields: own,
+          isSoft,
+          nullsCollide: index.nullsNotDistinct,
+        });
     }
     return [...keys.values()];
   }

@@ -4,6 +4,7 @@ import type { Dataset, DatasetRow, Field, Model, TableModel } from '../model/mod
 import { valueSql, valueText } from '../values/value.js';
 import { hasAll } from './rows.js';
 import { tenantCondition } from './tenants.js';
+import { spelling } from '../../../sql/spelling.js';
 
 type Grouped = Map<TableModel, DatasetRow[]>;
 
@@ -30,8 +31,8 @@ function insertInto(model: TableModel, rows: DatasetRow[]): string {
     (field) => columnNames.get(field) ?? columnNames.set(field, quoteName(field.name)).get(field),
   );
   const tuples = rows.map(({ cells }) => {
-    const values = fields.map(({ index, type }) =>
-      cells[index] === undefined ? 'DEFAULT' : valueSql(cells[index], type),
+    const values = fields.map(({ index, type, column }) =>
+      cells[index] === undefined ? spelling().defaultValue(column?.default ?? null) : valueSql(cells[index], type),
     );
     return `(${values.join(', ')})`;
   });
@@ -68,9 +69,9 @@ function loadOrder(grouped: Grouped): TableModel[][] {
 /** A circle of foreign keys loads in one statement, as they are checked only when it ends. */
 export function loadStatements(model: Model, dataset: Dataset): string[] {
   const grouped = byTable(dataset);
-  const inserts = loadOrder(grouped).map((circle) => {
-    const [last = '', ...rest] = circle.map((table) => insertInto(table, grouped.get(table) ?? []));
-    return rest.length ? `WITH ${rest.map((sql, i) => `step_${i + 1} AS (${sql})`).join(',\n')}\n${last}` : last;
+  const inserts = loadOrder(grouped).flatMap((circle) => {
+    const own = circle.map((table) => insertInto(table, grouped.get(table) ?? []));
+    return own.length > 1 ? spelling().insertTogether(own) : own;
   });
   return [...inserts, ...model.afterLoad];
 }

@@ -1,6 +1,7 @@
 import type { Hint } from '../model/model.js';
 import { numbersIn } from './numbers.js';
 import { clockValue } from './value.js';
+import { spelling } from '../../../sql/spelling.js';
 
 const [SECOND, HOUR, DAY] = [1000, 3_600_000, 86_400_000];
 const UNITS: Record<string, number> = {
@@ -70,13 +71,17 @@ function clockValues({ literals, constants }: Hint): string[] {
     ...literals.filter((text) => INTERVAL.test(text) && !text.includes("'")),
     ...numbersIn(literals).flatMap((n) => (n > 0 && n < 2000 ? [`${n} days`, `${n} years`] : [])),
   ];
+  const { now, shiftMoment } = spelling();
+  const bothWays = (from: string, span: string): string[] => [
+    shiftMoment(from, '-', span),
+    shiftMoment(from, '+', span),
+  ];
   const edges = [
     ...constants.map((expression) => `(${expression})`),
-    'now()',
-    ...spans.slice(0, 4).flatMap((span) => [`now() - interval '${span}'`, `now() + interval '${span}'`]),
+    now,
+    ...spans.slice(0, 4).flatMap((span) => bothWays(now, span)),
   ];
-  const shifted = (steps: string[]): string[] =>
-    steps.flatMap((step) => edges.flatMap((edge) => [`${edge} - interval '${step}'`, `${edge} + interval '${step}'`]));
+  const shifted = (steps: string[]): string[] => steps.flatMap((step) => edges.flatMap((edge) => bothWays(edge, step)));
   return [...shifted(['1 day', '12 hours', '10 minutes']), ...edges].map(clockValue);
 }
 

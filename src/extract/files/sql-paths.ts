@@ -18,6 +18,10 @@ export function mayHoldSql(path: string): boolean {
   return extractorFor(path) !== undefined;
 }
 
+export function isTestFile(path: string): boolean {
+  return [TEST_FOLDERS, TEST_FILES, TEST_CLASSES].some((pattern) => pattern.test(path));
+}
+
 /** False for tests, CI set-up, fixtures, down files, and vendored or generated code. */
 export function isApplicationFile(path: string): boolean {
   return !NOT_THE_APPLICATION.some((pattern) => pattern.test(path));

@@ -110,7 +110,6 @@ export class Recorder {
   readonly application: StatementLog | null;
   readonly errorCodes = new Set<string>();
   calls = 0;
-  private sessions = 0;
 
   constructor(purpose: 'schema' | 'application', sites: CallSites) {
     this.texts = new TextReader(sites);
@@ -118,7 +117,7 @@ export class Recorder {
     this.application = purpose === 'schema' ? null : new StatementLog();
   }
 
-  follow(database: string): SessionListener {
-    return new SessionRecorder(this, database, this.sessions++);
+  follow(database: string, session: number): SessionListener {
+    return new SessionRecorder(this, database, session);
   }
 }

@@ -1,3 +1,4 @@
+import type { Duplex } from 'node:stream';
 import pg from 'pg';
 import { messageOf, UserError } from '../../../../schemas/user-error.js';
 import { Connection } from '../wire/connection.js';
@@ -63,17 +64,32 @@ export function unreachable(server: ServerUrl, error: unknown): UserError {
   );
 }
 
+/** A session that has logged in, and what the server said as it did. */
+export interface OpenSession {
+  stream: Duplex;
+  status: Record<string, string>;
+  pid: number;
+  secret: number;
+}
+
 /** Logs in with `pg`, which knows TLS and every kind of password, and then takes over its socket. */
+export async function openSession(server: ServerUrl, settings: Record<string, string>, name: string): Promise<OpenSession> {
+  const client = new pg.Client(clientConfig(server, name, settings)).on('error', () => {});
+  const session = { status: {} as Record<string, string>, pid: 0, secret: 0 };
+  client.connection
+    .on('parameterStatus', ({ parameterName, parameterValue }) => (session.status[parameterName] = parameterValue))
+    .on('backendKeyData', ({ processID, secretKey }) => Object.assign(session, { pid: processID, secret: secretKey }));
+  await client.connect();
+  return { ...session, stream: client.connection.stream.removeAllListeners('data') };
+}
+
 export async function logIn(
   server: ServerUrl,
   settings: Record<string, string>,
   name = 'querydoc',
 ): Promise<Connection> {
   try {
-    const client = new pg.Client(clientConfig(server, name, settings));
-    client.on('error', () => {});
-    await client.connect();
-    return new Connection(client.connection.stream.removeAllListeners('data'));
+    return new Connection((await openSession(server, settings, name)).stream);
   } catch (error) {
     throw unreachable(server, error);
   }

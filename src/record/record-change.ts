@@ -1,6 +1,6 @@
 import { runScripts } from '../clone-provisioning/build/run-scripts.js';
 import type { EngineOptions } from '../clone-provisioning/engine.js';
-import { openServer } from '../clone-provisioning/engines/postgres/open-server.js';
+import { openServer } from '../clone-provisioning/engines/postgres/server/open-server.js';
 import type { Script } from '../discovery/project/schema-project.js';
 import type { ChangeSource } from '../extract/change-source.js';
 import { replay } from './replay.js';

@@ -1,5 +1,5 @@
 import { SqlError, type Clone } from '../clone-provisioning/engine.js';
-import type { ApplicationLogin } from '../clone-provisioning/engines/postgres/application-login.js';
+import type { ApplicationLogin } from '../clone-provisioning/engines/postgres/server/application-login.js';
 import type { Recording } from './statements/recording.js';
 
 const LIMITS = { timeoutMs: 600_000, maxRows: 0 };

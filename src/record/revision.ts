@@ -1,5 +1,5 @@
-import { ApplicationLogin } from '../clone-provisioning/engines/postgres/application-login.js';
-import type { CloneServer } from '../clone-provisioning/engines/postgres/open-server.js';
+import { ApplicationLogin } from '../clone-provisioning/engines/postgres/server/application-login.js';
+import type { CloneServer } from '../clone-provisioning/engines/postgres/server/open-server.js';
 import type { FileTree } from '../extract/change-source.js';
 import { describeFailure, withCheckout, type Commands } from './commands/checkout.js';
 import { installPreloads } from './commands/preloads.js';

@@ -126,6 +126,13 @@ def sqlalchemy_statements(module):
         return statement
 
 
+def sqlalchemy_selects(module):
+    @around(module.Select, "__init__")
+    def _(initialise, self, *args, **options):
+        initialise(self, *args, **options)
+        vars(self)[STEPS] = with_step(())
+
+
 def sqlalchemy_queries(module):
     @around(module.Query, "_iter")
     def _(run, self):
@@ -148,6 +155,7 @@ PATCHES = {
     "django.db.migrations.operations.base": django_operations,
     "django.db.migrations.migration": django_migrations,
     "sqlalchemy.sql.base": sqlalchemy_statements,
+    "sqlalchemy.sql.selectable": sqlalchemy_selects,
     "sqlalchemy.orm.query": sqlalchemy_queries,
     "sqlalchemy.engine.base": sqlalchemy_connections,
 }

@@ -1,3 +1,4 @@
+import { kindOfSqlstate } from '../../sql/dialects/standard/error-kinds.js';
 import type { Call, SessionListener } from '../wire/call.js';
 import type { CallSites } from './call-site.js';
 import type { SchemaStatement } from './recording.js';
@@ -36,7 +37,7 @@ class SessionRecorder implements SessionListener {
     if (!sent) return;
     const { shape } = sent;
     recorder.calls++;
-    if (call.error) recorder.errorCodes.add(call.error.code);
+    recorder.metExistingObject ||= call.error !== null && kindOfSqlstate(call.error.code) === 'already_exists';
     const statement = recorder.schema.statementOf(call, sent, site);
     const level = this.levels.at(-1) as Level;
     if (call.error) this.failure ??= statement ? [statement] : [];
@@ -108,7 +109,8 @@ export class Recorder {
   readonly texts: TextReader;
   readonly schema: SchemaLog;
   readonly application: StatementLog | null;
-  readonly errorCodes = new Set<string>();
+  /** Whether it tried to create something that was there already. */
+  metExistingObject = false;
   calls = 0;
 
   constructor(purpose: 'schema' | 'application', sites: CallSites) {

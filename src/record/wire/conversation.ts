@@ -1,4 +1,4 @@
-import { FrameReader } from '../../clone-provisioning/engines/wire/frames.js';
+import { FrameReader } from '../../clone-provisioning/engines/postgres/wire/frames.js';
 import { textOfValue } from './binary-values.js';
 import type { Call, SessionListener } from './call.js';
 import { MessageReader } from './message-reader.js';

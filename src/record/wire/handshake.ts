@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
-import { frame } from '../../clone-provisioning/engines/wire/frames.js';
+import { frame } from '../../clone-provisioning/engines/postgres/wire/frames.js';
 import { MessageReader } from './message-reader.js';
 
 const CANCEL_REQUEST = 80877102;

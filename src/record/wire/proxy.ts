@@ -2,14 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type AddressInfo, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import type { ApplicationLogin } from '../../clone-provisioning/engines/postgres/application-login.js';
-import type { FrameReader } from '../../clone-provisioning/engines/wire/frames.js';
+import { REFUSALS, type ApplicationLogin } from '../../clone-provisioning/engines/postgres/server/application-login.js';
+import type { FrameReader } from '../../clone-provisioning/engines/postgres/wire/frames.js';
 import { messageOf } from '../../schemas/user-error.js';
 import type { SessionListener } from './call.js';
 import { Conversation } from './conversation.js';
 import { readOpening, refusal, welcome } from './handshake.js';
-
-const [WRONG_PASSWORD, CONNECTION_FAILED] = ['28P01', '08006'];
 
 export interface Proxy {
   /** `DATABASE_URL` and the `PG…` variables that lead to it. */
@@ -54,7 +52,7 @@ export async function startProxy(login: ApplicationLogin, follow: (database: str
     }
     const { user = '', database = user, ...settings } = opening.parameters;
     if (opening.password !== password)
-      return void client.end(refusal(WRONG_PASSWORD, 'password authentication failed: use DATABASE_URL or PGPASSWORD'));
+      return void client.end(refusal(REFUSALS.wrongPassword, 'password authentication failed: use DATABASE_URL or PGPASSWORD'));
     const session = await login.connect(database, settings);
     track(session.stream);
     if (client.destroyed) return void session.stream.destroy();
@@ -69,7 +67,7 @@ export async function startProxy(login: ApplicationLogin, follow: (database: str
   const server = createServer({ noDelay: true }, (client) => {
     track(client);
     serve(client).catch((error: { code?: string }) => {
-      client.end(refusal(error.code?.length === 5 ? error.code : CONNECTION_FAILED, messageOf(error)));
+      client.end(refusal(error.code?.length === 5 ? error.code : REFUSALS.connectionFailed, messageOf(error)));
     });
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');

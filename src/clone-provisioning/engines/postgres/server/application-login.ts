@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import pg from 'pg';
-import type { Clone } from '../../engine.js';
-import { DEFAULT_TIMEOUT_MS, maxCloneBytes } from '../resources/engine-limits.js';
-import { newLoginSecret } from '../resources/login-secret.js';
+import type { Clone } from '../../../engine.js';
+import { DEFAULT_TIMEOUT_MS, maxCloneBytes } from '../../resources/engine-limits.js';
+import { newLoginSecret } from '../../resources/login-secret.js';
 import { Connection } from '../wire/connection.js';
 import { WireClone } from '../wire/wire-clone.js';
 import { createEmptyDatabase } from './empty-template.js';
@@ -13,7 +13,9 @@ import { openSession, withLogin, type OpenSession } from './server-url.js';
 const LIFE_MS = 24 * 3_600_000;
 /** Test runners enter one of these to make their own databases. */
 const MAINTENANCE = ['postgres', 'template1'];
-const NO_SUCH_DATABASE = '3D000';
+
+/** The SQLSTATEs with which a client is turned away. */
+export const REFUSALS = { wrongPassword: '28P01', noSuchDatabase: '3D000', connectionFailed: '08006' };
 
 /**
  * The unprivileged role that an application's commands work as, and its first database. It may make more, and
@@ -63,7 +65,7 @@ export class ApplicationLogin {
       : asked;
     const owned = 'SELECT FROM pg_database WHERE datname = $1::name AND pg_get_userbyid(datdba) = $2';
     if (database !== this.database && (await admin.query(owned, [database, this.role])).length === 0)
-      throw Object.assign(new Error(`database "${database}" does not exist`), { code: NO_SUCH_DATABASE });
+      throw Object.assign(new Error(`database "${database}" does not exist`), { code: REFUSALS.noSuchDatabase });
 
     const { options = '', application_name: name = '', ...settings } = parameters;
     const server = withLogin(admin.server, { user: this.role, password: this.secret.password, database });

@@ -1,0 +1,114 @@
+import type { Testbed } from '../../../clone-provisioning/testbed.js';
+import type { Statement } from '../../../extract/statement.js';
+import { readTemplate, templateKey } from '../../../record/statements/template.js';
+import { counted } from '../../../schemas/counted.js';
+import type { Skipped } from '../../../schemas/report.js';
+import { tryStatement } from '../../attempts/try-statement.js';
+import type { Comparison, Loop, Side } from '../../comparison/comparison.js';
+import type { DatabaseContext, Found, StatementSource } from '../../comparison/database.js';
+import type { RecordedChange } from './recorded-change.js';
+import { asStatement, NO_FILE, type SentStatement } from './sent-statements.js';
+import { StatementTexts } from './statement-texts.js';
+
+export const shapeOf = (sql: string): string => templateKey(readTemplate(sql).template);
+
+/** It has no `embed`, since no rewrite can be put where an ORM makes the text. */
+async function sideOf({ sql, paramNames }: Statement, sent: SentStatement, testbed: Testbed, { statistics }: DatabaseContext): Promise<Side> {
+  const attempt = await tryStatement(testbed, sql, statistics);
+  const statement = { sql, paramNames };
+  if (attempt.kind !== 'failed' || sent.failures === sent.calls) return { statement, testbed, attempt };
+  const why = 'It ran when it was recorded, but not on the schema that was rebuilt from the recording.';
+  return { statement, testbed, attempt: { ...attempt, excuse: { reason: 'schema_gap', why } } };
+}
+
+function loopOf({ repeats }: SentStatement): Loop | undefined {
+  if (!repeats) return undefined;
+  const { calls, rows, source } = repeats;
+  return { calls, rows, source: { table: [...source.profile.tables][0], place: source.place } };
+}
+
+class Finder {
+  readonly found: Required<Found> = { comparisons: [], skipped: [], notes: [] };
+  private readonly texts: StatementTexts;
+  /** What other sources found, such as the same SQL in a string of the code. */
+  private readonly known: Map<string, Comparison>;
+
+  constructor(
+    private readonly change: RecordedChange,
+    private readonly context: DatabaseContext,
+    earlier: Comparison[],
+  ) {
+    this.texts = new StatementTexts(change, context);
+    this.known = new Map(earlier.filter(({ cause, script }) => !cause && !script).map((one) => [shapeOf(one.place.sql), one]));
+  }
+
+  async addPair(before: SentStatement, after: SentStatement): Promise<void> {
+    const { change, context } = this;
+    const isNewLoop = change.isNewLoop(after);
+    // One row at a time and all at once are not the same statement, though they do the same work.
+    if (isNewLoop || (before.repeats && !after.repeats && before.key !== after.key && after.calls < before.calls))
+      return this.addSingle(after, before);
+    const isEdited = change.isEdited({ before, after });
+    const mayDiffer = before.key !== after.key || isEdited || after.frames.length === 0 || after.frames.some(({ file }) => change.lines.hasFile('head', file));
+    if (!mayDiffer || !change.mayBeCaused({ before, after }) || (after.isByTest && before.key === after.key)) return;
+    if (this.known.get(after.key)?.before && before.key !== after.key) return;
+    const texts = await this.texts.pair({ before, after });
+    if (texts.isSame && !isEdited && after.failures < after.calls) return;
+    if (texts.isSame && before.key === after.key && this.known.has(after.key)) return;
+    const facts = { calls: { before: before.calls, after: after.calls } };
+    const now = await sideOf(texts.after, after, context.head, context);
+    if (texts.isSame) {
+      // One that nobody edited and that a migration breaks is the business of the untouched statements.
+      if (before.key !== after.key || now.attempt.kind !== 'failed')
+        this.found.comparisons.push({ place: texts.after, change: 'unchanged', before: null, after: now.attempt.kind === 'failed' ? now : null, facts: { ...facts, executed: true } });
+      return;
+    }
+    const old = await sideOf(texts.before, before, context.base, context);
+    this.found.comparisons.push({ place: texts.after, change: 'modified', before: old, after: now, facts, values: texts.values });
+  }
+
+  async addSingle(after: SentStatement, before?: SentStatement): Promise<void> {
+    const { change, context } = this;
+    const loop = change.isNewLoop(after) ? loopOf(after) : undefined;
+    const known = this.known.get(after.key);
+    if (!loop && (known || !change.mayBeCaused({ after }))) return;
+    const calls = { before: before?.calls ?? 0, after: after.calls };
+    const statement = known?.place ?? (await this.placed(after));
+    const side = known ? null : await sideOf(statement as Statement, after, context.head, context);
+    const kind = known?.change ?? (before ? 'modified' : 'added');
+    this.found.comparisons.push({ place: statement, change: kind, before: null, after: side, facts: { calls }, loop });
+  }
+
+  /** With no line from a tag, the same SQL in a string of the code says where it is from. */
+  private async placed(sent: SentStatement): Promise<Statement> {
+    const statement = await this.texts.single(sent, 'head');
+    if (sent.place) return statement;
+    const written = (await this.context.queries('head', [...sent.profile.tables])).find(({ file, sql }) => file !== NO_FILE && shapeOf(sql) === sent.key);
+    return written ? asStatement({ key: sent.key, place: written }, statement.sql, statement.paramNames) : statement;
+  }
+}
+
+function uncompared({ place }: SentStatement): Skipped {
+  const detail = 'This call now sends a statement of another kind, which could not be compared with the old one.';
+  return { file: NO_FILE, line: 1, ...place, reason: 'not_compared', detail };
+}
+
+/** The statements that the change makes the application send, or send differently. */
+export function recordedStatements(change: RecordedChange, reviews: (path: string) => boolean): StatementSource {
+  return async (context, earlier) => {
+    const finder = new Finder(change, context, earlier);
+    const { pairs, added, replacing } = change.pairing;
+    const isReviewed = ({ place }: SentStatement): boolean => !place || reviews(place.file);
+    context.options.onProgress?.('Pairing the recorded statements');
+    for (const { before, after } of pairs) if (isReviewed(after)) await finder.addPair(before, after);
+    for (const after of added.filter(isReviewed)) await finder.addSingle(after);
+
+    const { found } = finder;
+    const isLost = (one: SentStatement): boolean => isReviewed(one) && !one.repeats && change.isEdited({ after: one });
+    found.skipped.push(...replacing.filter(isLost).map(uncompared));
+    const own = change.sent.head.filter(({ isByTest }) => !isByTest);
+    const calls = own.reduce((sum, one) => sum + one.calls, 0);
+    if (calls > 0) found.notes.push(`\`--run\` sent ${counted(own.length, 'statement')} of the application, in ${counted(calls, 'call')}.`);
+    return found;
+  };
+}

@@ -21,6 +21,7 @@ const MEANINGS: Record<ProblemCode, string> = {
   version_mismatch: "The repository's PostgreSQL version rejects this or runs it differently.",
   deploy_order: 'Code that is still running during the deploy breaks on the new schema.',
   slower: 'A statement became at least twice as slow.',
+  n_plus_one: 'A statement now repeats for each row of an earlier result',
   unverifiable: 'A statement could not be verified.',
   faster_rewrite: 'A rewrite returned the same rows and was measured faster.',
   missing_index: 'An index made this statement measurably faster.',

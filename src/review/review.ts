@@ -3,7 +3,6 @@ import type { Report, Skipped } from '../schemas/report.js';
 import { CONFIG_FILES, readConfig, withOverrides } from './config/read-config.js';
 import type { ReviewOptions } from './config/review-options.js';
 import { findWork } from './databases/registry.js';
-import { unrunOrmCode } from './findings/orm-code.js';
 import { applyPolicy } from './policy/apply-policy.js';
 
 /** Reviews one change. It throws a UserError when it could not review at all. */
@@ -21,10 +20,9 @@ export async function review(source: ChangeSource, options: ReviewOptions = {}):
 
   const isNamed = (item: Skipped): boolean =>
     work.skipped.some(({ file, line, reason }) => file === item.file && line === item.line && reason === item.reason);
-  const orm = unrunOrmCode(work.ormChanges, false);
-  const skipped = [...work.skipped, ...orm.skipped, ...evidence.skipped.filter((item) => !isNamed(item))];
+  const skipped = [...work.skipped, ...evidence.skipped.filter((item) => !isNamed(item))];
   if (source.incomplete) skipped.push({ file: '.', line: 1, reason: 'incomplete_change', detail: source.incomplete });
-  const notes = [...evidence.notes, ...orm.notes];
+  const notes = [...evidence.notes, ...work.notes];
   if (!options.config && source.changed.some(({ path }) => CONFIG_FILES.includes(path))) {
     notes.push('The config is read from the base revision, so the one in this change counts once it is merged.');
   }

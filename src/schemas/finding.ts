@@ -53,6 +53,10 @@ export const findingSchema = z.object({
   rows: rowsSchema.nullable(),
   timing: timingSchema.nullable(),
   migration: migrationEffectSchema.nullable(),
+  calls: z
+    .object({ before: z.number().int(), after: z.number().int() })
+    .optional()
+    .describe('For a recorded statement, how often `--run` sent it from this place.'),
   rewrite: z
     .object({
       sql: z.string(),

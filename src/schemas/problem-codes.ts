@@ -20,6 +20,7 @@ export const DEFAULT_SEVERITY = {
   version_mismatch: 'warning',
   deploy_order: 'warning',
   slower: 'warning',
+  n_plus_one: 'warning',
   unverifiable: 'note',
   faster_rewrite: 'note',
   missing_index: 'note',

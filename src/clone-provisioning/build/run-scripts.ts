@@ -3,7 +3,7 @@ import { splitStatements, type ParsedPiece } from '../../sql/split.js';
 import { as } from '../../sql/walk.js';
 import type { Adaptation } from '../dialect.js';
 import { SqlError, type Clone, type Result } from '../engine.js';
-import type { SchemaGap, Script } from '../../discovery/project/schema-project.js';
+import { originAt, type SchemaGap, type Script } from '../../discovery/project/schema-project.js';
 import { definedBy, removedBy } from '../../discovery/project/defined-objects.js';
 import { gapCause } from './gap-behind.js';
 import { outsideTransaction, type Prepared } from './outside-transaction.js';
@@ -105,7 +105,9 @@ class ScriptRun {
   }
 
   private place(piece: ParsedPiece): Pick<SchemaGap, 'file' | 'line'> {
-    return { file: this.script.file, line: this.script.line + this.lineOf(piece.start) - 1 };
+    const { script } = this;
+    const { file = script.file, line = script.line + this.lineOf(piece.start) - 1 } = originAt(script, piece.start) ?? {};
+    return { file, line };
   }
 
   private noteMissingExtension(

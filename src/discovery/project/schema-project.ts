@@ -35,6 +35,8 @@ export interface Script {
   down: { file: string; sql: string } | null;
   /** An upgrade for existing databases, whose result the project's snapshot already holds. Building leaves it out. */
   inSnapshot?: boolean;
+  /** For one that was recorded, where each statement came from. `start` is its offset in `sql`. */
+  origins?: { start: number; file: string; line: number; endLine: number }[];
 }
 
 /** Where a tool would stop, or pass a migration over, though the server has nothing against its SQL. */
@@ -116,6 +118,11 @@ export interface SchemaGap {
 export function describingFiles({ files, scripts, models = [], dumps = [] }: SchemaProject): string[] {
   const modelled = models.flatMap((model) => [model, ...model.tables, ...model.enums]);
   return [...files, ...[...scripts, ...dumps.flat(), ...modelled].map(({ file }) => file)];
+}
+
+export function originAt({ origins }: Script, offset: number): { file: string; line: number; endLine: number } | undefined {
+  const origin = origins?.findLast(({ start }) => start <= offset);
+  return origin && { file: origin.file, line: origin.line, endLine: origin.endLine };
 }
 
 export function emptyProject(): SchemaProject {

@@ -55,6 +55,10 @@ export class ChangedLines {
     return this.source.changed.some(({ path }) => isTestFile(path));
   }
 
+  files(side: Revision): Promise<string[]> {
+    return this.source[side].list();
+  }
+
   /** The lines of any file. */
   textOf(side: Revision, file: string): Promise<string[]> {
     const key = `${side} ${file}`;

@@ -2,7 +2,7 @@ import { contentHash } from '../../sql/fingerprint.js';
 import { lineFinder } from '../../sql/lines.js';
 import type { Node } from '../../sql/parse.js';
 import { splitStatements } from '../../sql/split.js';
-import type { Script } from '../../discovery/project/schema-project.js';
+import { originAt, type Script } from '../../discovery/project/schema-project.js';
 
 export interface ScriptStatement {
   script: Script;
@@ -10,6 +10,8 @@ export interface ScriptStatement {
   /** Null when it doesn't parse. */
   tree: Node | null;
   copyData?: string;
+  /** Set in a recorded script, one transaction of which may span several files. */
+  file?: string;
   line: number;
   endLine: number;
 }
@@ -23,6 +25,7 @@ export function statementsOf(script: Script): ScriptStatement[] {
     copyData,
     line: script.line + lineAt(start) - 1,
     endLine: script.line + lineAt(end) - 1,
+    ...originAt(script, start),
   }));
 }
 

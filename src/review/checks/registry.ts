@@ -18,6 +18,7 @@ import { columnsDiffer } from './statements/columns-differ.js';
 import { dynamicForms } from './statements/dynamic-forms.js';
 import { failsWhenRun } from './statements/fails-when-run.js';
 import { fasterRewrite } from './statements/faster-rewrite.js';
+import { nPlusOne } from './statements/n-plus-one.js';
 import { protectedFilter } from './statements/protected-filter.js';
 import { queryFails } from './statements/query-fails.js';
 import { ranAlone } from './statements/ran-alone.js';
@@ -38,6 +39,7 @@ export const CHECKS: Check[] = [
   failsWhenRun,
   breaksWhenRun,
   unboundedWrite,
+  nPlusOne,
   slower,
   fasterRewrite,
   failingData,

@@ -6,6 +6,7 @@ import type { Statement } from '../../extract/statement.js';
 import type { ObservedStep } from '../../migrations/observe/observer.js';
 import type { ScriptStatement } from '../../migrations/observe/script-statements.js';
 import type { Finding, Problem } from '../../schemas/finding.js';
+import type { Cell } from '../../schemas/rows.js';
 
 /** A statement where a finding points at it. */
 export interface Place {
@@ -72,6 +73,21 @@ export interface Downstream {
   compare(): Promise<Comparison>;
 }
 
+/** Calls of a recorded statement that followed the rows of an earlier result, one each. */
+export interface Loop {
+  calls: number;
+  rows: number;
+  source: { table?: string; place: { file: string; line: number } | null };
+}
+
+/** What each side's parameters took when it was recorded. These are the user's rows. */
+export interface RecordedValues {
+  before: Cell[];
+  after: Cell[];
+  /** The two sides work theirs out in different ways, so they can be compared on no others. */
+  areNeeded: boolean;
+}
+
 /** One thing to judge. Every source yields these, and those that share a place make one finding. */
 export interface Comparison {
   place: Place;
@@ -88,6 +104,8 @@ export interface Comparison {
   trials?: number;
   /** Set for a dbt model, nearest first. */
   downstream?: Downstream[];
+  loop?: Loop;
+  values?: RecordedValues;
   /** What the source knows better than the text shows. */
   facts?: Partial<Finding>;
 }

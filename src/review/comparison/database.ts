@@ -2,6 +2,7 @@ import type { Engine } from '../../clone-provisioning/engine.js';
 import type { Testbed } from '../../clone-provisioning/testbed.js';
 import type { SchemaProject } from '../../discovery/project/schema-project.js';
 import type { ChangeSource } from '../../extract/change-source.js';
+import type { OrmChange } from '../../extract/orm/orm-change.js';
 import type { Statement, StatementChange } from '../../extract/statement.js';
 import type { SchemaChange } from '../../migrations/deploy/schema-change.js';
 import type { Config, EngineName } from '../../schemas/config.js';
@@ -32,6 +33,8 @@ export interface Database {
   changes: StatementChange[];
   /** The repository's statements of this database that mention any of these names. */
   queries(side: 'base' | 'head', mentioning: string[]): Promise<Statement[]>;
+  /** Statements that only the base's code sends and that are in no file, among those that mention any of these names. */
+  replaced?(mentioning: string[]): Promise<Statement[]>;
   /** Sources that only its kind of schema has, beside those of the registry. */
   sources?: StatementSource[];
 }
@@ -64,6 +67,8 @@ export interface Work {
   skipped?: Skipped[];
   /** The files that are this source's alone, which later sources are not shown. */
   owns?(path: string): boolean;
+  /** Set when the project's commands were run. Says why they leave this ORM code unchecked, or null when they don't. */
+  unchecked?(change: OrmChange): Promise<Skipped | null>;
 }
 
 /** Finds the databases that one kind of schema describes. Most changes touch none, so it must be cheap to say so. */

@@ -9,8 +9,8 @@ import type { Comparison } from './comparison.js';
 
 /** Its id follows its content, so that it stays the same when lines move. */
 export function scriptComparison(statement: ScriptStatement, change: Comparison['change']): Comparison {
-  const { script, sql, line, endLine } = statement;
-  const place = { id: `${script.file}:${contentHash(sql).slice(0, 8)}`, file: script.file, line, endLine, sql };
+  const { script, file = script.file, sql, line, endLine } = statement;
+  const place = { id: `${file}:${contentHash(sql).slice(0, 8)}`, file, line, endLine, sql };
   return { place, change, before: null, after: null, script: { statement } };
 }
 

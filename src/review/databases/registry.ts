@@ -1,18 +1,25 @@
-import type { OrmChange } from '../../extract/orm/orm-change.js';
 import { findOrmChanges } from '../../extract/orm/orm-changes.js';
 import type { ReviewContext, SchemaSource, Work } from '../comparison/database.js';
 import { pathFilter } from '../config/read-config.js';
+import { unrunOrmCode } from '../findings/orm-code.js';
 import { dbtProjects } from './dbt/dbt-projects.js';
 import { schemaFiles } from './files/schema-files.js';
+
+/** What the project's own commands send adds to what its files say. */
+const recordedOrFiles: SchemaSource = async (context, reviews) => {
+  const { commands } = context.options;
+  if (!commands?.migrate && !commands?.run) return schemaFiles(context, reviews);
+  return (await import('./recorded/recorded-database.js')).recordedDatabase(context, reviews, commands);
+};
 
 /** In order: a file goes to the first source that owns it. */
 // prettier-ignore
 const SCHEMA_SOURCES: SchemaSource[] = [
   dbtProjects,
-  schemaFiles,
+  recordedOrFiles,
 ];
 
-export type AllWork = Required<Omit<Work, 'owns'>> & { ormChanges: OrmChange[] };
+export type AllWork = Required<Omit<Work, 'owns' | 'unchecked'>> & { notes: string[] };
 
 /** Sorts a change into what must be run where, without starting an engine. */
 export async function findWork(context: ReviewContext): Promise<AllWork> {
@@ -23,11 +30,13 @@ export async function findWork(context: ReviewContext): Promise<AllWork> {
     const earlier = [...found];
     found.push(await source(context, (path) => included(path) && !earlier.some((work) => work.owns?.(path))));
   }
+  const ormChanges = context.options.sqlOnly ? [] : await findOrmChanges(context.source, included);
+  const orm = await unrunOrmCode(ormChanges, found.find(({ unchecked }) => unchecked)?.unchecked);
   return {
     databases: found.flatMap(({ databases }) => databases),
     changes: found.flatMap(({ changes = [] }) => changes),
     unexecuted: found.flatMap(({ unexecuted = [] }) => unexecuted),
-    skipped: found.flatMap(({ skipped = [] }) => skipped),
-    ormChanges: context.options.sqlOnly ? [] : await findOrmChanges(context.source, included),
+    skipped: [...found.flatMap(({ skipped = [] }) => skipped), ...orm.skipped],
+    notes: orm.notes,
   };
 }

@@ -33,7 +33,8 @@ export const deployOrder: JointCheck = {
   appliesTo: ({ script }) => script !== undefined,
   async runAll(comparisons, database) {
     const byCause = new Map<Comparison, Broken[]>();
-    for (const { before: statement } of database.changes) {
+    const recorded = (await database.replaced?.(database.schemaChange?.differences.names ?? [])) ?? [];
+    for (const statement of [...database.changes.map(({ before }) => before), ...recorded]) {
       if (!statement || !usesRows(tryParse(statement.sql))) continue;
       const sides = await tryAcross(statement, database);
       const { attempt } = sides.after;

@@ -10,6 +10,7 @@ import { type Comparison, type Side, type SideStatement, textOf } from '../../co
 import { differenceProblem, unverifiableProblem } from './difference-message.js';
 import { mayWrite, unverifiedWrite } from './failure.js';
 import { type PairOnSchema, mayDiffer, onOneSchema } from './one-schema.js';
+import { compareSeeded } from './recorded-values.js';
 
 const MAX_BRANCHES = 4;
 
@@ -92,11 +93,11 @@ export const rowsDiffer: SingleCheck = {
     if (!both) return untold('schema_changed', 'No one schema runs both the old and the new statement.');
 
     const options = { ...compareOptions(config, deadline), trials: comparison.trials };
-    const rows = await compareStatements(both.testbed, both.pair, options);
+    const rows = await compareSeeded(both, comparison.values, options);
     if (rows.verdict === 'same' && !comparison.cause)
       return merged([judgeRows(comparison, rows), await compareBranches(comparison, both, options)]);
     // The user's rows are masked in a comment, and can't be pasted anywhere. A witness has neither fault.
-    const needsWitness = rows.verdict === 'different' && rows.origin === 'user';
+    const needsWitness = rows.verdict === 'different' && rows.origin === 'user' && !rows.witness;
     const searched = needsWitness ? await searchForDifference(both.testbed, both.pair, options) : undefined;
     return judgeRows(comparison, rows, searched?.witness ? searched : undefined);
   },

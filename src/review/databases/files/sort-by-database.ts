@@ -15,7 +15,7 @@ import { asDeployed } from '../../../migrations/plan/as-deployed.js';
 import { planMigrations } from '../../../migrations/plan/plan-migrations.js';
 import type { Database, DatabaseWork, ReviewContext, Work } from '../../comparison/database.js';
 import { dialectOf } from '../../config/read-config.js';
-import { databaseOf } from './open-database.js';
+import { databaseOf, type Projects } from './open-database.js';
 
 /** Beside a schema of another dialect, a statement is run only when the engine that was asked for speaks its own. */
 export function runsOn({ dialect }: Statement, project: SchemaProject | null, { engine }: Config): boolean {
@@ -65,10 +65,23 @@ function codeMigrations(project: SchemaProject | null, changedPaths: Set<string>
     .map((file) => ({ file, line: 1, reason: 'code_migration', detail }));
 }
 
+export interface Schemas {
+  bases: SchemaProject[];
+  heads: SchemaProject[];
+  /** One of `heads` that is opened in a way of its own, whether or not the change touches its files. */
+  always?: { project: SchemaProject; open(projects: Projects): DatabaseWork };
+}
+
+export async function findSchemas(context: ReviewContext): Promise<Schemas> {
+  const { base, head } = context.source;
+  const [bases, heads] = await Promise.all([projectsOf(base, context), projectsOf(head, context)]);
+  return { bases, heads };
+}
+
 /** Finds the repository's databases, and gives each its migrations and statements. */
-export async function sortByDatabase(context: ReviewContext, included: (path: string) => boolean): Promise<Work> {
+export async function sortByDatabase(context: ReviewContext, included: (path: string) => boolean, schemas?: Schemas): Promise<Work> {
   const { source, config } = context;
-  const [bases, heads] = await Promise.all([projectsOf(source.base, context), projectsOf(source.head, context)]);
+  const { bases, heads, always } = schemas ?? (await findSchemas(context));
   const everyProject = [...bases, ...heads];
   const schemaFiles = new Set(context.options.externalSchema ? [] : everyProject.flatMap(({ files }) => files));
   const isData = (path: string): boolean =>
@@ -115,7 +128,8 @@ export async function sortByDatabase(context: ReviewContext, included: (path: st
     const planned = touched ? planMigrations(base, head, target) : null;
     const plan = planned && head && !config.transaction ? asDeployed(planned, base, head) : planned;
     const ours = changes.filter((change) => ownerOf(change.after ?? change.before) === head);
-    if ((!plan || plan.isEmpty) && !ours.some(runs)) continue;
+    const open = always?.project === head ? always.open : undefined;
+    if (!open && (!plan || plan.isEmpty) && !ours.some(runs)) continue;
     const queries: Database['queries'] = async (side, mentioning) => {
       const key = JSON.stringify([side, mentioning]);
       const all = searches.get(key) ?? (await findStatements(source[side], { ...reading, mentioning }));
@@ -125,9 +139,8 @@ export async function sortByDatabase(context: ReviewContext, included: (path: st
       );
     };
     const projects = { base, head, plan: plan?.isEmpty ? null : plan, queries };
-    databases.push(
-      databaseOf({ ...projects, changes: ours.filter((change) => runs(change) || !change.after) }, context),
-    );
+    const own = { ...projects, changes: ours.filter((change) => runs(change) || !change.after) };
+    databases.push(open?.(own) ?? databaseOf(own, context));
   }
   return { changes, databases, unexecuted: changes.filter((change) => !runs(change)), skipped };
 }

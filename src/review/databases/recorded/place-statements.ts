@@ -1,9 +1,9 @@
 import { indentOf, plainWords, type ChangedLines, type Line, type Revision } from '../../../extract/changes/changed-lines.js';
 import { roleOf } from '../../../record/statements/file-roles.js';
 import type { SchemaStatement } from '../../../record/statements/recording.js';
-import { contentHash } from '../../../sql/fingerprint.js';
 import { lineFinder } from '../../../sql/lines.js';
 import { scanStatements } from '../../../sql/split.js';
+import { plainLexemes } from '../../../sql/tokens.js';
 
 export type Place = Line & { endLine: number };
 type Candidate = Line & { text: string };
@@ -12,6 +12,8 @@ type Candidate = Line & { text: string };
 const COMMON_WORDS = new Set(['table', 'alter', 'create', 'on', 'public', 'column', 'add', 'id']);
 /** How many words a changed line must share with a statement that has no line of its own. */
 const LEAST_WORDS = 2;
+
+const keyOf = (sql: string): string => plainLexemes(sql).join(' ');
 
 function bestLine(sql: string, candidates: Candidate[], least: number): Line | undefined {
   const words = new Set(plainWords(sql).filter((word) => !COMMON_WORDS.has(word)));
@@ -31,23 +33,24 @@ export class StatementPlaces {
 
   static async read(lines: ChangedLines, side: Revision): Promise<StatementPlaces> {
     const places = new StatementPlaces(lines, side);
-    const files = [...new Set(lines.only[side].map(({ file }) => file))].filter((file) => file.endsWith('.sql'));
-    // A dump beside the migrations repeats their statements.
-    for (const file of files.sort((a, b) => Number(roleOf(b) === 'migration') - Number(roleOf(a) === 'migration'))) {
+    // Changed files come first, and among them the migrations, since a dump beside those repeats their statements.
+    const rank = (file: string): number => 2 * Number(lines.hasFile(side, file)) + Number(roleOf(file) === 'migration');
+    const files = (await lines.files(side)).filter((file) => file.endsWith('.sql') && rank(file) > 0);
+    for (const file of files.sort((a, b) => rank(b) - rank(a))) {
       const text = (await lines.textOf(side, file)).join('\n');
       const lineAt = lineFinder(text);
       for (const { sql, start, end } of scanStatements(text)) {
-        const hash = contentHash(sql);
+        const hash = keyOf(sql);
         places.written.set(hash, [...(places.written.get(hash) ?? []), { file, line: lineAt(start), endLine: lineAt(end) }]);
       }
     }
     return places;
   }
 
-  /** In a changed SQL file, or on a line of a migration that was on the stack. */
+  /** In a SQL file, or on a line of a migration that was on the stack. */
   async exact({ sql, frames }: SchemaStatement): Promise<Place | undefined> {
-    const [written, ...again] = this.written.size > 0 ? (this.written.get(contentHash(sql)) ?? []) : [];
-    if (written && again[0]?.file === written.file) this.written.set(contentHash(sql), again);
+    const [written, ...again] = this.written.size > 0 ? (this.written.get(keyOf(sql)) ?? []) : [];
+    if (written && again[0]?.file === written.file) this.written.set(keyOf(sql), again);
     if (written) return written;
     const frame = frames.find(({ file }) => roleOf(file) === 'migration' && !/(^|\/)env\.py$/.test(file));
     if (!frame) return undefined;

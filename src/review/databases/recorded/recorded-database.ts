@@ -15,6 +15,7 @@ import type { SentStatement } from '../../sources/recorded/sent-statements.js';
 import { StatementTexts } from '../../sources/recorded/statement-texts.js';
 import { databaseOf, type Projects } from '../files/open-database.js';
 import { findSchemas, sortByDatabase, type Schemas } from '../files/sort-by-database.js';
+import { OrmCoverage } from './orm-coverage.js';
 import { recordedSchema, type RecordedSchema } from './recorded-schema.js';
 
 /** The project of SQL files that can build the application's database when no command does. */
@@ -100,8 +101,10 @@ export async function recordedDatabase(context: ReviewContext, reviews: (path: s
   const faults = [...recordings.base.faults, ...recordings.head.faults];
   if (!project && faults.length === 0)
     faults.push({ reason: 'not_recorded', detail: 'No schema was built or found, so nothing that was recorded could be checked. Pass --migrate.' });
+  const coverage = new OrmCoverage(change, schema);
   return {
     ...work,
-    skipped: [...faults.map((fault) => ({ file: '.', line: 1, ...fault })), ...unrun.filter(({ file }) => reviews(file)), ...(work.skipped ?? [])],
+    unchecked: (item) => coverage.unchecked(item),
+    skipped: [...faults.map((fault) => ({ file: '.', line: 1, ...fault })), ...[...unrun, ...(schema?.skipped ?? [])].filter(({ file }) => reviews(file)), ...(work.skipped ?? [])],
   };
 }

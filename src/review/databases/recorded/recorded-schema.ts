@@ -4,15 +4,13 @@ import type { ChangedLines, Revision } from '../../../extract/changes/changed-li
 import type { MigrationPlan } from '../../../migrations/plan/plan-migrations.js';
 import type { RecordedRevision } from '../../../record/record-change.js';
 import { roleOf } from '../../../record/statements/file-roles.js';
-import type { SchemaTransaction } from '../../../record/statements/recording.js';
-import { factsOf, type StatementFacts } from '../../../record/statements/statement-kinds.js';
+import type { Skipped } from '../../../schemas/report.js';
 import { without } from '../../../schemas/without.js';
 import { contentHash } from '../../../sql/fingerprint.js';
 import { shapeOf } from '../../sources/recorded/recorded-statements.js';
-import { StatementPlaces, type Place } from './place-statements.js';
+import { isDdl, sentBy, withPrivateValues, type Sent } from './migration-log.js';
+import { deployOf, scriptOf, scriptsOf } from './recorded-scripts.js';
 
-/** Stands for the file of a statement that no file can be found for. */
-const NO_PLACE: Place = { file: '(migrate)', line: 1, endLine: 1 };
 /** A tool is known by the table in which it notes what it has run. */
 const TOOLS: [string, RegExp][] = [
   ['django', /django_migrations/],
@@ -23,14 +21,6 @@ const TOOLS: [string, RegExp][] = [
   ['typeorm', /"timestamp" bigint NOT NULL, "name"/],
 ];
 
-interface Sent extends StatementFacts {
-  sql: string;
-  transaction: SchemaTransaction;
-  /** Where it is known to come from. */
-  place: Place | undefined;
-  likelyPlace(): Place;
-}
-
 export interface RecordedSchema {
   scripts: Record<Revision, Script[]>;
   plan: MigrationPlan | null;
@@ -38,68 +28,7 @@ export interface RecordedSchema {
   tool: string | null;
   /** Whether the head's command ran this migration. */
   hasRun(file: string): boolean;
-}
-
-const isDdl = ({ kind, isBookkeeping }: Sent): boolean => kind === 'schema' && !isBookkeeping;
-const actsOnServer = ({ sql }: Sent): boolean => /^(create|drop|alter|comment\s+on)\s+database\b/i.test(sql);
-
-/** The log of the database that got the most DDL. Of what failed, only what ended the command counts. */
-function logOf({ migrated, builtByRun, isMigrated, extendsBase }: RecordedRevision): SchemaTransaction[] {
-  const all = extendsBase || migrated.length > 0 ? migrated : builtByRun;
-  const weights = new Map<string, number>();
-  for (const { database, statements } of all)
-    weights.set(database, (weights.get(database) ?? 0) + statements.filter(({ sql }) => /^(create|alter)\s(?!database)/i.test(sql)).length + statements.length / 1e6);
-  const [main] = [...weights].sort((a, b) => b[1] - a[1])[0] ?? [];
-  const log = all.filter(({ database }) => database === main);
-  const fatal = isMigrated ? undefined : log.findLast(({ failed, statements }) => failed && !factsOf(statements.at(-1)?.sql ?? '').isBookkeeping);
-  return log.filter((transaction) => !transaction.failed || transaction === fatal);
-}
-
-async function sentBy(recording: RecordedRevision, lines: ChangedLines, side: Revision): Promise<Sent[]> {
-  const places = await StatementPlaces.read(lines, side);
-  const all: Sent[] = [];
-  for (const transaction of logOf(recording))
-    for (const statement of transaction.statements) {
-      const rows = statement.copied === undefined ? '' : `;\n${Buffer.from(statement.copied, 'base64').toString()}\\.`;
-      const place = await places.exact(statement);
-      const likelyPlace = (): Place => place ?? places.likely(statement) ?? NO_PLACE;
-      all.push({ ...factsOf(statement.sql), sql: statement.sql + rows, transaction, place, likelyPlace });
-    }
-  return all.filter((sent) => !actsOnServer(sent));
-}
-
-/** One script that runs these statements in the transactions that they were sent in. */
-function scriptOf(statements: Sent[], kind: Script['kind'], placeOf: (sent: Sent) => Place): Script {
-  const pieces = statements.flatMap((sent, at) => {
-    const { transaction } = sent;
-    const opens = transaction.isBlock && statements[at - 1]?.transaction !== transaction;
-    const closes = transaction.isBlock && statements[at + 1]?.transaction !== transaction;
-    const place = placeOf(sent);
-    return [...(opens ? ['BEGIN'] : []), sent.sql, ...(closes ? ['COMMIT'] : [])].map((sql) => ({ sql, place }));
-  });
-  const { file, line } = pieces[0]?.place ?? NO_PLACE;
-  const sql = pieces.map((piece) => (piece.sql.endsWith('\\.') ? piece.sql : `${piece.sql}\n;`)).join('\n');
-  return { file, id: file, kind, sql, line, transaction: 'statement', down: null, places: pieces.map(({ place }) => place) };
-}
-
-/** A script for each file in turn. A transaction that spans several files stays whole if it `isDeploy`. */
-function scriptsOf(statements: Sent[], isDeploy: boolean): Script[] {
-  const placeOf = (sent: Sent): Place => (isDeploy ? sent.likelyPlace() : (sent.place ?? NO_PLACE));
-  const runs: Sent[][] = [];
-  for (const [at, sent] of statements.entries()) {
-    const previous = statements[at - 1];
-    const continues = previous && (placeOf(previous).file === placeOf(sent).file || (isDeploy && previous.transaction === sent.transaction));
-    if (continues) runs.at(-1)?.push(sent);
-    else runs.push([sent]);
-  }
-  return runs.map((run) => scriptOf(run, 'migration', placeOf));
-}
-
-/** What a deploy does to the application's own tables. */
-function deployOf(statements: Sent[], lines: ChangedLines): Script[] {
-  const isInChange = ({ place }: Sent): boolean => place !== undefined && lines.hasFile('head', place.file);
-  const own = statements.filter((sent) => !sent.isBookkeeping && (sent.kind !== 'read' || isInChange(sent)));
-  return own.some(({ kind }) => kind !== 'setting') ? scriptsOf(own, true) : [];
+  skipped: Skipped[];
 }
 
 const NOTHING: MigrationPlan = { isEmpty: false, appended: null, pending: [], prelude: [], edited: [], removed: [], outOfOrder: [], snapshots: [], unread: [] };
@@ -126,12 +55,22 @@ function rebuiltPlan(before: Sent[], after: Sent[], gone: Sent[], added: Sent[],
   return plan;
 }
 
+/** Code that goes through rows one by one does only what the rows of the recording made it do. */
+function dataSteps(changed: Sent[], withheld: Set<Sent>): Skipped[] {
+  const steps = changed.filter((sent) => withheld.has(sent) || (sent.kind === 'read' && !sent.isBookkeeping && !sent.place?.file.endsWith('.sql')));
+  const detail = "This step handles rows in the migration's own code, so what it does to production's is not known.";
+  const places = new Map(steps.map((sent) => [sent.likelyPlace().file, sent.likelyPlace()] as const).reverse());
+  return [...places.values()].map(({ file, line }) => ({ file, line, reason: 'not_compared', detail }));
+}
+
 /** The two schemas and the migrations between them, from what the commands sent. Null when they built none. */
 export async function recordedSchema({ base, head }: Record<Revision, RecordedRevision>, lines: ChangedLines): Promise<RecordedSchema | null> {
-  const after = await sentBy(head, lines, 'head');
+  const all = { base: await sentBy(base, lines, 'base'), head: await sentBy(head, lines, 'head') };
+  const withheld = await withPrivateValues(all, lines);
+  const [ownBase = [], after = []] = [all.base, all.head].map((side) => side.filter((sent) => !withheld.has(sent)));
   const isInChange = ({ place }: Sent): boolean => place !== undefined && lines.hasFile('head', place.file);
   // A base that could not be built is best known by the part of the head that the change left alone.
-  const before = base.isMigrated ? await sentBy(base, lines, 'base') : after.filter((sent) => !isInChange(sent));
+  const before = base.isMigrated ? ownBase : after.filter((sent) => !isInChange(sent));
   if (!(head.extendsBase ? before : after).some(isDdl)) return null;
 
   // Values such as the time differ from run to run.
@@ -153,6 +92,7 @@ export async function recordedSchema({ base, head }: Record<Revision, RecordedRe
     scripts: { base: built, head: isAppended ? [...built, ...pending] : buildsOf(after) },
     plan: isAppended ? appended : rebuiltPlan(before, after, gone, added, lines),
     tool: TOOLS.find(([, sign]) => sign.test(notes))?.[0] ?? null,
+    skipped: dataSteps(all.head.filter(isInChange), withheld),
     hasRun(file) {
       // One that sends no SQL shows only in the tool's notes.
       const [version = ''] = posix.parse(file).name.split(/[_-]/);

@@ -17,8 +17,8 @@ export interface Filled {
   /** With the code's own constants written in, and a parameter for every other value. */
   sql: string;
   paramNames: string[];
-  /** With recorded values for those too. They are the user's rows. */
-  withValues: string;
+  /** What those took when they were recorded. They are the user's rows. */
+  values: Cell[];
 }
 
 /** Slots that take one value. `write` gives what stands in them when they are no parameter. */
@@ -144,13 +144,13 @@ function fill({ template, slots }: Unfilled, values: Value[], derived: Set<strin
     const [before, after] = wildcardsOf(slot);
     return value.wraps ? `(${before ? "'%' || " : ''}${param}::text${after ? " || '%'" : ''})` : param;
   });
-  const withValues = fillTemplate(template, (_, at) => {
-    const [slot, { write, wraps, slots: [first = slot] }] = [slots[at] as SlotFacts, valueOf(at)];
-    if (write) return write(slot);
-    return wraps || derived.has(slot.column) ? ownLiteral(slot) : literal(slot, first.values.slice(0, 1));
+  const recorded = params.map(({ slots: all, wraps }) => {
+    const own = all.find((slot) => slots.includes(slot)) as SlotFacts;
+    const [value = null] = (derived.has(own.column) ? own : (all[0] ?? own)).values;
+    return wraps ? (value?.replace(/^%|%$/g, '') ?? null) : value;
   });
   const paramNames = params.map((value) => `${value.slots[0]?.column ?? 'value'}_${values.indexOf(value) + 1}`);
-  return { sql, paramNames, withValues };
+  return { sql, paramNames, values: recorded };
 }
 
 /**

@@ -1,5 +1,6 @@
 import { plainWords, type Revision } from '../../../extract/changes/changed-lines.js';
 import type { Statement } from '../../../extract/statement.js';
+import type { Cell } from '../../../schemas/rows.js';
 import { contentHash } from '../../../sql/fingerprint.js';
 import { paramNumbers, replaceParams } from '../../../verify/run/params.js';
 import type { Database } from '../../comparison/database.js';
@@ -47,13 +48,12 @@ export class StatementTexts {
     const [old, now] = filled as [Filled, Filled];
     const catalogs = [this.testbeds.base.catalog, this.testbeds.head.catalog] as Parameters<typeof alignColumns>[1];
     const texts = alignColumns([old.sql, now.sql], catalogs);
-    const withValues = alignColumns([old.withValues, now.withValues], catalogs);
     const [first, second] = [renumbered(before, texts[0], old), renumbered(after, texts[1], now)];
     const isEqual = contentHash(first.sql) === contentHash(second.sql) && first.paramNames.join() === second.paramNames.join();
     return {
       before: first,
       after: second,
-      values: { before: withValues[0], after: withValues[1], areNeeded: needsValues },
+      values: { before: valuesFor(first, old), after: valuesFor(second, now), areNeeded: needsValues },
       isSame: isEqual || followsSchema([old.sql, now.sql], catalogs),
     };
   }
@@ -79,4 +79,8 @@ function renumbered(sent: SentStatement, sql: string, { paramNames }: Filled): S
   const numbers = paramNumbers(sql);
   const text = replaceParams(sql, (number) => `$${numbers.indexOf(number) + 1}`);
   return asStatement(sent, text, numbers.map((number) => paramNames[number - 1] ?? null));
+}
+
+function valuesFor({ paramNames }: Statement, filled: Filled): Cell[] {
+  return paramNames.map((name) => filled.values[filled.paramNames.indexOf(name ?? '')] ?? null);
 }

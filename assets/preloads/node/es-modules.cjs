@@ -4,6 +4,8 @@ const { patchFor } = require('./libraries.cjs');
 function announced(url, loaded) {
   if (loaded.format !== 'module' || !patchFor(url)) return loaded;
   const source = Buffer.from(loaded.source).toString();
+  // A thread may register the hooks that it has inherited.
+  if (source.includes('querydocSelf')) return loaded;
   // Prisma's client is made by a function, which only its own module can replace.
   const maker = /([\w$]+) as getPrismaClient\b/.exec(source)?.[1];
   const announcement = `

@@ -20,7 +20,9 @@ function tagQueries(Class) {
   wrapMethods(Class.prototype, wrap, ['query']);
 }
 
+/** A generated client may have a copy of its own, outside `node_modules`. */
 function prismaRuntime(runtime) {
+  if (!runtime.getPrismaClient) return undefined;
   const getPrismaClient = (config) =>
     class PrismaClient extends runtime.getPrismaClient(config) {
       constructor(...args) {
@@ -59,7 +61,7 @@ const PATCHES = [
   [/\/drizzle-orm\/pg-core\/query-builders\/(select|insert|update|delete|query|count|raw)\.c?js$/, builders(AWAITED)],
   [/\/drizzle-orm\/query-promise\.c?js$/, builders(AWAITED)],
   [/\/kysely\/dist\/(\w+\/)?(query-builder\/(select|insert|update|delete|merge)-query|raw-builder\/raw|schema\/[\w-]+)-builder\.js$/, builders(AWAITED)],
-  [/\/@prisma\/client\/runtime\/(client|library)\.m?js$/, prismaRuntime],
+  [/\/runtime\/(client|library)\.m?js$/, prismaRuntime],
   [/\/typeorm\/query-builder\/\w*QueryBuilder\.js$/, builders(TYPEORM_SENDERS)],
   [/\/typeorm\/entity-manager\/EntityManager\.js$/, calls(/^(find|count|exists|save|remove|soft|recover|restore|insert|update|upsert|delete|increment|decrement|sum|average|minimum|maximum|query|clear)/)],
   [/\/typeorm\/data-source\/DataSource\.js$/, calls(/^query$/)],
@@ -69,6 +71,6 @@ const PATCHES = [
   [/\/sequelize\/lib\/dialects\/(abstract|postgres)\/query-interface\.js$/, calls(/^(create|drop|add|remove|change|rename|bulk)/)],
 ];
 
-const LIBRARY = /\/node_modules\/(pg|pg-pool|knex|objection|drizzle-orm|kysely|@prisma|typeorm|sequelize)\//;
+const LIBRARY = /\/node_modules\/(pg|pg-pool|knex|objection|drizzle-orm|kysely|typeorm|sequelize)\/|\/runtime\//;
 
 exports.patchFor = (file) => (LIBRARY.test(file) ? PATCHES.find(([pattern]) => pattern.test(file))?.[1] : undefined);

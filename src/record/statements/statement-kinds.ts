@@ -59,7 +59,7 @@ export function factsOf(sql: string): StatementFacts {
     ['insert', 'update', 'delete', 'merge'].includes(word) && ['(', ')'].includes(words[at - 1] ?? '');
   if (words.some(changesRows) || words.includes('setval')) return { kind: 'write', isBookkeeping };
   if (tables.some((table) => CATALOG.test(table))) return { kind: 'housekeeping', isBookkeeping };
-  if (words.includes('from')) return { kind, isBookkeeping };
+  if (words.some((word, at) => word === 'from' && !HARMLESS.test(words[at + 1] ?? ''))) return { kind, isBookkeeping };
   const calls = words.filter((word, at) => words[at + 1] === '(' && /^\w+$/.test(word));
   if (calls.includes('set_config')) return { kind: 'setting', isBookkeeping };
   return { kind: calls.every((name) => HARMLESS.test(name)) ? 'housekeeping' : 'write', isBookkeeping };

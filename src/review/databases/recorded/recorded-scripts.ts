@@ -5,10 +5,11 @@ import type { Place } from './place-statements.js';
 
 /** One script that runs these statements in the transactions that they were sent in. */
 export function scriptOf(statements: Sent[], kind: Script['kind'], placeOf: (sent: Sent) => Place): Script {
+  const isOneBlock = statements.every(({ transaction }) => transaction.isBlock && transaction === statements[0]?.transaction);
   const pieces = statements.flatMap((sent, at) => {
     const { transaction } = sent;
-    const opens = transaction.isBlock && statements[at - 1]?.transaction !== transaction;
-    const closes = transaction.isBlock && statements[at + 1]?.transaction !== transaction;
+    const isEdge = (next: Sent | undefined): boolean => !isOneBlock && transaction.isBlock && next?.transaction !== transaction;
+    const [opens, closes] = [isEdge(statements[at - 1]), isEdge(statements[at + 1])];
     const place = placeOf(sent);
     return [...(opens ? ['BEGIN'] : []), sent.sql, ...(closes ? ['COMMIT'] : [])].map((sql) => ({ sql, place }));
   });
@@ -19,16 +20,16 @@ export function scriptOf(statements: Sent[], kind: Script['kind'], placeOf: (sen
     sql += piece.sql.endsWith('\\.') ? `${piece.sql}\n` : `${piece.sql}\n;\n`;
     return { start, ...piece.place };
   });
-  return { file, id: file, kind, sql, line, transaction: 'statement', down: null, origins };
+  return { file, id: file, kind, sql, line, transaction: isOneBlock ? 'file' : 'statement', down: null, origins };
 }
 
-/** A script for each file in turn. A transaction that spans several files stays whole if it `isDeploy`. */
+/** A script for each file in turn or, if it `isDeploy`, for each transaction. */
 export function scriptsOf(statements: Sent[], isDeploy: boolean): Script[] {
   const placeOf = (sent: Sent): Place => (isDeploy ? sent.likelyPlace() : (sent.place ?? NO_PLACE));
   const runs: Sent[][] = [];
   for (const [at, sent] of statements.entries()) {
     const previous = statements[at - 1];
-    const continues = previous && (placeOf(previous).file === placeOf(sent).file || (isDeploy && previous.transaction === sent.transaction));
+    const continues = previous && (isDeploy ? previous.transaction === sent.transaction : placeOf(previous).file === placeOf(sent).file);
     if (continues) runs.at(-1)?.push(sent);
     else runs.push([sent]);
   }

@@ -1,0 +1,70 @@
+import { readFileSync } from 'node:fs';
+import { delimiter, resolve } from 'node:path';
+import { parse } from 'yaml';
+import { maskReport } from '../../src/report/mask.js';
+import { markedChange, reported } from '../../test/support/marked-change.js';
+import { git } from '../../test/support/git-change.js';
+import { runProgram } from '../../test/support/program.js';
+import { debianPackages, mavenPackages, npmPackages, pythonPackages } from '../support/install.js';
+
+interface Tools {
+  setup?: string;
+  env?: NodeJS.ProcessEnv;
+}
+
+async function node(): Promise<Tools> {
+  const modules = await npmPackages('orm-applications', {
+    '@prisma/adapter-pg': '7.10.0',
+    '@prisma/client': '7.10.0',
+    'drizzle-orm': '0.45.1',
+    knex: '3.3.0',
+    pg: '8.16.3',
+    prisma: '7.10.0',
+    sequelize: '6.37.7',
+    typeorm: '1.1.0',
+    umzug: '3.8.2',
+    vitest: '3.2.4',
+  });
+  return { setup: 'ln -s "$MODULES" node_modules', env: { MODULES: modules, JEST: resolve('node_modules/jest/bin/jest.js') } };
+}
+
+async function python(): Promise<Tools> {
+  const pins = ['Django==5.2.7', 'psycopg[binary]==3.2.10', 'SQLAlchemy==2.0.44', 'alembic==1.17.0', 'pytest==8.4.2'];
+  return { env: { PATH: (await pythonPackages('orm-applications', pins)) + delimiter + process.env.PATH } };
+}
+
+const APPLICATIONS: Record<string, () => Promise<Tools>> = {
+  knex: node,
+  sequelize: node,
+  typeorm: node,
+  drizzle: node,
+  prisma: node,
+  django: python,
+  sqlalchemy: python,
+  'active-record': () => debianPackages('active-record', ['ruby', 'ruby-activerecord', 'ruby-pg']).then(() => ({})),
+  jdbc: async () => ({ env: { JDBC: await mavenPackages('jdbc-driver', ['org.postgresql:postgresql:42.7.7']) } }),
+  pgx: async () => ({}),
+};
+
+// Each drops a filter that its tests' rows don't show, adds a loop and a blocking migration, and refactors a query.
+test.each(Object.entries(APPLICATIONS))('an application on %s gets its findings, and no others', async (name, install) => {
+  const { files, advice, unplaced = [], ...commands } = parse(readFileSync(new URL(`${name}.yml`, import.meta.url), 'utf8'));
+  const { setup, env } = await install();
+  const { root, expected } = markedChange(files);
+  const status = git(root, 'status', '--porcelain', '--ignored');
+  const all = { ...commands, setup: [setup, commands.setup].filter(Boolean).join(' && ') };
+  const flags = Object.entries(all).map(([flag, command]) => `--${flag}=${command}`);
+
+  const { stdout, stderr } = await runProgram(['review', '--base=main', '--format=json', ...flags], { cwd: root, env });
+
+  expect(stdout || stderr).toMatch(/^\{/);
+  const report = JSON.parse(stdout);
+  expect(report.skipped.filter(({ file }) => file === '.')).toEqual([]);
+  expect(reported(report)).toEqual([...expected, ...unplaced.map((code) => `${code} (recorded):1`)].sort());
+  const withCode = (code) => report.findings.find(({ problems }) => problems.some((one) => one.code === code));
+  expect(withCode('rows_differ').rows.witness.sql).toContain('INSERT');
+  expect(withCode('n_plus_one').calls.after).toBe(3);
+  expect(JSON.stringify(withCode('blocking_migration').problems)).toContain(advice ?? 'blocked');
+  expect(JSON.stringify(maskReport(report))).not.toMatch(/Zelda|\b2077\b/);
+  expect(git(root, 'status', '--porcelain', '--ignored')).toBe(status);
+});

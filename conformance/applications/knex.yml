@@ -1,6 +1,6 @@
 migrate: npx knex migrate:latest
 run: node --test
-advice: 'transaction: false'
+advice: knex.raw
 files:
   package.json: |
     { "dependencies": { "knex": "*", "pg": "*" } }

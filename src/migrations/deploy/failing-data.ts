@@ -76,6 +76,15 @@ function isUnlikely(
   return readsDocument && (error.is('data') || (takesPart && error.is('conversion', 'out_of_range')));
 }
 
+/** Whether a migration's code has read the table before, and so may have mended its rows in ways that no SQL shows. */
+function followsCode(step: ObservedStep, steps: ObservedStep[], { base }: Search): boolean {
+  const tablesIn = ({ statement: { tree } }: ObservedStep): string[] => (tree ? tablesOf(tree, base.catalog) : []);
+  return steps
+    .slice(0, steps.indexOf(step))
+    .filter(({ statement: { script, tree } }) => script.origins && classify(tree) === 'SELECT')
+    .some((read) => tablesIn(read).some((table) => tablesIn(step).includes(table)));
+}
+
 function allowedDataProblem(error: SqlError, witness: Witness | null, isNote: boolean): Problem {
   const data = witness ? 'data that the base schema allows' : 'generated rows that the base schema allows';
   const detail = !witness && error.fields.detail ? ` ${sentence(error.fields.detail)}` : '';
@@ -112,6 +121,8 @@ export async function searchFailingData(
 ): Promise<FailingData> {
   const { base, deadline } = options;
   const problems = new Map<ObservedStep, Problem>();
+  const isNote = (step: ObservedStep, error: SqlError): boolean =>
+    isUnlikely(step, error, options) || followsCode(step, steps, options);
   let [left, cutShort] = [carried ?? [], false];
   for (let round = 0; round < MAX_FAILURES && left.some(({ step }) => meetsRows(step)); round++) {
     const statements = left.map(({ sql }) => sql);
@@ -120,14 +131,14 @@ export async function searchFailingData(
     cutShort = !found && Date.now() >= deadline;
     if (!found || !step || found.witness.row_count === 0) break;
     if (found.error.blamesRows && !isFarFetched(step, found.error))
-      problems.set(step, allowedDataProblem(found.error, found.witness, isUnlikely(step, found.error, options)));
+      problems.set(step, allowedDataProblem(found.error, found.witness, isNote(step, found.error)));
     if (!standsAlone(step)) break;
     left = left.filter((one) => one.step !== step);
   }
   for (const step of steps) {
     const { outcome, error } = step;
     if (outcome === 'ran' && error && !problems.has(step) && !isFarFetched(step, error))
-      problems.set(step, allowedDataProblem(error, null, isUnlikely(step, error, options)));
+      problems.set(step, allowedDataProblem(error, null, isNote(step, error)));
   }
   return { problems, cutShort };
 }

@@ -96,7 +96,7 @@ export const blockingMigration: Hazard = (step, context) => {
       action: isLarge
         ? 'Split the work so that no lock is held through it, or run it in a maintenance window.'
         : 'If the table is large, split the work or run it when the wait is acceptable. `querydoc stats` shows which tables are small.',
-      ...(holder && { related: [{ file: holder.file ?? holder.script.file, line: holder.line, note: 'takes the lock' }] }),
+      ...(holder && { related: [{ file: holder.script.file, line: holder.line, note: 'takes the lock' }] }),
     }),
   ];
 };

@@ -10,7 +10,7 @@ export interface ScriptStatement {
   /** Null when it doesn't parse. */
   tree: Node | null;
   copyData?: string;
-  /** Set in a recorded script, one transaction of which may span several files. */
+  /** Set in a recorded script, whose statements may come from several files. */
   file?: string;
   line: number;
   endLine: number;

@@ -9,6 +9,7 @@ import { blockingOf } from '../hazards/blocking.js';
 import type { HazardContext } from '../hazards/hazard.js';
 import { versionMismatch } from '../hazards/version-mismatch.js';
 import { withObserver, type Deploy } from '../deploy/observe-migrations.js';
+import { inOrmWords } from './orm-words.js';
 import { joinBrief, together, type Part } from './part.js';
 import { propose } from './propose.js';
 import { asMigrations, asStatements, toolAccepts } from './tool-forms.js';
@@ -92,8 +93,9 @@ function adviceFor({ transaction, statement }: ObservedStep, parts: Part[], tool
   const isMoved = parts.length === 1 && parts[0]?.statements[0] === statement.sql;
   const what = isMoved ? 'Let the statements before it commit first' : 'Do it this way instead';
   const rest = hasNeighbours ? ", with the file's other statements in migrations before and after" : '';
+  const tried = `${what}${rest}. On the clone, that reached the same schema with no work under such a lock.`;
   return {
-    action: `${what}${rest}. On the clone, that reached the same schema with no work under such a lock.`,
+    action: [tried, (!isMoved && inOrmWords(parts, tool)) || []].flat().join(' '),
     advice_sql: commitsEach
       ? asStatements(parts)
       : asMigrations(parts, tool, statement.script.transaction === 'deploy'),

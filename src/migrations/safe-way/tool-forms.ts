@@ -38,6 +38,7 @@ const FORMS: Record<string, ToolForm> = {
     apart: "set migrationsTransactionMode: 'each'",
   },
   knex: { outside: { how: 'with config = { transaction: false }' }, apartWhenOutside: true },
+  sequelize: { outside: { how: 'with no `transaction` option' } },
   goose: {
     header: '-- +goose Up',
     outside: { header: '-- +goose NO TRANSACTION\n-- +goose Up' },

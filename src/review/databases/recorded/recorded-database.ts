@@ -62,18 +62,25 @@ function withRecordedSchema(found: Schemas, schema: RecordedSchema, { source }: 
   const same = found.heads.filter(isSame);
   const changed = source.changed.filter(({ status }) => status !== 'removed').map(({ path }) => path);
   const run = changed.filter((path) => (roleOf(path) === 'migration' || path.endsWith('.sql')) && schema.hasRun(path));
-  const project = {
+  // What a committed model or dump says of the schema is still held to agree with it.
+  const described = (all: SchemaProject[]): SchemaProject => ({
     ...emptyProject(),
-    tool: schema.tool ?? same.find(({ scripts }) => scripts.some(({ kind }) => kind === 'migration'))?.tool ?? 'code',
-    files: [...[...same, ...found.bases.filter(isSame)].flatMap(({ files }) => files), ...run],
+    models: all[0]?.models,
+    dumps: all[0]?.dumps,
+    files: all.flatMap(({ files }) => files),
     tables: [...tables],
+  });
+  const project = {
+    ...described(same),
+    tool: schema.tool ?? same.find(({ scripts }) => scripts.some(({ kind }) => kind === 'migration'))?.tool ?? 'code',
     postgresVersion: same.find(({ postgresVersion }) => postgresVersion)?.postgresVersion ?? null,
   };
+  project.files.push(...run);
   const migrations = same.flatMap(({ scripts, codeFiles = [] }) => [...codeFiles, ...scripts.flatMap(({ kind, file }) => (kind === 'migration' ? file : []))]);
   const detail = 'The commands did not run this migration.';
   const unrun = changed.filter((file) => migrations.includes(file) && !run.includes(file)).map((file) => ({ file, line: 1, reason: 'not_recorded', detail }));
   const others = (all: SchemaProject[]): SchemaProject[] => all.filter((one) => !isSame(one));
-  return { schemas: { bases: others(found.bases), heads: [project, ...others(found.heads)] }, project, unrun };
+  return { schemas: { bases: [described(found.bases.filter(isSame)), ...others(found.bases)], heads: [project, ...others(found.heads)] }, project, unrun };
 }
 
 /** Runs the caller's commands at both revisions, and reviews the application's database by what they sent. */
@@ -91,7 +98,8 @@ export async function recordedDatabase(context: ReviewContext, reviews: (path: s
 
   const open = (projects: Projects): DatabaseWork => {
     const at = (side: Revision): SchemaProject => ({ ...emptyProject(), ...project, scripts: schema?.scripts[side] ?? [] });
-    const work = databaseOf(schema ? { ...projects, base: at('base'), head: at('head'), plan: schema.plan } : projects, context);
+    const plan = schema?.plan ? { ...schema.plan, base: projects.base } : projects.plan;
+    const work = databaseOf(schema ? { ...projects, base: at('base'), head: at('head'), plan } : projects, context);
     return {
       engine: config.engine ?? 'postgres',
       withDatabase: (engine, use) => work.withDatabase(engine, (database) => use(withRecorded(database, change, reviews))),

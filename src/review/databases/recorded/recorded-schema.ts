@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import type { Script } from '../../../discovery/project/schema-project.js';
+import { emptyProject, type Script } from '../../../discovery/project/schema-project.js';
 import type { ChangedLines, Revision } from '../../../extract/changes/changed-lines.js';
-import type { MigrationPlan } from '../../../migrations/plan/plan-migrations.js';
+import { planMigrations, type MigrationPlan } from '../../../migrations/plan/plan-migrations.js';
 import type { RecordedRevision } from '../../../record/record-change.js';
 import { roleOf } from '../../../record/statements/file-roles.js';
 import type { Skipped } from '../../../schemas/report.js';
@@ -9,7 +9,7 @@ import { without } from '../../../schemas/without.js';
 import { contentHash } from '../../../sql/fingerprint.js';
 import { shapeOf } from '../../sources/recorded/recorded-statements.js';
 import { isDdl, sentBy, withPrivateValues, type Sent } from './migration-log.js';
-import { deployOf, scriptOf, scriptsOf } from './recorded-scripts.js';
+import { buildOf, deployOf, scriptOf } from './recorded-scripts.js';
 
 /** A tool is known by the table in which it notes what it has run. */
 const TOOLS: [string, RegExp][] = [
@@ -21,6 +21,9 @@ const TOOLS: [string, RegExp][] = [
   ['typeorm', /"timestamp" bigint NOT NULL, "name"/],
 ];
 
+/** Unless they are told otherwise, these run all pending migrations in one transaction. */
+const SHARE_A_COMMIT = ['alembic', 'knex', 'typeorm'];
+
 export interface RecordedSchema {
   scripts: Record<Revision, Script[]>;
   plan: MigrationPlan | null;
@@ -31,7 +34,7 @@ export interface RecordedSchema {
   skipped: Skipped[];
 }
 
-const NOTHING: MigrationPlan = { isEmpty: false, appended: null, pending: [], prelude: [], edited: [], removed: [], outOfOrder: [], snapshots: [], unread: [] };
+const NOTHING: MigrationPlan = { ...planMigrations(null, emptyProject()), isEmpty: false, appended: null };
 
 /** The plan when the head did not just add to the base: merged migrations changed, or the schema is stated whole. */
 function rebuiltPlan(before: Sent[], after: Sent[], gone: Sent[], added: Sent[], lines: ChangedLines): MigrationPlan {
@@ -49,7 +52,7 @@ function rebuiltPlan(before: Sent[], after: Sent[], gone: Sent[], added: Sent[],
     const differs = inFile(gone, 'base', file).length + inFile(added, 'head', file).length > 0;
     if (old && differs) void (now ? plan.edited.push({ before: old, after: now }) : plan.removed.push(old));
   }
-  plan.pending = deployOf(after.filter((sent) => fileOf(sent, 'head') && !merged.has(fileOf(sent, 'head') ?? '')), lines);
+  plan.pending = deployOf(after.filter((sent) => fileOf(sent, 'head') && !merged.has(fileOf(sent, 'head') ?? '')), lines, false);
   const [old, now] = [inFile(gone, 'base', undefined), inFile(added, 'head', undefined)].map((all) => script(all.filter(isDdl), 'snapshot'));
   if (plan.edited.length + plan.removed.length === 0 && (old || now)) plan.snapshots = [{ before: old ?? null, after: now ?? null }];
   return plan;
@@ -75,23 +78,23 @@ export async function recordedSchema({ base, head }: Record<Revision, RecordedRe
 
   // Values such as the time differ from run to run.
   const keyOf = (sent: Sent): string => (sent.kind === 'schema' ? contentHash(sent.sql) : shapeOf(sent.sql));
-  const buildsOf = (all: Sent[]): Script[] => scriptsOf(all.filter(({ kind }) => kind !== 'read'), false);
   const isRoutine = (sent: Sent): boolean => !isInChange(sent) && sent.kind !== 'setting' && before.some(({ sql }) => sql === sent.sql);
   const added = head.extendsBase ? after.filter((sent) => !isRoutine(sent)) : without(after, before, keyOf);
   const gone = head.extendsBase || !head.isMigrated ? [] : without(before, after, keyOf).filter((sent) => isDdl(sent) || sent.place);
   const mergedFiles = new Set(before.flatMap(({ place }) => (place && roleOf(place.file) === 'migration' ? lines.atHead(place).file : [])));
   const isAppended = head.extendsBase || (gone.length === 0 && !added.some(({ place }) => place && mergedFiles.has(place.file)));
 
-  const built = buildsOf(before);
+  const notes = [...before, ...after].filter(({ isBookkeeping }) => isBookkeeping).map(({ sql }) => sql).join('\n');
+  const tool = TOOLS.find(([, sign]) => sign.test(notes))?.[0] ?? null;
+  const built = buildOf(before);
   const transactions = new Set(added.map(({ transaction }) => transaction));
   const withSettings = after.filter((sent) => added.includes(sent) || (sent.kind === 'setting' && transactions.has(sent.transaction)));
-  const pending = isAppended ? deployOf(withSettings, lines) : [];
+  const pending = isAppended ? deployOf(withSettings, lines, SHARE_A_COMMIT.includes(tool ?? '')) : [];
   const appended = pending.length > 0 ? { ...NOTHING, appended: pending, pending } : null;
-  const notes = [...before, ...after].filter(({ isBookkeeping }) => isBookkeeping).map(({ sql }) => sql).join('\n');
   return {
-    scripts: { base: built, head: isAppended ? [...built, ...pending] : buildsOf(after) },
+    scripts: { base: built, head: isAppended ? [...built, ...pending] : buildOf(after) },
     plan: isAppended ? appended : rebuiltPlan(before, after, gone, added, lines),
-    tool: TOOLS.find(([, sign]) => sign.test(notes))?.[0] ?? null,
+    tool,
     skipped: dataSteps(all.head.filter(isInChange), withheld),
     hasRun(file) {
       // One that sends no SQL shows only in the tool's notes.

@@ -23,23 +23,35 @@ export function scriptOf(statements: Sent[], kind: Script['kind'], placeOf: (sen
   return { file, id: file, kind, sql, line, transaction: isOneBlock ? 'file' : 'statement', down: null, origins };
 }
 
-/** A script for each file in turn or, if it `isDeploy`, for each transaction. */
-export function scriptsOf(statements: Sent[], isDeploy: boolean): Script[] {
-  const placeOf = (sent: Sent): Place => (isDeploy ? sent.likelyPlace() : (sent.place ?? NO_PLACE));
+function inRuns(statements: Sent[], continues: (previous: Sent, sent: Sent) => boolean): Sent[][] {
   const runs: Sent[][] = [];
   for (const [at, sent] of statements.entries()) {
     const previous = statements[at - 1];
-    const continues = previous && (isDeploy ? previous.transaction === sent.transaction : placeOf(previous).file === placeOf(sent).file);
-    if (continues) runs.at(-1)?.push(sent);
+    if (previous && continues(previous, sent)) runs.at(-1)?.push(sent);
     else runs.push([sent]);
   }
-  return runs.map((run) => scriptOf(run, 'migration', placeOf));
+  return runs;
 }
 
-/** What a deploy does to the application's own tables. */
-export function deployOf(statements: Sent[], lines: ChangedLines): Script[] {
+/** What builds a schema: a script for each file in turn. */
+export function buildOf(statements: Sent[]): Script[] {
+  const placeOf = (sent: Sent): Place => sent.place ?? NO_PLACE;
+  const writing = statements.filter(({ kind }) => kind !== 'read');
+  return inRuns(writing, (a, b) => placeOf(a).file === placeOf(b).file).map((run) => scriptOf(run, 'migration', placeOf));
+}
+
+/** What a deploy does to the application's own tables: a script for each file's part of each transaction. */
+export function deployOf(statements: Sent[], lines: ChangedLines, sharesCommit: boolean): Script[] {
   const isInChange = ({ place }: Sent): boolean => place !== undefined && lines.hasFile('head', place.file);
   const own = statements.filter((sent) => !sent.isBookkeeping && (sent.kind !== 'read' || isInChange(sent)));
-  return own.some(({ kind }) => kind !== 'setting') ? scriptsOf(own, true) : [];
+  if (own.every(({ kind }) => kind === 'setting')) return [];
+  const placeOf = (sent: Sent): Place => sent.likelyPlace();
+  const transactions = inRuns(own, (a, b) => a.transaction === b.transaction);
+  return transactions.flatMap((transaction) =>
+    inRuns(transaction, (a, b) => placeOf(a).file === placeOf(b).file).map((run, at): Script => {
+      const script = scriptOf(run, 'migration', placeOf);
+      if (sharesCommit && transactions.length === 1 && script.transaction === 'file') return { ...script, transaction: 'deploy' };
+      return at > 0 ? { ...script, transaction: 'previous' } : script;
+    }),
+  );
 }
-

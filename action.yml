@@ -60,6 +60,12 @@ outputs:
 runs:
   using: composite
   steps:
+    # The project's commands must find the Node that its workflow chose, and not the one that querydoc runs on.
+    - name: Note the PATH
+      id: caller
+      shell: bash
+      run: echo "path=$PATH" >> "$GITHUB_OUTPUT"
+
     - uses: actions/setup-node@v7
       with:
         node-version: 20
@@ -75,6 +81,16 @@ runs:
           npm run build
         fi
 
+    # A cache that a `pull_request` run saves is seen only by later runs of the same pull request.
+    - name: Restore the recording of the base
+      id: recordings
+      if: github.event_name == 'pull_request' && (inputs.migrate != '' || inputs.run != '')
+      uses: actions/cache/restore@v6
+      with:
+        path: ~/.cache/querydoc/recordings
+        key: querydoc-recordings-${{ github.job }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: querydoc-recordings-${{ github.job }}-
+
     # Inputs travel through the environment, so that none is ever read as shell code.
     - name: Review the SQL
       id: review
@@ -82,6 +98,7 @@ runs:
       working-directory: ${{ inputs.path }}
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
+        INPUT_CALLER_PATH: ${{ steps.caller.outputs.path }}
         INPUT_SCHEMA: ${{ inputs.schema }}
         INPUT_DATA: ${{ inputs.data }}
         INPUT_ENGINE: ${{ inputs.engine }}
@@ -108,4 +125,12 @@ runs:
         [ -z "$INPUT_SARIF" ] || args+=("--sarif=$INPUT_SARIF")
         [ "$INPUT_COMMENT" != false ] || args+=(--no-comment)
         [ -z "$INPUT_CLONE_URL" ] || export QUERYDOC_CLONE_URL="$INPUT_CLONE_URL"
-        node "$GITHUB_ACTION_PATH/dist/cli/main.js" "${args[@]}"
+        node=$(command -v node)
+        PATH="${INPUT_CALLER_PATH:+$INPUT_CALLER_PATH:}$PATH" "$node" "$GITHUB_ACTION_PATH/dist/cli/main.js" "${args[@]}"
+
+    - name: Keep the recording of the base
+      if: always() && steps.recordings.outcome == 'success'
+      uses: actions/cache/save@v6
+      with:
+        path: ~/.cache/querydoc/recordings
+        key: ${{ steps.recordings.outputs.cache-primary-key }}

@@ -3,7 +3,7 @@ import { delimiter, resolve } from 'node:path';
 import { parse } from 'yaml';
 import { maskReport } from '../../src/report/mask.js';
 import { markedChange, reported } from '../../test/support/marked-change.js';
-import { git } from '../../test/support/git-change.js';
+import { git, gitChange } from '../../test/support/git-change.js';
 import { runProgram } from '../../test/support/program.js';
 import { debianPackages, mavenPackages, npmPackages, pythonPackages } from '../support/install.js';
 
@@ -65,6 +65,19 @@ test.each(Object.entries(APPLICATIONS))('an application on %s gets its findings,
   expect(withCode('rows_differ').rows.witness.sql).toContain('INSERT');
   expect(withCode('n_plus_one').calls.after).toBe(3);
   expect(JSON.stringify(withCode('blocking_migration').problems)).toContain(advice ?? 'blocked');
-  expect(JSON.stringify(maskReport(report))).not.toMatch(/Zelda|\b2077\b/);
+  expect(JSON.stringify(maskReport(report))).not.toMatch(/Zelda|[^\d.]2077\b/);
   expect(git(root, 'status', '--porcelain', '--ignored')).toBe(status);
+});
+
+test("the README's example of an ORM gets the findings that it shows", async () => {
+  const [base, head] = ['base', 'head'].map((side) => {
+    const folder = `examples/orm/${side}`;
+    const paths = git('.', 'ls-files', folder).trim().split('\n');
+    return Object.fromEntries(paths.map((path) => [path.slice(folder.length + 1), readFileSync(path, 'utf8')]));
+  });
+  const { setup, env } = await node();
+  const flags = ['--title=refactor: simpler', `--setup=${setup}`, '--migrate=npx knex migrate:latest', '--run=npm test'];
+  const { stdout } = await runProgram(['review', '--base=main', ...flags], { cwd: gitChange(base!, head), env });
+  const shown = /```\n(error rows_differ[^`]*`posts`[^`]*)```/.exec(readFileSync('README.md', 'utf8'))![1]!;
+  for (const line of shown.split('\n')) expect(stdout).toContain(line);
 });

@@ -1,5 +1,5 @@
 import { counted } from '../schemas/counted.js';
-import type { Finding, Problem } from '../schemas/finding.js';
+import { NO_FILE, type Finding, type Problem } from '../schemas/finding.js';
 import type { Cell, Row, Rows, Witness } from '../schemas/rows.js';
 import { dataName, sentence } from '../schemas/wording.js';
 
@@ -7,6 +7,7 @@ import { dataName, sentence } from '../schemas/wording.js';
 export type Block =
   { kind: 'text'; text: string } | { kind: 'table'; headings: string[]; rows: Cell[][] } | { kind: 'sql'; sql: string };
 
+const MAX_SENT_CHARACTERS = 600;
 const MAX_ROWS = 10;
 const MAX_COLUMNS = 12;
 const MAX_CELL = 80;
@@ -92,10 +93,17 @@ export function rowsOf(finding: Finding, problem: Problem): Rows | null {
   return problem.rows ?? (ROW_CODES.includes(problem.code) ? finding.rows : null);
 }
 
+/** The author of an ORM call has not seen its SQL. A long one is left to the JSON, unless no line says what it is. */
+function sentSql({ calls, file, sql, sql_before: before }: Finding): Block[] {
+  const sent = before && before !== sql ? `-- before\n${before}\n-- after\n${sql}` : sql;
+  return calls && sent && (sent.length <= MAX_SENT_CHARACTERS || file === NO_FILE) ? [{ kind: 'sql', sql: sent }] : [];
+}
+
 /** All that stands between a problem's message and what to do about it. */
 export function problemEvidence(finding: Finding, problem: Problem): Block[] {
   const rows = rowsOf(finding, problem);
   return [
+    ...sentSql(finding),
     ...(problem.user_detail ? [text(problem.user_detail)] : []),
     ...(rows ? rowsEvidence(rows) : []),
     ...(finding.rows && problem.rows && ROW_CODES.includes(problem.code) ? onUserRows(finding.rows) : []),

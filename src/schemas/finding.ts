@@ -29,6 +29,9 @@ export const migrationEffectSchema = z.object({
   rows_touched: z.number().int().optional(),
 });
 
+/** Stands for the file of a recorded statement that came with no line. */
+export const NO_FILE = '(recorded)';
+
 export const findingSchema = z.object({
   statement_id: z.string(),
   file: z.string(),

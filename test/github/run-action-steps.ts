@@ -26,8 +26,11 @@ export async function runActionSteps(
   workspace: string,
   runner: Record<string, string>,
 ) {
+  const written = () => readFileSync(runner.GITHUB_OUTPUT!, { encoding: 'utf8', flag: 'a+' });
+  const outputOf = (value: string) => new RegExp(`^${/outputs\.([\w-]+)/.exec(value)![1]}=(.*)$`, 'm').exec(written())?.[1];
   const expand = (text: string) =>
-    text.replace(/\$\{\{ inputs\.([\w-]+) }}/g, (_, name) => inputs[name] ?? action.inputs[name].default ?? '');
+    text.replace(/\$\{\{ inputs\.([\w-]+) }}/g, (_, name) => inputs[name] ?? action.inputs[name].default ?? '')
+.replace(/\$\{\{ steps\..* }}/g, (value) => outputOf(value) ?? '');
   const installed = runner.GITHUB_ACTION_PATH ? {} : installFromSource(join(runner.RUNNER_TEMP!, 'action'));
   let [exitCode, log] = [0, ''];
 
@@ -53,9 +56,6 @@ export async function runActionSteps(
     if (exitCode !== 0) break;
   }
 
-  const written = readFileSync(runner.GITHUB_OUTPUT!, { encoding: 'utf8', flag: 'a+' });
-  const outputOf = (value: string) =>
-    new RegExp(`^${/outputs\.([\w-]+)/.exec(value)![1]}=(.*)$`, 'm').exec(written)?.[1];
   const outputs = Object.fromEntries(
     Object.entries<{ value: string }>(action.outputs).map(([name, { value }]) => [name, outputOf(value)]),
   );

@@ -18,6 +18,13 @@ export interface ReviewContext {
   options: ReviewOptions;
 }
 
+/** Statements that the application sent in one transaction, in order. Parameters of one name took one value. */
+export interface RecordedTransaction {
+  statements: Statement[];
+  /** Such as "repeatable read". Null when it asked for none. */
+  isolation: string | null;
+}
+
 /** One database before and after a change. The testbeds are the same when its schema is untouched. */
 export interface Database {
   base: Testbed;
@@ -35,6 +42,8 @@ export interface Database {
   queries(side: 'base' | 'head', mentioning: string[]): Promise<Statement[]>;
   /** Statements that only the base's code sends and that are in no file, among those that mention any of these names. */
   replaced?(mentioning: string[]): Promise<Statement[]>;
+  /** Set when `--run` was recorded. */
+  transactions?(side: 'base' | 'head'): Promise<RecordedTransaction[]>;
   /** Sources that only its kind of schema has, beside those of the registry. */
   sources?: StatementSource[];
 }

@@ -49,6 +49,7 @@ function withRecorded(database: Database, change: RecordedChange, reviews: (path
       const written = await database.queries(side, names);
       return [...written, ...(await mentioning(untouched.map((pair) => (side === 'base' ? pair.before : pair.after)), side, names, written))];
     },
+    transactions: (side) => texts.transactions(side),
     replaced: (names) =>
       mentioning(change.sent.base.filter((sent) => !kept.has(sent)), 'base', names, database.changes.flatMap(({ before }) => before ?? [])),
   };

@@ -2,12 +2,13 @@ import type { Testbed } from '../../../clone-provisioning/testbed.js';
 import type { Statement } from '../../../extract/statement.js';
 import { readTemplate, templateKey } from '../../../record/statements/template.js';
 import { counted } from '../../../schemas/counted.js';
+import { NO_FILE } from '../../../schemas/finding.js';
 import type { Skipped } from '../../../schemas/report.js';
 import { tryStatement } from '../../attempts/try-statement.js';
 import type { Comparison, Loop, Side } from '../../comparison/comparison.js';
 import type { DatabaseContext, Found, StatementSource } from '../../comparison/database.js';
 import type { RecordedChange } from './recorded-change.js';
-import { asStatement, NO_FILE, type SentStatement } from './sent-statements.js';
+import { asStatement, type SentStatement } from './sent-statements.js';
 import { StatementTexts } from './statement-texts.js';
 
 export const shapeOf = (sql: string): string => templateKey(readTemplate(sql).template);

@@ -4,10 +4,9 @@ import type { Statement } from '../../../extract/statement.js';
 import type { Frame } from '../../../record/statements/call-site.js';
 import type { RecordedStatement, Repeats, Sample } from '../../../record/statements/recording.js';
 import { fillTemplate, templateKey, type Template } from '../../../record/statements/template.js';
+import { NO_FILE } from '../../../schemas/finding.js';
 import { shortHash } from '../../../sql/fingerprint.js';
 
-/** Stands for the file of a statement that came with no line. */
-export const NO_FILE = '(recorded)';
 /** The steps of one chain of calls lie within this many lines. */
 const CHAIN_LINES = 8;
 const MAX_HELPER_DEPTH = 3;

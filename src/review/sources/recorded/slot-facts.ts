@@ -56,6 +56,7 @@ export function slotFacts({ template, samples }: { template: Template; samples: 
       [...indexes.filter(({ primary }) => primary), ...foreignKeys].flatMap(({ columns }) => columns.map((name) => `${key}.${name}`)),
     ),
   );
+  const types = new Map(catalog.tables.flatMap(({ key, columns }) => columns.map(({ name, baseType }) => [`${key}.${name}`, baseType])));
   return template.slots.map((slot, at) => {
     const [use] = uses.get(at + 1) ?? [];
     const column = use?.column.split('.').at(-1) ?? null;
@@ -65,6 +66,7 @@ export function slotFacts({ template, samples }: { template: Template; samples: 
     const role = use?.role === 'set' ? 'set' : (operator ?? use?.role ?? '');
     return {
       ...slot,
+      ...(types.get(use?.column ?? '')?.startsWith('bool') && { kind: 'boolean' as const }),
       column,
       role,
       isKey: ['=', 'set'].includes(role) && (keys.has(use?.column ?? '') || /(^id|_id|[a-z]Id)$/.test(column ?? '')),

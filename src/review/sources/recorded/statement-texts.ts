@@ -3,7 +3,7 @@ import type { Statement } from '../../../extract/statement.js';
 import type { Cell } from '../../../schemas/rows.js';
 import { contentHash } from '../../../sql/fingerprint.js';
 import { paramNumbers, replaceParams } from '../../../verify/run/params.js';
-import type { Database } from '../../comparison/database.js';
+import type { Database, RecordedTransaction } from '../../comparison/database.js';
 import type { RecordedValues } from '../../comparison/comparison.js';
 import { alignColumns } from './align-columns.js';
 import { fillValues, type Filled, type Unfilled } from './fill-values.js';
@@ -37,6 +37,28 @@ export class StatementTexts {
   async single(sent: SentStatement, side: Revision): Promise<Statement> {
     const [{ sql, paramNames }] = fillValues([await this.unfilled(sent, side)], false).filled as [Filled];
     return asStatement(sent, sql, paramNames);
+  }
+
+  async transactions(side: Revision): Promise<RecordedTransaction[]> {
+    const { recordings, indexed } = this.change;
+    const found: RecordedTransaction[] = [];
+    for (const { statements: calls, isolation } of recordings[side].transactions) {
+      const names = new Map<Cell, string | undefined>();
+      const statements: Statement[] = [];
+      for (const [at, { index, values }] of calls.entries()) {
+        const sent = indexed[side][index] as SentStatement;
+        if (sent.isByTest) continue;
+        const samples = [{ values, at: 0 }, ...sent.samples];
+        const [filled] = fillValues([await this.unfilled({ ...sent, samples }, side)], false).filled as [Filled];
+        const paramNames = filled.values.map((value, i) => {
+          if (value === null || !names.has(value)) names.set(value, `${filled.paramNames[i]}_${at + 1}`);
+          return names.get(value) ?? null;
+        });
+        statements.push(asStatement(sent, filled.sql, paramNames));
+      }
+      if (statements.length > 0) found.push({ statements, isolation });
+    }
+    return found;
   }
 
   async pair(pair: SentPair): Promise<PairTexts> {

@@ -1,23 +1,30 @@
-// Commits base/ to a throwaway repository, lays head/ over it, and reviews the difference.
+// Commits an example's base/ to a throwaway repository, lays its head/ over that, and reviews the difference.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
+const EXAMPLES = {
+  shop: ['--title=perf: simpler join'],
+  orm: ['--title=refactor: simpler queries', '--setup=npm install', '--migrate=npx knex migrate:latest', '--run=npm test'],
+};
+
+const given = process.argv.slice(2);
+const name = Object.hasOwn(EXAMPLES, given[0]) ? given.shift() : 'shop';
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const cwd = mkdtempSync(join(tmpdir(), 'querydoc-example-'));
 const identity = ['-c', 'user.name=example', '-c', 'user.email=example@example.com', '-c', 'commit.gpgsign=false'];
 const git = (...args) => execFileSync('git', [...identity, ...args], { cwd, stdio: 'ignore' });
 
 try {
-  cpSync(here('base'), cwd, { recursive: true });
+  cpSync(here(`${name}/base`), cwd, { recursive: true });
   git('init');
   git('add', '.');
   git('commit', '--no-verify', '-m', 'Start the shop');
-  cpSync(here('head'), cwd, { recursive: true });
-  const review = ['review', '--base', 'HEAD', '--title', 'perf: simpler join', ...process.argv.slice(2)];
-  const { status } = spawnSync(process.execPath, [here('../../dist/cli/main.js'), ...review], {
+  cpSync(here(`${name}/head`), cwd, { recursive: true });
+  const review = ['review', '--base', 'HEAD', ...EXAMPLES[name], ...given];
+  const { status } = spawnSync(process.execPath, [here('../dist/cli/main.js'), ...review], {
     cwd,
     stdio: 'inherit',
   });

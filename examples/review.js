@@ -7,7 +7,12 @@ import { fileURLToPath } from 'node:url';
 
 const EXAMPLES = {
   shop: ['--title=perf: simpler join'],
-  orm: ['--title=refactor: simpler queries', '--setup=npm install', '--migrate=npx knex migrate:latest', '--run=npm test'],
+  orm: [
+    '--title=refactor: simpler queries',
+    '--setup=npm install',
+    '--migrate=npx knex migrate:latest',
+    '--run=npm test',
+  ],
 };
 
 const given = process.argv.slice(2);

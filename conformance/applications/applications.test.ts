@@ -25,7 +25,10 @@ async function node(): Promise<Tools> {
     umzug: '3.8.2',
     vitest: '3.2.4',
   });
-  return { setup: 'ln -s "$MODULES" node_modules', env: { MODULES: modules, JEST: resolve('node_modules/jest/bin/jest.js') } };
+  return {
+    setup: 'ln -s "$MODULES" node_modules',
+    env: { MODULES: modules, JEST: resolve('node_modules/jest/bin/jest.js') },
+  };
 }
 
 async function python(): Promise<Tools> {
@@ -47,27 +50,38 @@ const APPLICATIONS: Record<string, () => Promise<Tools>> = {
 };
 
 // Each drops a filter that its tests' rows don't show, adds a loop and a blocking migration, and refactors a query.
-test.each(Object.entries(APPLICATIONS))('an application on %s gets its findings, and no others', async (name, install) => {
-  const { files, advice, unplaced = [], ...commands } = parse(readFileSync(new URL(`${name}.yml`, import.meta.url), 'utf8'));
-  const { setup, env } = await install();
-  const { root, expected } = markedChange(files);
-  const status = git(root, 'status', '--porcelain', '--ignored');
-  const all = { ...commands, setup: [setup, commands.setup].filter(Boolean).join(' && ') };
-  const flags = Object.entries(all).map(([flag, command]) => `--${flag}=${command}`);
+test.each(Object.entries(APPLICATIONS))(
+  'an application on %s gets its findings, and no others',
+  async (name, install) => {
+    const {
+      files,
+      advice,
+      unplaced = [],
+      ...commands
+    } = parse(readFileSync(new URL(`${name}.yml`, import.meta.url), 'utf8'));
+    const { setup, env } = await install();
+    const { root, expected } = markedChange(files);
+    const status = git(root, 'status', '--porcelain', '--ignored');
+    const all = { ...commands, setup: [setup, commands.setup].filter(Boolean).join(' && ') };
+    const flags = Object.entries(all).map(([flag, command]) => `--${flag}=${command}`);
 
-  const { stdout, stderr } = await runProgram(['review', '--base=main', '--format=json', ...flags], { cwd: root, env });
+    const { stdout, stderr } = await runProgram(['review', '--base=main', '--format=json', ...flags], {
+      cwd: root,
+      env,
+    });
 
-  expect(stdout || stderr).toMatch(/^\{/);
-  const report = JSON.parse(stdout);
-  expect(report.skipped.filter(({ file }) => file === '.')).toEqual([]);
-  expect(reported(report)).toEqual([...expected, ...unplaced.map((code) => `${code} (recorded):1`)].sort());
-  const withCode = (code) => report.findings.find(({ problems }) => problems.some((one) => one.code === code));
-  expect(withCode('rows_differ').rows.witness.sql).toContain('INSERT');
-  expect(withCode('n_plus_one').calls.after).toBe(3);
-  expect(JSON.stringify(withCode('blocking_migration').problems)).toContain(advice ?? 'blocked');
-  expect(JSON.stringify(maskReport(report))).not.toMatch(/Zelda|[^\d.]2077\b/);
-  expect(git(root, 'status', '--porcelain', '--ignored')).toBe(status);
-});
+    expect(stdout || stderr).toMatch(/^\{/);
+    const report = JSON.parse(stdout);
+    expect(report.skipped.filter(({ file }) => file === '.')).toEqual([]);
+    expect(reported(report)).toEqual([...expected, ...unplaced.map((code) => `${code} (recorded):1`)].sort());
+    const withCode = (code) => report.findings.find(({ problems }) => problems.some((one) => one.code === code));
+    expect(withCode('rows_differ').rows.witness.sql).toContain('INSERT');
+    expect(withCode('n_plus_one').calls.after).toBe(3);
+    expect(JSON.stringify(withCode('blocking_migration').problems)).toContain(advice ?? 'blocked');
+    expect(JSON.stringify(maskReport(report))).not.toMatch(/Zelda|[^\d.]2077\b/);
+    expect(git(root, 'status', '--porcelain', '--ignored')).toBe(status);
+  },
+);
 
 test("the README's example of an ORM gets the findings that it shows", async () => {
   const [base, head] = ['base', 'head'].map((side) => {
@@ -76,7 +90,12 @@ test("the README's example of an ORM gets the findings that it shows", async () 
     return Object.fromEntries(paths.map((path) => [path.slice(folder.length + 1), readFileSync(path, 'utf8')]));
   });
   const { setup, env } = await node();
-  const flags = ['--title=refactor: simpler', `--setup=${setup}`, '--migrate=npx knex migrate:latest', '--run=npm test'];
+  const flags = [
+    '--title=refactor: simpler',
+    `--setup=${setup}`,
+    '--migrate=npx knex migrate:latest',
+    '--run=npm test',
+  ];
   const { stdout } = await runProgram(['review', '--base=main', ...flags], { cwd: gitChange(base!, head), env });
   const shown = /```\n(error rows_differ[^`]*`posts`[^`]*)```/.exec(readFileSync('README.md', 'utf8'))![1]!;
   for (const line of shown.split('\n')) expect(stdout).toContain(line);

@@ -48,7 +48,9 @@ async function fromEmpty(revision: Revision, setup: Recorded): Promise<Migrated>
 
 /** A tool that has run a migration never looks at it again, so an edit to one shows only on an empty database. */
 function editsMergedMigration({ changed }: ChangeSource, base: Recording): boolean {
-  const merged = new Set(statementsIn(base.migrated).flatMap(({ frames }) => frames.slice(0, 1).map(({ file }) => file)));
+  const merged = new Set(
+    statementsIn(base.migrated).flatMap(({ frames }) => frames.slice(0, 1).map(({ file }) => file)),
+  );
   return changed.some(({ path, previousPath = path, status }) => {
     const mayHaveRun = merged.has(previousPath) || previousPath.endsWith('.sql');
     return status !== 'added' && mayHaveRun && roleOf(previousPath) === 'migration';
@@ -92,7 +94,9 @@ async function runOnScripts(revision: Revision, scripts: Script[]): Promise<Reco
 async function withRun(revision: Revision, migrated: Migrated, scripts: Script[]): Promise<RecordedRevision> {
   const { database, role } = revision.login;
   const buildsSchema = scripts.length > 0 && !statementsIn(migrated.migrated).some(isOwnDdl);
-  const run = !migrated.isMigrated ? null : await (buildsSchema ? runOnScripts(revision, scripts) : revision.record('run'));
+  const run = !migrated.isMigrated
+    ? null
+    : await (buildsSchema ? runOnScripts(revision, scripts) : revision.record('run'));
   return {
     ...migrated,
     names: [database, role],

@@ -35,7 +35,12 @@ export interface RevisionOptions {
 
 function faultsOf(recorder: Recorder, flag: string, name: string, failed: boolean): Fault[] {
   if (recorder.application?.isCut)
-    return [{ reason: 'too_large', detail: `\`${flag}\` sent more than ${MAX_STATEMENTS.toLocaleString('en-US')} different statements on the ${name}. The rest were left out.` }];
+    return [
+      {
+        reason: 'too_large',
+        detail: `\`${flag}\` sent more than ${MAX_STATEMENTS.toLocaleString('en-US')} different statements on the ${name}. The rest were left out.`,
+      },
+    ];
   const sentNothing = recorder.application ? recorder.application.statements.length === 0 : recorder.calls === 0;
   if (flag === '--setup' || !sentNothing || (failed && recorder.calls > 0)) return [];
   const what = recorder.calls > 0 ? 'no statement of the application' : 'nothing';
@@ -70,7 +75,10 @@ export async function withRevision<T>(
         const faults = faultsOf(recorder, flag, name, failed);
         if (failed) faults.unshift({ reason: 'command_failed', detail: describeFailure(flag, name, result) });
         if (proxy.fault)
-          faults.push({ reason: 'not_recorded', detail: `A session of \`${flag}\` could not be followed: ${proxy.fault}` });
+          faults.push({
+            reason: 'not_recorded',
+            detail: `A session of \`${flag}\` could not be followed: ${proxy.fault}`,
+          });
         return { recorder, failed, faults };
       };
       return use({ login, record });

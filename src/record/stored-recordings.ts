@@ -6,7 +6,11 @@ import { DiskCache } from '../clone-provisioning/engines/resources/disk-cache.js
 const FORMAT = 1;
 
 /** The value stored under `key`, or else what `make` gives, which is stored if `keeps` it. */
-export async function storedOrRecorded<T>(key: unknown[], make: () => Promise<T>, keeps: (made: T) => boolean): Promise<T> {
+export async function storedOrRecorded<T>(
+  key: unknown[],
+  make: () => Promise<T>,
+  keeps: (made: T) => boolean,
+): Promise<T> {
   const cache = new DiskCache('recordings');
   const name = JSON.stringify([FORMAT, ...key]);
   const read = async (): Promise<T> => JSON.parse(gunzipSync(await readFile(cache.pathOf(name))).toString()) as T;

@@ -27,10 +27,12 @@ export async function runActionSteps(
   runner: Record<string, string>,
 ) {
   const written = () => readFileSync(runner.GITHUB_OUTPUT!, { encoding: 'utf8', flag: 'a+' });
-  const outputOf = (value: string) => new RegExp(`^${/outputs\.([\w-]+)/.exec(value)![1]}=(.*)$`, 'm').exec(written())?.[1];
+  const outputOf = (value: string) =>
+    new RegExp(`^${/outputs\.([\w-]+)/.exec(value)![1]}=(.*)$`, 'm').exec(written())?.[1];
   const expand = (text: string) =>
-    text.replace(/\$\{\{ inputs\.([\w-]+) }}/g, (_, name) => inputs[name] ?? action.inputs[name].default ?? '')
-.replace(/\$\{\{ steps\..* }}/g, (value) => outputOf(value) ?? '');
+    text
+      .replace(/\$\{\{ inputs\.([\w-]+) }}/g, (_, name) => inputs[name] ?? action.inputs[name].default ?? '')
+      .replace(/\$\{\{ steps\..* }}/g, (value) => outputOf(value) ?? '');
   const installed = runner.GITHUB_ACTION_PATH ? {} : installFromSource(join(runner.RUNNER_TEMP!, 'action'));
   let [exitCode, log] = [0, ''];
 

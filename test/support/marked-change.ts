@@ -12,7 +12,9 @@ export function markedChange(files: Record<string, string>) {
   for (const [name, text] of Object.entries(files)) {
     const path = name.replace(/^\+/, '');
     const without = (sign: string) =>
-      text.split('\n').flatMap((line) => (line.startsWith('--') ? line : line[0] === sign ? [] : line.replace(/^[+-]/, '')));
+      text
+        .split('\n')
+        .flatMap((line) => (line.startsWith('--') ? line : line[0] === sign ? [] : line.replace(/^[+-]/, '')));
     if (path === name) base[path] = without('+').join('\n').replace(MARK, '');
     head[path] = without('-').join('\n').replace(MARK, '');
     for (const [at, line] of without('-').entries())

@@ -63,7 +63,8 @@ function trackBuilder(prototype, senders, names) {
     function tracked(...args) {
       if (isInside || !isObject(this)) return method.apply(this, args);
       const site = withStep(built.get(this), tracked);
-      if (senders.test(name)) return site ? current.run(site, () => method.apply(this, args)) : method.apply(this, args);
+      if (senders.test(name))
+        return site ? current.run(site, () => method.apply(this, args)) : method.apply(this, args);
       const result = inside(() => method.apply(this, args));
       if (site && isObject(result)) built.set(result, site);
       return result;

@@ -13,7 +13,11 @@ const isOurs = (name) => name?.includes(ROOT) && !name.includes('/node_modules/'
 
 /** Jest, Vitest and tsx map positions when they format a stack. A build leaves its map beside the file. */
 function original(site, format) {
-  const written = /(file:\/\/)?\/[^()]*(?=:(\d+):\d+\)?$)/.exec(String(format?.(new Error(), [site])).split(/\n.* (?:at|\() ?/).at(-1));
+  const written = /(file:\/\/)?\/[^()]*(?=:(\d+):\d+\)?$)/.exec(
+    String(format?.(new Error(), [site]))
+      .split(/\n.* (?:at|\() ?/)
+      .at(-1),
+  );
   const [file, line] = written ? [pathOf(written[0]), written[2]] : [pathOf(site.getFileName()), site.getLineNumber()];
   if (!existsSync(`${file}.map`)) return [file, line];
   const map = new SourceMap(JSON.parse(readFileSync(`${file}.map`, 'utf8')));

@@ -15,7 +15,11 @@ function tagQueries(Class) {
       if (typeof config === 'string') return query.call(this, sql, ...rest);
       // A cursor or a stream is answered on the object itself.
       if (config.submit) (config.cursor ?? config).text = sql;
-      return query.call(this, config.submit ? config : Object.create(config, { text: { value: sql, enumerable: true } }), ...rest);
+      return query.call(
+        this,
+        config.submit ? config : Object.create(config, { text: { value: sql, enumerable: true } }),
+        ...rest,
+      );
     };
   wrapMethods(Class.prototype, wrap, ['query']);
 }
@@ -43,11 +47,14 @@ const prototypesIn = (exported) =>
     .map(({ prototype }) => prototype);
 const methodsLike = (holder, pattern) => Object.getOwnPropertyNames(holder).filter((name) => pattern.test(name));
 const builders = (senders) => (exported) => prototypesIn(exported).forEach((one) => trackBuilder(one, senders));
-const calls = (pattern) => (exported) => prototypesIn(exported).forEach((one) => trackCalls(one, methodsLike(one, pattern)));
-const starts = (pattern) => (exported) => prototypesIn(exported).forEach((one) => trackStart(one, methodsLike(one, pattern)));
+const calls = (pattern) => (exported) =>
+  prototypesIn(exported).forEach((one) => trackCalls(one, methodsLike(one, pattern)));
+const starts = (pattern) => (exported) =>
+  prototypesIn(exported).forEach((one) => trackStart(one, methodsLike(one, pattern)));
 
 const AWAITED = /^(then|catch|finally|execute\w*|stream|pipe|asCallback)$/;
-const TYPEORM_SENDERS = /^(execute|stream|get(One|OneOrFail|Many|ManyAndCount|Count|Exists|RawOne|RawMany|RawAndEntities))$/;
+const TYPEORM_SENDERS =
+  /^(execute|stream|get(One|OneOrFail|Many|ManyAndCount|Count|Exists|RawOne|RawMany|RawAndEntities))$/;
 const SEQUELIZE_CALLS =
   /^(find(All|One|ByPk|AndCountAll|Or\w+)|count|aggregate|max|min|sum|create|bulkCreate|upsert|update|destroy|restore|truncate|increment|decrement|save|reload|sync)$/;
 
@@ -60,15 +67,32 @@ const PATCHES = [
   [/\/drizzle-orm\/pg-core\/db\.c?js$/, starts(/^(select\w*|insert|update|delete|execute)$/)],
   [/\/drizzle-orm\/pg-core\/query-builders\/(select|insert|update|delete|query|count|raw)\.c?js$/, builders(AWAITED)],
   [/\/drizzle-orm\/query-promise\.c?js$/, builders(AWAITED)],
-  [/\/kysely\/dist\/(\w+\/)?(query-builder\/(select|insert|update|delete|merge)-query|raw-builder\/raw|schema\/[\w-]+)-builder\.js$/, builders(AWAITED)],
+  [
+    /\/kysely\/dist\/(\w+\/)?(query-builder\/(select|insert|update|delete|merge)-query|raw-builder\/raw|schema\/[\w-]+)-builder\.js$/,
+    builders(AWAITED),
+  ],
   [/\/runtime\/(client|library)\.m?js$/, prismaRuntime],
   [/\/typeorm\/query-builder\/\w*QueryBuilder\.js$/, builders(TYPEORM_SENDERS)],
-  [/\/typeorm\/entity-manager\/EntityManager\.js$/, calls(/^(find|count|exists|save|remove|soft|recover|restore|insert|update|upsert|delete|increment|decrement|sum|average|minimum|maximum|query|clear)/)],
+  [
+    /\/typeorm\/entity-manager\/EntityManager\.js$/,
+    calls(
+      /^(find|count|exists|save|remove|soft|recover|restore|insert|update|upsert|delete|increment|decrement|sum|average|minimum|maximum|query|clear)/,
+    ),
+  ],
   [/\/typeorm\/data-source\/DataSource\.js$/, calls(/^query$/)],
-  [/\/typeorm\/driver\/postgres\/PostgresQueryRunner\.js$/, calls(/^(query$|(create|drop|add|change|rename|update|clear)(?!.*Sql$))/)],
-  [/\/sequelize\/lib\/model\.js$/, (Model) => [Model, Model.prototype].forEach((one) => trackCalls(one, methodsLike(one, SEQUELIZE_CALLS)))],
+  [
+    /\/typeorm\/driver\/postgres\/PostgresQueryRunner\.js$/,
+    calls(/^(query$|(create|drop|add|change|rename|update|clear)(?!.*Sql$))/),
+  ],
+  [
+    /\/sequelize\/lib\/model\.js$/,
+    (Model) => [Model, Model.prototype].forEach((one) => trackCalls(one, methodsLike(one, SEQUELIZE_CALLS))),
+  ],
   [/\/sequelize\/lib\/sequelize\.js$/, calls(/^(query|sync)$/)],
-  [/\/sequelize\/lib\/dialects\/(abstract|postgres)\/query-interface\.js$/, calls(/^(create|drop|add|remove|change|rename|bulk)/)],
+  [
+    /\/sequelize\/lib\/dialects\/(abstract|postgres)\/query-interface\.js$/,
+    calls(/^(create|drop|add|remove|change|rename|bulk)/),
+  ],
 ];
 
 const LIBRARY = /\/node_modules\/(pg|pg-pool|knex|objection|drizzle-orm|kysely|typeorm|sequelize)\/|\/runtime\//;

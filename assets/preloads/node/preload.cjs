@@ -41,7 +41,9 @@ vm.compileFunction = function (code, parameters, options) {
 };
 
 function isInstalled(name, folder = process.cwd()) {
-  return existsSync(join(folder, 'node_modules', name)) || (dirname(folder) !== folder && isInstalled(name, dirname(folder)));
+  return (
+    existsSync(join(folder, 'node_modules', name)) || (dirname(folder) !== folder && isInstalled(name, dirname(folder)))
+  );
 }
 
 // Hooks for ES modules take a thread, so only the libraries that need them get them.

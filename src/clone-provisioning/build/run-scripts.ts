@@ -106,7 +106,8 @@ class ScriptRun {
 
   private place(piece: ParsedPiece): Pick<SchemaGap, 'file' | 'line'> {
     const { script } = this;
-    const { file = script.file, line = script.line + this.lineOf(piece.start) - 1 } = originAt(script, piece.start) ?? {};
+    const { file = script.file, line = script.line + this.lineOf(piece.start) - 1 } =
+      originAt(script, piece.start) ?? {};
     return { file, line };
   }
 

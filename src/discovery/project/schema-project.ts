@@ -120,7 +120,10 @@ export function describingFiles({ files, scripts, models = [], dumps = [] }: Sch
   return [...files, ...[...scripts, ...dumps.flat(), ...modelled].map(({ file }) => file)];
 }
 
-export function originAt({ origins }: Script, offset: number): { file: string; line: number; endLine: number } | undefined {
+export function originAt(
+  { origins }: Script,
+  offset: number,
+): { file: string; line: number; endLine: number } | undefined {
   const origin = origins?.findLast(({ start }) => start <= offset);
   return origin && { file: origin.file, line: origin.line, endLine: origin.endLine };
 }

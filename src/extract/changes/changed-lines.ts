@@ -80,18 +80,23 @@ export class ChangedLines {
     const hunk = diff?.hunks.findLast(({ base: [from] }) => from <= line);
     if (!diff || !hunk) return { file: diff?.head ?? file, line };
     const [[from, to], [start, end]] = [hunk.base, hunk.head];
-    return { file: diff.head, line: line >= to ? line - to + end : Math.min(line - from + start, Math.max(start, end - 1)) };
+    return {
+      file: diff.head,
+      line: line >= to ? line - to + end : Math.min(line - from + start, Math.max(start, end - 1)),
+    };
   }
 
   private async add(paths: Record<Revision, string>): Promise<void> {
-    const read = (side: Revision): Promise<string[]> | [] => (LOCK_FILE.test(paths.head) ? [] : this.textOf(side, paths[side]));
+    const read = (side: Revision): Promise<string[]> | [] =>
+      LOCK_FILE.test(paths.head) ? [] : this.textOf(side, paths[side]);
     const texts = { base: await read('base'), head: await read('head') };
     const diff = { ...paths, hunks: hunksOf(texts.base, texts.head) };
     for (const side of ['base', 'head'] as const) {
       const file = paths[side];
       this.diffs[side].set(file, diff);
       for (const { [side]: range } of isTestFile(file) ? [] : diff.hunks)
-        for (let line = range[0]; line < range[1]; line++) this.only[side].push({ file, line, text: texts[side][line - 1] ?? '' });
+        for (let line = range[0]; line < range[1]; line++)
+          this.only[side].push({ file, line, text: texts[side][line - 1] ?? '' });
     }
   }
 }
@@ -102,5 +107,10 @@ export function indentOf(line: string): number {
 
 /** The words of a line of code or of SQL, in lower case: `createdAt` and `created_at` give the same two. */
 export function plainWords(text: string): string[] {
-  return text.replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2').toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  return (
+    text
+      .replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2')
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu) ?? []
+  );
 }

@@ -38,7 +38,12 @@ export async function installPreloads(root: string): Promise<Record<string, stri
   await mkdir(bin, { recursive: true });
   const hooks: Hook[] = [
     { variable: 'NODE_OPTIONS', value: `--require "${folder}/node/preload.cjs"`, separator: ' ', programs: ['node'] },
-    { variable: 'PYTHONPATH', value: `${folder}/python`, separator: delimiter, programs: ['python', 'python3', 'pytest'] },
+    {
+      variable: 'PYTHONPATH',
+      value: `${folder}/python`,
+      separator: delimiter,
+      programs: ['python', 'python3', 'pytest'],
+    },
     { variable: 'RUBYOPT', value: `-r${folder}/ruby/preload.rb`, separator: ' ', programs: [] },
   ];
   const path = process.env.PATH ?? '';

@@ -67,7 +67,11 @@ export class CallSites {
     const [, path = '', line = tags.line] = /^([^:]*)(?::(\d+))?/.exec(named) ?? [];
     const file = this.fileEndingLike(path);
     if (file && Number(line) > 0) return { steps, stack: [{ file, line: Number(line) }] };
-    return { steps, stack, label: [file ?? [], ...LABEL_TAGS.flatMap((name) => tags[name] ?? [])].flat().join(' ') || undefined };
+    return {
+      steps,
+      stack,
+      label: [file ?? [], ...LABEL_TAGS.flatMap((name) => tags[name] ?? [])].flat().join(' ') || undefined,
+    };
   }
 
   private frameOf(text: string): Frame[] {

@@ -36,7 +36,11 @@ export class SchemaLog {
   /** Null for a statement that leaves nothing behind, or that there is no more room for. */
   statementOf(call: Call, { sql, shape }: Sent, { steps, stack }: CallSite): SchemaStatement | null {
     if (!['schema', 'write', 'read', 'setting'].includes(shape.kind)) return null;
-    const statement = { sql: withValues(sql, call), frames: [...steps, ...stack], copied: call.copied?.toString('base64') };
+    const statement = {
+      sql: withValues(sql, call),
+      frames: [...steps, ...stack],
+      copied: call.copied?.toString('base64'),
+    };
     if (shape.kind === 'schema' || shape.isBookkeeping) return statement;
     this.dataCharacters += statement.sql.length + (statement.copied?.length ?? 0);
     const fits = this.dataCharacters <= MAX_DATA_CHARACTERS && call.copied !== null;

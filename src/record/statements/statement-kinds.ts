@@ -31,7 +31,10 @@ const KINDS: [StatementKind, string[]][] = [
   ['setting', ['set', 'reset']],
   ['read', ['select', 'with', 'values', 'table', '(']],
   ['write', ['insert', 'update', 'delete', 'merge', 'copy', 'call', 'truncate', 'lock', 'refresh']],
-  ['housekeeping', ['', 'show', 'explain', 'fetch', 'move', 'close', 'deallocate', 'discard', 'listen', 'unlisten', 'notify']],
+  [
+    'housekeeping',
+    ['', 'show', 'explain', 'fetch', 'move', 'close', 'deallocate', 'discard', 'listen', 'unlisten', 'notify'],
+  ],
 ];
 const KIND_OF = new Map(KINDS.flatMap(([kind, words]) => words.map((word) => [word, kind] as const)));
 const BEFORE_TABLE = ['from', 'into', 'update', 'table', 'exists', 'on', 'lock'];
@@ -39,7 +42,8 @@ const CATALOG = /^(pg_\w+|information_schema)$/;
 const BOOKKEEPING =
   /^(_*(\w+_)?migrations?(_lock|_history)?|sequelize_?(meta|data)|alembic_version|flyway_schema_history|databasechangelog(lock)?|goose_db_version|schema_versions?|ar_internal_metadata|typeorm_metadata|django_content_type|auth_permission)$/;
 /** Functions that a bare SELECT may call and leave the schema and its rows as they were. */
-const HARMLESS = /^(pg_\w+|current_\w+|version|now|hashtext|lastval|currval|to_regclass|to_regtype|cast|exists|select|as)$/;
+const HARMLESS =
+  /^(pg_\w+|current_\w+|version|now|hashtext|lastval|currval|to_regclass|to_regtype|cast|exists|select|as)$/;
 
 /** What a statement is, by its words alone. */
 export function factsOf(sql: string): StatementFacts {

@@ -63,14 +63,25 @@ export class StatementLog {
     if (index === MAX_STATEMENTS) return ((this.isCut = true), null);
     if (index === this.statements.length) {
       this.indexes.set(shape.key, sites.set(origin.key, index));
-      this.statements.push({ template: shape.template, site: origin.site, tests: [], calls: 0, failures: 0, samples: [] });
+      this.statements.push({
+        template: shape.template,
+        site: origin.site,
+        tests: [],
+        calls: 0,
+        failures: 0,
+        samples: [],
+      });
     }
     const statement = this.statements[index] as RecordedStatement;
     const use = { statement, index, test: origin.testKey, values: valuesOf(call.values) };
     const { test } = origin;
     statement.calls++;
     if (call.error) statement.failures++;
-    if (test && statement.tests.length < MAX_TESTS && !statement.tests.some((one) => one.line === test.line && one.file === test.file))
+    if (
+      test &&
+      statement.tests.length < MAX_TESTS &&
+      !statement.tests.some((one) => one.line === test.line && one.file === test.file)
+    )
       statement.tests.push(test);
     addSample(statement, use);
     if (!this.finders.has(database)) this.finders.set(database, new RepeatFinder());

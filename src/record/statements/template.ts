@@ -31,7 +31,16 @@ const ESCAPES: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t:
 /** A literal after one of these is part of the syntax, or names a field. */
 const BEFORE_FIXED = new Set(['interval', 'zone', 'escape', 'collate', '->', '->>', '#>', '#>>']);
 /** A literal right inside their parentheses is a type's size or a unit. */
-const FIXED_ARGUMENT = new Set(['varchar', 'varying', 'char', 'numeric', 'decimal', 'timestamp', 'date_trunc', 'date_part']);
+const FIXED_ARGUMENT = new Set([
+  'varchar',
+  'varying',
+  'char',
+  'numeric',
+  'decimal',
+  'timestamp',
+  'date_trunc',
+  'date_part',
+]);
 const TYPED_LITERAL = new Set(['date', 'time', 'timestamp', 'timestamptz']);
 const AFTER_BY_LIST = new Set(['limit', 'offset', 'having', 'fetch', 'for', 'union', 'select', 'rows', 'range']);
 
@@ -52,7 +61,13 @@ function withoutRepeats(items: Piece[][], isValueList: boolean): Piece[] {
   const slotsOf = (item: Piece[]): Exclude<Piece, string>[] => item.filter((piece) => typeof piece !== 'string');
   for (const [at, item] of items.entries()) {
     const slots = slotsOf(item);
-    const key = slots.length > 0 ? item.map((piece) => (typeof piece === 'string' ? piece : '\0')).join('').trim() : `${at}`;
+    const key =
+      slots.length > 0
+        ? item
+            .map((piece) => (typeof piece === 'string' ? piece : '\0'))
+            .join('')
+            .trim()
+        : `${at}`;
     if (!kept.has(key)) kept.set(key, item);
     const [first] = slotsOf(kept.get(key) ?? []);
     if (!first || !isValueList || slots.length > 1 || !key.startsWith('\0')) continue;
@@ -114,7 +129,8 @@ class TemplateReader {
   private token(pieces: Piece[], isFixed: boolean, inRows: boolean): void {
     const { sql, at, previous } = this;
     const char = sql.charAt(at);
-    const mayBeNumber = (char >= '0' && char <= '9') || char === '.' || (char === '-' && '(,=<>['.includes(previous.at(-1) ?? ' '));
+    const mayBeNumber =
+      (char >= '0' && char <= '9') || char === '.' || (char === '-' && '(,=<>['.includes(previous.at(-1) ?? ' '));
     const number = mayBeNumber ? sticky(NUMBER, sql, at) : undefined;
     const parameter = char === '$' ? sticky(PARAMETER, sql, at) : undefined;
     const { kind, end } = lexemeAt(sql, at);
@@ -122,10 +138,14 @@ class TemplateReader {
     this.at += text.length;
     if (kind === 'space' || kind === 'comment') return void (pieces.at(-1) !== ' ' && pieces.push(' '));
     const isSymbol = kind === 'other' && !number && OPERATOR.test(char);
-    this.previous = isSymbol && OPERATOR.test(sql.charAt(at - 1)) ? previous + text : kind === 'quoted' ? "'" : text.toLowerCase();
+    this.previous =
+      isSymbol && OPERATOR.test(sql.charAt(at - 1)) ? previous + text : kind === 'quoted' ? "'" : text.toLowerCase();
 
     const slot = (slotKind: Slot['kind'], source: Source): void =>
-      void pieces.push({ slot: { kind: slotKind, ...(typeof source === 'number' && { bind: source }) }, sources: [source] });
+      void pieces.push({
+        slot: { kind: slotKind, ...(typeof source === 'number' && { bind: source }) },
+        sources: [source],
+      });
     const isValue = inRows ? '(,'.includes(previous) : previous === '=';
     if (parameter) slot('bound', Number(parameter.slice(1)));
     else if (isFixed) pieces.push(text);
@@ -133,7 +153,8 @@ class TemplateReader {
     else if (isValue && this.previous === 'null') slot('text', null);
     else if (isValue && (this.previous === 'true' || this.previous === 'false')) slot('boolean', this.previous);
     // A letter before a quote makes a bit string or a Unicode one.
-    else if (kind !== 'quoted' || char === '"' || (char === "'" && /[bx&]/i.test(sql.charAt(at - 1)))) pieces.push(text);
+    else if (kind !== 'quoted' || char === '"' || (char === "'" && /[bx&]/i.test(sql.charAt(at - 1))))
+      pieces.push(text);
     else if (!TYPED_LITERAL.has(previous)) slot('text', stringValue(text));
     else {
       pieces.length = pieces.findLastIndex((piece) => piece !== ' ');

@@ -24,7 +24,12 @@ function date(bytes: Buffer): string {
 
 /** Base-10,000 digits, the first of which stands `weight` places before the point. */
 function numeric(bytes: Buffer): string {
-  const [count, weight, sign, scale] = [bytes.readUInt16BE(0), bytes.readInt16BE(2), bytes.readUInt16BE(4), bytes.readUInt16BE(6)];
+  const [count, weight, sign, scale] = [
+    bytes.readUInt16BE(0),
+    bytes.readInt16BE(2),
+    bytes.readUInt16BE(4),
+    bytes.readUInt16BE(6),
+  ];
   if (NUMERIC_SIGNS[sign]) return NUMERIC_SIGNS[sign];
   const digits = (from: number, length: number): string =>
     Array.from({ length }, (_, i) => from + i)

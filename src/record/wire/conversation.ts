@@ -42,7 +42,9 @@ const unbound = (statement: Prepared): Portal => ({ statement, values: [], forma
 /** Reads both directions of a session that has logged in, and tells the listener of each statement as it ends. */
 export class Conversation {
   readonly client = new FrameReader((type, data, start, end) => this.asked(type, new MessageReader(data, start, end)));
-  readonly server = new FrameReader((type, data, start, end) => this.answered(type, new MessageReader(data, start, end)));
+  readonly server = new FrameReader((type, data, start, end) =>
+    this.answered(type, new MessageReader(data, start, end)),
+  );
   private readonly statements = new Map<string, Prepared>();
   private readonly portals = new Map<string, Portal>();
   private requests: Request[] = [];
@@ -84,7 +86,12 @@ export class Conversation {
     const [name, statement] = [message.text(), this.statements.get(message.text())];
     if (!statement) return void this.portals.delete(name);
     const formats = (): number[] => message.list(() => message.int16());
-    const portal = { statement, formats: formats(), values: message.list(() => message.value()), resultFormats: formats() };
+    const portal = {
+      statement,
+      formats: formats(),
+      values: message.list(() => message.value()),
+      resultFormats: formats(),
+    };
     this.portals.set(name, portal);
     return portal;
   }

@@ -52,7 +52,15 @@ export async function readOpening(socket: Socket): Promise<Opening> {
 }
 
 /** What a server sends once it has let a client in. */
-export function welcome({ status, pid, secret }: { status: Record<string, string>; pid: number; secret: number }): Buffer {
+export function welcome({
+  status,
+  pid,
+  secret,
+}: {
+  status: Record<string, string>;
+  pid: number;
+  secret: number;
+}): Buffer {
   return Buffer.concat([
     frame('R', int32(AUTHENTICATED)),
     ...Object.entries(status).map(([name, value]) => frame('S', `${name}\0${value}\0`)),

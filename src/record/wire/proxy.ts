@@ -21,7 +21,10 @@ export interface Proxy {
  * Stands between an application and the databases of one login, on loopback. Clients log in to it with a password
  * that is good nowhere else. After that every byte passes unchanged, and is read only once it is on its way.
  */
-export async function startProxy(login: ApplicationLogin, follow: (database: string) => SessionListener): Promise<Proxy> {
+export async function startProxy(
+  login: ApplicationLogin,
+  follow: (database: string) => SessionListener,
+): Promise<Proxy> {
   const password = randomBytes(18).toString('hex');
   const sockets = new Set<Duplex>();
   const secrets = new Map<number, number>();
@@ -52,7 +55,9 @@ export async function startProxy(login: ApplicationLogin, follow: (database: str
     }
     const { user = '', database = user, ...settings } = opening.parameters;
     if (opening.password !== password)
-      return void client.end(refusal(REFUSALS.wrongPassword, 'password authentication failed: use DATABASE_URL or PGPASSWORD'));
+      return void client.end(
+        refusal(REFUSALS.wrongPassword, 'password authentication failed: use DATABASE_URL or PGPASSWORD'),
+      );
     const session = await login.connect(database, settings);
     track(session.stream);
     if (client.destroyed) return void session.stream.destroy();

@@ -14,7 +14,11 @@ function withValues({ sql }: Side, values: Cell[]): Side {
 }
 
 /** The search builds its rows from the values, so all that it finds counts as the user's own. */
-async function compareOn(values: RecordedValues, { testbed, pair }: PairOnSchema, options: CompareOptions): Promise<Rows> {
+async function compareOn(
+  values: RecordedValues,
+  { testbed, pair }: PairOnSchema,
+  options: CompareOptions,
+): Promise<Rows> {
   const sides = { before: withValues(pair.before, values.before), after: withValues(pair.after, values.after) };
   const rows = await compareStatements(testbed, { ...pair, ...sides }, options);
   const witness = rows.witness && { ...rows.witness, params: values.before, params_after: values.after };
@@ -22,7 +26,11 @@ async function compareOn(values: RecordedValues, { testbed, pair }: PairOnSchema
 }
 
 /** Searches for values and rows, and then for rows around the values that were recorded, if any were. */
-export async function compareSeeded(both: PairOnSchema, values: RecordedValues | undefined, options: CompareOptions): Promise<Rows> {
+export async function compareSeeded(
+  both: PairOnSchema,
+  values: RecordedValues | undefined,
+  options: CompareOptions,
+): Promise<Rows> {
   if (values?.areNeeded) return compareOn(values, both, options);
   const searched = await compareStatements(both.testbed, both.pair, options);
   if (!values?.after.length || searched.verdict === 'different') return searched;

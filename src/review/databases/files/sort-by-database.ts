@@ -79,7 +79,11 @@ export async function findSchemas(context: ReviewContext): Promise<Schemas> {
 }
 
 /** Finds the repository's databases, and gives each its migrations and statements. */
-export async function sortByDatabase(context: ReviewContext, included: (path: string) => boolean, schemas?: Schemas): Promise<Work> {
+export async function sortByDatabase(
+  context: ReviewContext,
+  included: (path: string) => boolean,
+  schemas?: Schemas,
+): Promise<Work> {
   const { source, config } = context;
   const { bases, heads, always } = schemas ?? (await findSchemas(context));
   const everyProject = [...bases, ...heads];

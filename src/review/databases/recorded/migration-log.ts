@@ -27,10 +27,17 @@ function logOf({ migrated, builtByRun, isMigrated, extendsBase }: RecordedRevisi
   const all = extendsBase || migrated.length > 0 ? migrated : builtByRun;
   const weights = new Map<string, number>();
   for (const { database, statements } of all)
-    weights.set(database, (weights.get(database) ?? 0) + statements.filter(({ sql }) => /^(create|alter)\s(?!database)/i.test(sql)).length + statements.length / 1e6);
+    weights.set(
+      database,
+      (weights.get(database) ?? 0) +
+        statements.filter(({ sql }) => /^(create|alter)\s(?!database)/i.test(sql)).length +
+        statements.length / 1e6,
+    );
   const [main] = [...weights].sort((a, b) => b[1] - a[1])[0] ?? [];
   const log = all.filter(({ database }) => database === main);
-  const fatal = isMigrated ? undefined : log.findLast(({ failed, statements }) => failed && !factsOf(statements.at(-1)?.sql ?? '').isBookkeeping);
+  const fatal = isMigrated
+    ? undefined
+    : log.findLast(({ failed, statements }) => failed && !factsOf(statements.at(-1)?.sql ?? '').isBookkeeping);
   return log.filter((transaction) => !transaction.failed || transaction === fatal);
 }
 
@@ -47,7 +54,6 @@ export async function sentBy(recording: RecordedRevision, lines: ChangedLines, s
   return all.filter((sent) => !actsOnServer(sent));
 }
 
-
 /**
  * The statements whose values the repository does not spell out, such as those of a dump that `--setup` loaded. They
  * hold the user's rows, so they are neither run again nor shown.
@@ -63,9 +69,17 @@ export async function withPrivateValues(sides: Record<Revision, Sent[]>, lines: 
       const words = wordsIn.get(side + file) ?? new Set(plainWords((await lines.textOf(side, file)).join('\n')));
       wordsIn.set(side + file, words);
       const mayMakeUp = sent.place !== undefined && !hasForeignRows;
-      const isPublic = (value: string): boolean => (mayMakeUp && MADE_UP.test(value)) || plainWords(value).every((word) => words.has(word));
+      const isPublic = (value: string): boolean =>
+        (mayMakeUp && MADE_UP.test(value)) || plainWords(value).every((word) => words.has(word));
       const isCopy = /^copy\b/i.test(sent.sql);
-      if (!isCopy && readTemplate(sent.sql).valuesOf([]).flat().every((value) => value === null || isPublic(value))) continue;
+      if (
+        !isCopy &&
+        readTemplate(sent.sql)
+          .valuesOf([])
+          .flat()
+          .every((value) => value === null || isPublic(value))
+      )
+        continue;
       found.add(sent);
       hasForeignRows ||= sent.kind === 'write';
     }

@@ -1,4 +1,10 @@
-import { indentOf, plainWords, type ChangedLines, type Line, type Revision } from '../../../extract/changes/changed-lines.js';
+import {
+  indentOf,
+  plainWords,
+  type ChangedLines,
+  type Line,
+  type Revision,
+} from '../../../extract/changes/changed-lines.js';
 import { roleOf } from '../../../record/statements/file-roles.js';
 import type { SchemaStatement } from '../../../record/statements/recording.js';
 import { lineFinder } from '../../../sql/lines.js';
@@ -41,7 +47,10 @@ export class StatementPlaces {
       const lineAt = lineFinder(text);
       for (const { sql, start, end } of scanStatements(text)) {
         const hash = keyOf(sql);
-        places.written.set(hash, [...(places.written.get(hash) ?? []), { file, line: lineAt(start), endLine: lineAt(end) }]);
+        places.written.set(hash, [
+          ...(places.written.get(hash) ?? []),
+          { file, line: lineAt(start), endLine: lineAt(end) },
+        ]);
       }
     }
     return places;
@@ -60,7 +69,9 @@ export class StatementPlaces {
 
   /** On the changed line that has most of its words. */
   likely({ sql, frames }: SchemaStatement): Place | undefined {
-    const found = bestLine(sql, this.lines.only[this.side], LEAST_WORDS) ?? frames.find(({ file }) => this.lines.hasFile(this.side, file));
+    const found =
+      bestLine(sql, this.lines.only[this.side], LEAST_WORDS) ??
+      frames.find(({ file }) => this.lines.hasFile(this.side, file));
     return found && { file: found.file, line: found.line, endLine: found.line };
   }
 

@@ -20,18 +20,29 @@ import { recordedSchema, type RecordedSchema } from './recorded-schema.js';
 
 /** The project of SQL files that can build the application's database when no command does. */
 function buildable(projects: SchemaProject[], { folder = '.' }: Commands): SchemaProject | undefined {
-  const whole = projects.filter(({ dialect, gaps, codeFiles = [] }) => dialect === DEFAULT_DIALECT && gaps.length + codeFiles.length === 0);
+  const whole = projects.filter(
+    ({ dialect, gaps, codeFiles = [] }) => dialect === DEFAULT_DIALECT && gaps.length + codeFiles.length === 0,
+  );
   return whole.find(({ root }) => root.startsWith(`${folder}/`)) ?? whole[0];
 }
 
 function scriptsOf(project: SchemaProject | undefined): SchemaProject['scripts'] {
-  return project?.scripts.filter(({ inSnapshot }) => !inSnapshot).map((script, at) => (at ? script : { ...script, sql: [...project.prelude, script.sql].join(';\n') })) ?? [];
+  return (
+    project?.scripts
+      .filter(({ inSnapshot }) => !inSnapshot)
+      .map((script, at) => (at ? script : { ...script, sql: [...project.prelude, script.sql].join(';\n') })) ?? []
+  );
 }
 
 /** Adds what the application sent to what the files say of its database. */
 function withRecorded(database: Database, change: RecordedChange, reviews: (path: string) => boolean): Database {
   const texts = new StatementTexts(change, database);
-  const mentioning = async (all: SentStatement[], side: Revision, names: string[], known: Statement[]): Promise<Statement[]> => {
+  const mentioning = async (
+    all: SentStatement[],
+    side: Revision,
+    names: string[],
+    known: Statement[],
+  ): Promise<Statement[]> => {
     const [wanted, shapes] = [new Set(names.flatMap(wordsOf)), new Set(known.map(({ sql }) => shapeOf(sql)))];
     const fresh = all.filter(({ key, isByTest, place }) => {
       if (isByTest || shapes.has(key) || (place && !reviews(place.file))) return false;
@@ -47,16 +58,33 @@ function withRecorded(database: Database, change: RecordedChange, reviews: (path
     sources: [recordedStatements(change, reviews)],
     async queries(side, names) {
       const written = await database.queries(side, names);
-      return [...written, ...(await mentioning(untouched.map((pair) => (side === 'base' ? pair.before : pair.after)), side, names, written))];
+      return [
+        ...written,
+        ...(await mentioning(
+          untouched.map((pair) => (side === 'base' ? pair.before : pair.after)),
+          side,
+          names,
+          written,
+        )),
+      ];
     },
     transactions: (side) => texts.transactions(side),
     replaced: (names) =>
-      mentioning(change.sent.base.filter((sent) => !kept.has(sent)), 'base', names, database.changes.flatMap(({ before }) => before ?? [])),
+      mentioning(
+        change.sent.base.filter((sent) => !kept.has(sent)),
+        'base',
+        names,
+        database.changes.flatMap(({ before }) => before ?? []),
+      ),
   };
 }
 
 /** The recorded schema takes the place of those in files that describe the same tables. */
-function withRecordedSchema(found: Schemas, schema: RecordedSchema, { source }: ReviewContext): { schemas: Schemas; project: SchemaProject; unrun: Skipped[] } {
+function withRecordedSchema(
+  found: Schemas,
+  schema: RecordedSchema,
+  { source }: ReviewContext,
+): { schemas: Schemas; project: SchemaProject; unrun: Skipped[] } {
   const { tables } = outlineOf(schema.scripts.head.map(({ sql }) => sql));
   const isSame = (project: SchemaProject): boolean =>
     project.dialect === DEFAULT_DIALECT && (!project.tables?.length || project.tables.some((name) => tables.has(name)));
@@ -77,43 +105,79 @@ function withRecordedSchema(found: Schemas, schema: RecordedSchema, { source }: 
     postgresVersion: same.find(({ postgresVersion }) => postgresVersion)?.postgresVersion ?? null,
   };
   project.files.push(...run);
-  const migrations = same.flatMap(({ scripts, codeFiles = [] }) => [...codeFiles, ...scripts.flatMap(({ kind, file }) => (kind === 'migration' ? file : []))]);
+  const migrations = same.flatMap(({ scripts, codeFiles = [] }) => [
+    ...codeFiles,
+    ...scripts.flatMap(({ kind, file }) => (kind === 'migration' ? file : [])),
+  ]);
   const detail = 'The commands did not run this migration.';
-  const unrun = changed.filter((file) => migrations.includes(file) && !run.includes(file)).map((file) => ({ file, line: 1, reason: 'not_recorded', detail }));
+  const unrun = changed
+    .filter((file) => migrations.includes(file) && !run.includes(file))
+    .map((file) => ({ file, line: 1, reason: 'not_recorded', detail }));
   const others = (all: SchemaProject[]): SchemaProject[] => all.filter((one) => !isSame(one));
-  return { schemas: { bases: [described(found.bases.filter(isSame)), ...others(found.bases)], heads: [project, ...others(found.heads)] }, project, unrun };
+  return {
+    schemas: {
+      bases: [described(found.bases.filter(isSame)), ...others(found.bases)],
+      heads: [project, ...others(found.heads)],
+    },
+    project,
+    unrun,
+  };
 }
 
 /** Runs the caller's commands at both revisions, and reviews the application's database by what they sent. */
-export async function recordedDatabase(context: ReviewContext, reviews: (path: string) => boolean, commands: Commands): Promise<Work> {
+export async function recordedDatabase(
+  context: ReviewContext,
+  reviews: (path: string) => boolean,
+  commands: Commands,
+): Promise<Work> {
   const { source, config, options } = context;
   const found = await findSchemas(context);
-  const files = commands.migrate ? {} : { base: buildable(found.bases, commands), head: buildable(found.heads, commands) };
-  const recordings = await recordChange(source, { ...options, commands, scripts: { base: scriptsOf(files.base), head: scriptsOf(files.head) } });
+  const files = commands.migrate
+    ? {}
+    : { base: buildable(found.bases, commands), head: buildable(found.heads, commands) };
+  const recordings = await recordChange(source, {
+    ...options,
+    commands,
+    scripts: { base: scriptsOf(files.base), head: scriptsOf(files.head) },
+  });
   const lines = await ChangedLines.read(source);
   const change = new RecordedChange(recordings, lines);
   // Tables that tests add to a schema from files are their own.
   const isFromFiles = files.head && recordings.head.migrated.length === 0;
   const schema = isFromFiles ? null : await recordedSchema(recordings, lines);
-  const { schemas, project, unrun } = schema ? withRecordedSchema(found, schema, context) : { schemas: found, project: files.head, unrun: [] };
+  const { schemas, project, unrun } = schema
+    ? withRecordedSchema(found, schema, context)
+    : { schemas: found, project: files.head, unrun: [] };
 
   const open = (projects: Projects): DatabaseWork => {
-    const at = (side: Revision): SchemaProject => ({ ...emptyProject(), ...project, scripts: schema?.scripts[side] ?? [] });
+    const at = (side: Revision): SchemaProject => ({
+      ...emptyProject(),
+      ...project,
+      scripts: schema?.scripts[side] ?? [],
+    });
     const plan = schema?.plan ? { ...schema.plan, base: projects.base } : projects.plan;
     const work = databaseOf(schema ? { ...projects, base: at('base'), head: at('head'), plan } : projects, context);
     return {
       engine: config.engine ?? 'postgres',
-      withDatabase: (engine, use) => work.withDatabase(engine, (database) => use(withRecorded(database, change, reviews))),
+      withDatabase: (engine, use) =>
+        work.withDatabase(engine, (database) => use(withRecorded(database, change, reviews))),
     };
   };
   const work = await sortByDatabase(context, reviews, { ...schemas, always: project && { project, open } });
   const faults = [...recordings.base.faults, ...recordings.head.faults];
   if (!project && faults.length === 0)
-    faults.push({ reason: 'not_recorded', detail: 'No schema was built or found, so nothing that was recorded could be checked. Pass --migrate.' });
+    faults.push({
+      reason: 'not_recorded',
+      detail: 'No schema was built or found, so nothing that was recorded could be checked. Pass --migrate.',
+    });
   const coverage = new OrmCoverage(change, schema);
   return {
     ...work,
     unchecked: (item) => coverage.unchecked(item),
-    skipped: [...faults.map((fault) => ({ file: '.', line: 1, ...fault })), ...[...unrun, ...(schema?.skipped ?? [])].filter(({ file }) => reviews(file)), ...(work.skipped ?? [])],
+    skipped: [
+      ...faults.map((fault) => ({ file: '.', line: 1, ...fault })),
+      ...[...unrun, ...(schema?.skipped ?? [])].filter(({ file }) => reviews(file)),
+      ...(work.skipped ?? []),
+    ],
   };
 }

@@ -5,10 +5,13 @@ import type { Place } from './place-statements.js';
 
 /** One script that runs these statements in the transactions that they were sent in. */
 export function scriptOf(statements: Sent[], kind: Script['kind'], placeOf: (sent: Sent) => Place): Script {
-  const isOneBlock = statements.every(({ transaction }) => transaction.isBlock && transaction === statements[0]?.transaction);
+  const isOneBlock = statements.every(
+    ({ transaction }) => transaction.isBlock && transaction === statements[0]?.transaction,
+  );
   const pieces = statements.flatMap((sent, at) => {
     const { transaction } = sent;
-    const isEdge = (next: Sent | undefined): boolean => !isOneBlock && transaction.isBlock && next?.transaction !== transaction;
+    const isEdge = (next: Sent | undefined): boolean =>
+      !isOneBlock && transaction.isBlock && next?.transaction !== transaction;
     const [opens, closes] = [isEdge(statements[at - 1]), isEdge(statements[at + 1])];
     const place = placeOf(sent);
     return [...(opens ? ['BEGIN'] : []), sent.sql, ...(closes ? ['COMMIT'] : [])].map((sql) => ({ sql, place }));
@@ -37,7 +40,9 @@ function inRuns(statements: Sent[], continues: (previous: Sent, sent: Sent) => b
 export function buildOf(statements: Sent[]): Script[] {
   const placeOf = (sent: Sent): Place => sent.place ?? NO_PLACE;
   const writing = statements.filter(({ kind }) => kind !== 'read');
-  return inRuns(writing, (a, b) => placeOf(a).file === placeOf(b).file).map((run) => scriptOf(run, 'migration', placeOf));
+  return inRuns(writing, (a, b) => placeOf(a).file === placeOf(b).file).map((run) =>
+    scriptOf(run, 'migration', placeOf),
+  );
 }
 
 /** What a deploy does to the application's own tables: a script for each file's part of each transaction. */
@@ -50,7 +55,8 @@ export function deployOf(statements: Sent[], lines: ChangedLines, sharesCommit: 
   return transactions.flatMap((transaction) =>
     inRuns(transaction, (a, b) => placeOf(a).file === placeOf(b).file).map((run, at): Script => {
       const script = scriptOf(run, 'migration', placeOf);
-      if (sharesCommit && transactions.length === 1 && script.transaction === 'file') return { ...script, transaction: 'deploy' };
+      if (sharesCommit && transactions.length === 1 && script.transaction === 'file')
+        return { ...script, transaction: 'deploy' };
       return at > 0 ? { ...script, transaction: 'previous' } : script;
     }),
   );

@@ -25,7 +25,9 @@ interface Query {
 }
 
 const withoutAliases = (node: Node | undefined): string =>
-  canonicalTree(JSON.parse(JSON.stringify(node ?? null, (key, value: Node[]) => (key === 'fields' ? value.slice(-1) : value))));
+  canonicalTree(
+    JSON.parse(JSON.stringify(node ?? null, (key, value: Node[]) => (key === 'fields' ? value.slice(-1) : value))),
+  );
 
 function readQuery(sql: string, catalog: Catalog): Query | null {
   const tree = tryParse(sql);
@@ -40,14 +42,24 @@ function readQuery(sql: string, catalog: Catalog): Query | null {
     for (const source of star === '*' ? sources.filter((one) => (alias ?? one.alias) === one.alias) : []) {
       if (!source.columns) return null;
       for (const { name: own, origins } of source.columns)
-        columns.push({ identity: JSON.stringify(origins[0] ?? own), name: own, text: `${quoteName(source.alias)}.${quoteName(own)}`, source });
+        columns.push({
+          identity: JSON.stringify(origins[0] ?? own),
+          name: own,
+          text: `${quoteName(source.alias)}.${quoteName(own)}`,
+          source,
+        });
     }
     if (star === '*' || !val) continue;
     const ref = as(withoutCasts(val), 'ColumnRef');
     const { origins: [origin] = [], source } = (ref && bindings.get(ref)) ?? {};
     const { start, end } = spans.expression(val);
     const own = name ?? lastName(ref?.fields ?? as(val, 'FuncCall')?.funcname);
-    columns.push({ identity: origin ? JSON.stringify(origin) : withoutAliases(val), name: own, text: sql.slice(start, end), source });
+    columns.push({
+      identity: origin ? JSON.stringify(origin) : withoutAliases(val),
+      name: own,
+      text: sql.slice(start, end),
+      source,
+    });
   }
   return { sql, select, spans, columns, catalog };
 }
@@ -70,10 +82,18 @@ function pairColumns(before: Column[], after: Column[]): [Column, Column][] | nu
 
 /** ORDER BY and GROUP BY may name a column by its alias or its position, and neither is kept. */
 function spelledOut({ select, spans, columns }: Query): TextEdit[] {
-  const keys = [...(select.sortClause ?? []).flatMap((key) => as(key, 'SortBy')?.node ?? []), ...(select.groupClause ?? [])];
+  const keys = [
+    ...(select.sortClause ?? []).flatMap((key) => as(key, 'SortBy')?.node ?? []),
+    ...(select.groupClause ?? []),
+  ];
   return keys.flatMap((key) => {
     const [name, more] = names(as(key, 'ColumnRef')?.fields);
-    const column = 'A_Const' in key ? columns[Number(literalText(key)) - 1] : more ? undefined : columns.find((one) => one.name === name);
+    const column =
+      'A_Const' in key
+        ? columns[Number(literalText(key)) - 1]
+        : more
+          ? undefined
+          : columns.find((one) => one.name === name);
     return column ? { ...spans.expression(key), text: column.text } : [];
   });
 }
@@ -86,7 +106,8 @@ function withoutLoadingJoins(sql: string, catalog: Catalog, aliases: Set<string>
   for (const { node, right } of scopes.find((scope) => scope.node === tree)?.joins ?? []) {
     const inside = new Set(findAll([node.rarg, node.quals], 'ColumnRef'));
     const isUsed = [...bindings].some(([ref, { source }]) => right.includes(source) && !inside.has(ref));
-    if (node.jointype !== 'JOIN_LEFT' || isUsed || !node.larg || !right.some(({ alias }) => aliases.has(alias))) continue;
+    if (node.jointype !== 'JOIN_LEFT' || isUsed || !node.larg || !right.some(({ alias }) => aliases.has(alias)))
+      continue;
     const spans = new SpanFinder(sql);
     const edit = { start: spans.fromItem(node.larg).end, end: spans.fromItem({ JoinExpr: node }).end, text: '' };
     return withoutLoadingJoins(applyEdits(sql, [edit]), catalog, aliases);
@@ -100,7 +121,10 @@ function withColumns(query: Query, kept: Column[], headings: string[]): string {
     const heading = headings[at] ?? '';
     return source && text.replaceAll('"', '').split('.').at(-1) === heading ? text : `${text} AS ${quoteName(heading)}`;
   });
-  const edited = applyEdits(sql, [{ ...spans.layout(select).select.body, text: list.join(', ') }, ...spelledOut(query)]);
+  const edited = applyEdits(sql, [
+    { ...spans.layout(select).select.body, text: list.join(', ') },
+    ...spelledOut(query),
+  ]);
   const loaded = columns.flatMap((column) => (kept.includes(column) ? [] : (column.source?.alias ?? [])));
   return withoutLoadingJoins(edited, catalog, new Set(loaded));
 }
@@ -117,12 +141,21 @@ export function alignColumns(texts: [string, string], catalogs: [Catalog, Catalo
     const isWhole = pairs.length === before.columns.length && pairs.length === after.columns.length;
     if (isWhole && pairs.every(([old, now], at) => old.name === now.name && now === after.columns[at])) return null;
     // With fewer columns, DISTINCT would fold rows that it keeps apart now.
-    const losesRows = ({ select, columns }: Query): boolean => select.distinctClause !== undefined && columns.length > pairs.length;
+    const losesRows = ({ select, columns }: Query): boolean =>
+      select.distinctClause !== undefined && columns.length > pairs.length;
     if (losesRows(before) || losesRows(after)) return null;
     const headings = pairs.map(([{ name }], at) => name || `column${at + 1}`);
     return [
-      withColumns(before, pairs.map(([old]) => old), headings),
-      withColumns(after, pairs.map(([, now]) => now), headings),
+      withColumns(
+        before,
+        pairs.map(([old]) => old),
+        headings,
+      ),
+      withColumns(
+        after,
+        pairs.map(([, now]) => now),
+        headings,
+      ),
     ];
   });
   return aligned ?? texts;

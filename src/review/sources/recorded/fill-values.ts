@@ -41,7 +41,9 @@ const sameColumn = (a: SlotFacts, b: SlotFacts): boolean => a.column !== null &&
 
 function literal({ kind, column, isList }: SlotFacts, values: Cell[]): string {
   const isBare = (value: Cell): boolean =>
-    kind === 'boolean' ? isBoolean(value) : isNumber(value) && (kind === 'integer' || kind === 'decimal' || PAGING.includes(column ?? ''));
+    kind === 'boolean'
+      ? isBoolean(value)
+      : isNumber(value) && (kind === 'integer' || kind === 'decimal' || PAGING.includes(column ?? ''));
   const texts = values.slice(0, isList ? undefined : 1).map((value) => (isBare(value) ? value : quoteLiteral(value)));
   return texts.join(', ') || 'NULL';
 }
@@ -49,7 +51,9 @@ function literal({ kind, column, isList }: SlotFacts, values: Cell[]): string {
 const ownLiteral = (slot: SlotFacts): string => literal(slot, slot.values);
 
 function isWrittenIn(words: Set<string>, { values }: SlotFacts): boolean {
-  return values.every((value) => value !== null && plainWords(value.replace(/\.0+$/, '')).every((word) => words.has(word)));
+  return values.every(
+    (value) => value !== null && plainWords(value.replace(/\.0+$/, '')).every((word) => words.has(word)),
+  );
 }
 
 /** What an ORM writes by itself, such as `LIMIT 21` or `SELECT 1`, and what says nothing of a row. */
@@ -66,7 +70,8 @@ function matchSlots(before: SlotFacts[], after: SlotFacts[]): Map<SlotFacts, Slo
     (a, b) => sameColumn(a, b) && a.role === b.role,
     sameColumn,
     (a, b) => a.history === b.history && isStructural(a) === isStructural(b),
-    (a, b) => (a.isKey && b.isKey && [a, b].some(({ column }) => column === 'id')) || (a.column === null && b.column === null),
+    (a, b) =>
+      (a.isKey && b.isKey && [a, b].some(({ column }) => column === 'id')) || (a.column === null && b.column === null),
   ];
   const matches = new Map<SlotFacts, SlotFacts>();
   for (const rule of rules)
@@ -100,12 +105,16 @@ function hoursFromNow({ offset }: SlotFacts): number | null {
   return Math.abs((offset ?? NaN) - hours * HOUR_MS) < CLOCK_SLACK_MS ? hours : null;
 }
 
-const wildcardsOf = ({ values: [value] }: SlotFacts): boolean[] => [value?.startsWith('%') ?? false, value?.endsWith('%') ?? false];
+const wildcardsOf = ({ values: [value] }: SlotFacts): boolean[] => [
+  value?.startsWith('%') ?? false,
+  value?.endsWith('%') ?? false,
+];
 
 /** Decides which values are the code's own. Those of tests, which may differ from run to run, stay parameters. */
 function decide(value: Value, sideOf: (slot: SlotFacts) => Unfilled, isEdited: boolean): void {
   const { slots } = value;
-  const differs = (fact: (slot: SlotFacts) => unknown): boolean => new Set(slots.map((slot) => String(fact(slot)))).size > 1;
+  const differs = (fact: (slot: SlotFacts) => unknown): boolean =>
+    new Set(slots.map((slot) => String(fact(slot)))).size > 1;
   if (isEdited && slots.every((slot) => hoursFromNow(slot) !== null) && differs(hoursFromNow)) {
     value.write = (slot) => `(now() + interval '${hoursFromNow(slot)} hours')`;
     return;
@@ -115,7 +124,8 @@ function decide(value: Value, sideOf: (slot: SlotFacts) => Unfilled, isEdited: b
   const isPublic = (slot: SlotFacts): boolean => isStructural(slot) || isWrittenIn(sideOf(slot).code, slot);
   const isNew = (slot: SlotFacts): boolean => isWrittenIn(sideOf(slot).changedCode, slot);
   // An enum may be stored as a number that the code never spells out.
-  const isSmall = ({ values }: SlotFacts): boolean => values.every((one) => isNumber(one) && Math.abs(Number(one)) <= MAX_ENUM_NUMBER);
+  const isSmall = ({ values }: SlotFacts): boolean =>
+    values.every((one) => isNumber(one) && Math.abs(Number(one)) <= MAX_ENUM_NUMBER);
   const isConstant = differs(({ values }) => values)
     ? slots.every((slot) => isNew(slot) || (isEdited && (isStructural(slot) || isSmall(slot))))
     : slots.some(isPublic);
@@ -129,7 +139,8 @@ function derivedColumns(before: SlotFacts[], after: SlotFacts[]): Set<string | n
   const [old, now] = [unlike(before, after), unlike(after, before)];
   const valuesOf = (side: SlotFacts[], column: string | null): string =>
     [...new Set(side.filter((slot) => slot.column === column).map(({ values }) => values.join()))].sort().join();
-  const followsClock = (column: string | null): boolean => old.some((slot) => slot.column === column && hoursFromNow(slot) !== null);
+  const followsClock = (column: string | null): boolean =>
+    old.some((slot) => slot.column === column && hoursFromNow(slot) !== null);
   const shared = old.filter((a) => now.some((b) => sameColumn(a, b))).map(({ column }) => column);
   return new Set(shared.filter((column) => valuesOf(old, column) !== valuesOf(now, column) && !followsClock(column)));
 }
@@ -162,7 +173,8 @@ export function fillValues(sides: Unfilled[], isEdited: boolean): { filled: Fill
   const values = groupSlots(before, after);
   const sideOf = (slot: SlotFacts): Unfilled => sides.find(({ slots }) => slots.includes(slot)) as Unfilled;
   for (const value of values) decide(value, sideOf, isEdited);
-  const free = (side: SlotFacts[]): SlotFacts[] => side.filter((slot) => values.some(({ slots, write }) => !write && slots.includes(slot)));
+  const free = (side: SlotFacts[]): SlotFacts[] =>
+    side.filter((slot) => values.some(({ slots, write }) => !write && slots.includes(slot)));
   const derived = derivedColumns(free(before), free(after));
   return { filled: sides.map((side) => fill(side, values, derived)), needsValues: derived.size > 0 };
 }

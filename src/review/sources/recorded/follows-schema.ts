@@ -8,7 +8,9 @@ import { as, findAll, lastName, literalText, withoutCasts } from '../../../sql/w
 const COLUMN_LISTS = ['targetList', 'exprs', 'cols', 'groupClause', 'args'];
 
 function columnNames(tree: Node, catalog: Catalog): string[] {
-  return tablesOf(tree, catalog).flatMap((key) => tableByKey(catalog, key)?.columns.map(({ name }) => `${key}.${name}`) ?? []);
+  return tablesOf(tree, catalog).flatMap(
+    (key) => tableByKey(catalog, key)?.columns.map(({ name }) => `${key}.${name}`) ?? [],
+  );
 }
 
 function dropInsertedValues({ cols = [], selectStmt }: InsertStmt, columns: Set<string>): void {
@@ -23,9 +25,12 @@ function without(tree: Node, columns: Set<string>): string {
   for (const insert of findAll(tree, 'InsertStmt')) dropInsertedValues(insert, columns);
   const isOne = (item: Node): boolean => {
     const { name, val = item } = as(item, 'ResTarget') ?? {};
-    return [name, lastName(as(withoutCasts(val), 'ColumnRef')?.fields), literalText(item)].some((word) => columns.has(word ?? ''));
+    return [name, lastName(as(withoutCasts(val), 'ColumnRef')?.fields), literalText(item)].some((word) =>
+      columns.has(word ?? ''),
+    );
   };
-  for (const select of findAll(tree, 'SelectStmt')) for (const target of select.targetList ?? []) delete as(target, 'ResTarget')?.name;
+  for (const select of findAll(tree, 'SelectStmt'))
+    for (const target of select.targetList ?? []) delete as(target, 'ResTarget')?.name;
   return JSON.stringify(tree, function (this: object, key, value: unknown) {
     if (POSITION_FIELDS.has(key) || key === 'number') return undefined;
     const isList = COLUMN_LISTS.includes(key) && Array.isArray(value) && !('boolop' in this);

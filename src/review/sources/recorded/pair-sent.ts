@@ -34,7 +34,11 @@ class Matcher {
       // The place of an edited line is only a guess.
       const most = this.lines.hasLine('base', old) ? 0.8 : 1;
       for (const now of after.own.filter((frame) => frame.file === file))
-        best = Math.max(best, 0.2, Math.min(most, 0.8 * (1 - Math.abs(now.line - line) / NEAR_LINES) + (now.line === line ? 0.2 : 0)));
+        best = Math.max(
+          best,
+          0.2,
+          Math.min(most, 0.8 * (1 - Math.abs(now.line - line) / NEAR_LINES) + (now.line === line ? 0.2 : 0)),
+        );
     }
     return best;
   }
@@ -54,7 +58,9 @@ class Matcher {
     const fits =
       before.isByTest || after.isByTest
         ? sameTest && likeness >= 0.5
-        : before.key === after.key || near >= SAME_SITE || likeness >= (sameTest || near >= 0.3 ? 0.45 : isUnplaced ? 0.55 : 0.85);
+        : before.key === after.key ||
+          near >= SAME_SITE ||
+          likeness >= (sameTest || near >= 0.3 ? 0.45 : isUnplaced ? 0.55 : 0.85);
     return fits ? likeness + near + (sameTest ? SAME_TEST_BONUS : 0) : null;
   }
 
@@ -78,7 +84,8 @@ class Matcher {
       ...gone.filter(({ calls }) => after.calls - before.calls >= calls).map((old) => ({ before: old, after })),
       ...added.filter(({ calls }) => before.calls - after.calls >= calls).map((now) => ({ before, after: now })),
     ]);
-    const isOneSite = (pair: SentPair): boolean => (pair.after.place ? this.nearness(pair) >= SAME_SITE : !this.lines.changesTests);
+    const isOneSite = (pair: SentPair): boolean =>
+      pair.after.place ? this.nearness(pair) >= SAME_SITE : !this.lines.changesTests;
     return this.best(candidates.filter(isOneSite));
   }
 }
@@ -105,6 +112,8 @@ export function pairSent(base: SentStatement[], head: SentStatement[], lines: Ch
   const same = pairs.filter(({ before, after }) => before.key === after.key);
   pairs = pairs.concat(matcher.merged(same, left(base), left(head)));
   const [gone, added] = [left(base), left(head)];
-  const replacing = added.filter((after) => gone.some((before) => !before.repeats && matcher.nearness({ before, after }) >= SAME_SITE));
+  const replacing = added.filter((after) =>
+    gone.some((before) => !before.repeats && matcher.nearness({ before, after }) >= SAME_SITE),
+  );
   return { pairs, gone, added, replacing };
 }

@@ -17,7 +17,10 @@ export class RecordedChange {
     readonly lines: ChangedLines,
   ) {
     const { base, head } = recordings;
-    this.indexed = { base: sentStatements(base.statements, 'base', lines), head: sentStatements(head.statements, 'head', lines) };
+    this.indexed = {
+      base: sentStatements(base.statements, 'base', lines),
+      head: sentStatements(head.statements, 'head', lines),
+    };
     this.sent = { base: [...new Set(this.indexed.base)], head: [...new Set(this.indexed.head)] };
     this.pairing = pairSent(this.sent.base, this.sent.head, lines);
     this.counterparts = new Map(this.pairing.pairs.toReversed().map(({ before, after }) => [after, before]));
@@ -63,6 +66,8 @@ export class RecordedChange {
   }
 
   private some(side: Revision, frames: Frame[] = [], test: 'hasLine' | 'hasFile'): boolean {
-    return frames.some((frame) => (test === 'hasLine' ? this.lines.hasLine(side, frame) : this.lines.hasFile(side, frame.file)));
+    return frames.some((frame) =>
+      test === 'hasLine' ? this.lines.hasLine(side, frame) : this.lines.hasFile(side, frame.file),
+    );
   }
 }

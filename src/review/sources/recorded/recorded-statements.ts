@@ -14,7 +14,12 @@ import { StatementTexts } from './statement-texts.js';
 export const shapeOf = (sql: string): string => templateKey(readTemplate(sql).template);
 
 /** It has no `embed`, since no rewrite can be put where an ORM makes the text. */
-async function sideOf({ sql, paramNames }: Statement, sent: SentStatement, testbed: Testbed, { statistics }: DatabaseContext): Promise<Side> {
+async function sideOf(
+  { sql, paramNames }: Statement,
+  sent: SentStatement,
+  testbed: Testbed,
+  { statistics }: DatabaseContext,
+): Promise<Side> {
   const attempt = await tryStatement(testbed, sql, statistics);
   const statement = { sql, paramNames };
   if (attempt.kind !== 'failed' || sent.failures === sent.calls) return { statement, testbed, attempt };
@@ -40,7 +45,9 @@ class Finder {
     earlier: Comparison[],
   ) {
     this.texts = new StatementTexts(change, context);
-    this.known = new Map(earlier.filter(({ cause, script }) => !cause && !script).map((one) => [shapeOf(one.place.sql), one]));
+    this.known = new Map(
+      earlier.filter(({ cause, script }) => !cause && !script).map((one) => [shapeOf(one.place.sql), one]),
+    );
   }
 
   async addPair(before: SentStatement, after: SentStatement): Promise<void> {
@@ -50,7 +57,11 @@ class Finder {
     if (isNewLoop || (before.repeats && !after.repeats && before.key !== after.key && after.calls < before.calls))
       return this.addSingle(after, before);
     const isEdited = change.isEdited({ before, after });
-    const mayDiffer = before.key !== after.key || isEdited || after.frames.length === 0 || after.frames.some(({ file }) => change.lines.hasFile('head', file));
+    const mayDiffer =
+      before.key !== after.key ||
+      isEdited ||
+      after.frames.length === 0 ||
+      after.frames.some(({ file }) => change.lines.hasFile('head', file));
     if (!mayDiffer || !change.mayBeCaused({ before, after }) || (after.isByTest && before.key === after.key)) return;
     if (this.known.get(after.key)?.before && before.key !== after.key) return;
     const texts = await this.texts.pair({ before, after });
@@ -61,11 +72,24 @@ class Finder {
     if (texts.isSame) {
       // One that nobody edited and that a migration breaks is the business of the untouched statements.
       if (before.key !== after.key || now.attempt.kind !== 'failed')
-        this.found.comparisons.push({ place: texts.after, change: 'unchanged', before: null, after: now.attempt.kind === 'failed' ? now : null, facts: { ...facts, executed: true } });
+        this.found.comparisons.push({
+          place: texts.after,
+          change: 'unchanged',
+          before: null,
+          after: now.attempt.kind === 'failed' ? now : null,
+          facts: { ...facts, executed: true },
+        });
       return;
     }
     const old = await sideOf(texts.before, before, context.base, context);
-    this.found.comparisons.push({ place: texts.after, change: 'modified', before: old, after: now, facts, values: texts.values });
+    this.found.comparisons.push({
+      place: texts.after,
+      change: 'modified',
+      before: old,
+      after: now,
+      facts,
+      values: texts.values,
+    });
   }
 
   async addSingle(after: SentStatement, before?: SentStatement): Promise<void> {
@@ -84,7 +108,9 @@ class Finder {
   private async placed(sent: SentStatement): Promise<Statement> {
     const statement = await this.texts.single(sent, 'head');
     if (sent.place) return statement;
-    const written = (await this.context.queries('head', [...sent.profile.tables])).find(({ file, sql }) => file !== NO_FILE && shapeOf(sql) === sent.key);
+    const written = (await this.context.queries('head', [...sent.profile.tables])).find(
+      ({ file, sql }) => file !== NO_FILE && shapeOf(sql) === sent.key,
+    );
     return written ? asStatement({ key: sent.key, place: written }, statement.sql, statement.paramNames) : statement;
   }
 }
@@ -109,7 +135,10 @@ export function recordedStatements(change: RecordedChange, reviews: (path: strin
     found.skipped.push(...replacing.filter(isLost).map(uncompared));
     const own = change.sent.head.filter(({ isByTest }) => !isByTest);
     const calls = own.reduce((sum, one) => sum + one.calls, 0);
-    if (calls > 0) found.notes.push(`\`--run\` sent ${counted(own.length, 'statement')} of the application, in ${counted(calls, 'call')}.`);
+    if (calls > 0)
+      found.notes.push(
+        `\`--run\` sent ${counted(own.length, 'statement')} of the application, in ${counted(calls, 'call')}.`,
+      );
     return found;
   };
 }

@@ -34,7 +34,11 @@ export interface SentStatement {
 export const frameKey = ({ file, line }: Frame): string => `${file}:${line}`;
 
 /** A recorded statement in the form that statements from files have. */
-export function asStatement({ key, place }: Pick<SentStatement, 'key' | 'place'>, sql: string, paramNames: (string | null)[]): Statement {
+export function asStatement(
+  { key, place }: Pick<SentStatement, 'key' | 'place'>,
+  sql: string,
+  paramNames: (string | null)[],
+): Statement {
   const { file, line } = place ?? { file: NO_FILE, line: 1 };
   return {
     id: `${file}:${shortHash(key).slice(0, 8)}`,
@@ -70,12 +74,16 @@ function helperLines(statements: RecordedStatement[], profiles: Profile[]): Set<
       callers.set(line, sent);
       // One `save` may insert for one test and update for another.
       for (const from of caller ? [caller] : tests.map(frameKey))
-        sent.set(from, new Set([...(sent.get(from) ?? []), ...[...tables].map((table) => `${table} ${caller ? verb : ''}`)]));
+        sent.set(
+          from,
+          new Set([...(sent.get(from) ?? []), ...[...tables].map((table) => `${table} ${caller ? verb : ''}`)]),
+        );
     }
     for (const [line, sent] of callers) {
       const kinds = [...new Map([...sent.values()].map((set) => [[...set].join(), [...set]])).values()];
       const differ = (a: string, b: string): boolean => !a.startsWith(b) && !b.startsWith(a);
-      if (kinds.some((one) => kinds.some((other) => one.every((a) => other.every((b) => differ(a, b)))))) helpers.add(line);
+      if (kinds.some((one) => kinds.some((other) => one.every((a) => other.every((b) => differ(a, b))))))
+        helpers.add(line);
     }
   }
   return helpers;
@@ -85,7 +93,9 @@ function helperLines(statements: RecordedStatement[], profiles: Profile[]): Set<
 function placeOf(steps: Frame[], sender: Frame | undefined, isChanged: (frame: Frame) => boolean): Frame | null {
   const [last = sender] = steps;
   if (!last) return null;
-  const chain = steps.filter(({ file, line }) => file === last.file && line <= last.line && line > last.line - CHAIN_LINES);
+  const chain = steps.filter(
+    ({ file, line }) => file === last.file && line <= last.line && line > last.line - CHAIN_LINES,
+  );
   return steps.findLast(isChanged) ?? chain.reduce((first, step) => (step.line < first.line ? step : first), last);
 }
 
@@ -101,15 +111,26 @@ export function sentStatements(recorded: RecordedStatement[], side: Revision, li
   const isChanged = (frame: Frame): boolean => lines.hasLine(side, frame);
   const groups = new Map<string, SentStatement>();
   const all = recorded.map(({ template, site: { steps, stack, label }, tests, calls, failures, samples }, at) => {
-    const sender = stack.find((frame) => isChanged(frame) || !helpers.has(frameKey(frame))) ?? (tests.length ? undefined : stack[0]);
+    const sender =
+      stack.find((frame) => isChanged(frame) || !helpers.has(frameKey(frame))) ?? (tests.length ? undefined : stack[0]);
     const place = placeOf(steps, sender, isChanged);
     const [key, isByTest] = [templateKey(template), !place && tests.length > 0];
     const where = place ?? tests[0];
     const groupKey = `${where ? frameKey(where) : label} ${key}`;
     const fresh = { own: [], frames: [], tests: [], samples: [], calls: 0, failures: 0 };
-    const group: SentStatement = groups.get(groupKey) ?? { key, template, profile: profiles[at] as Profile, place, label, isByTest, ...fresh };
+    const group: SentStatement = groups.get(groupKey) ?? {
+      key,
+      template,
+      profile: profiles[at] as Profile,
+      place,
+      label,
+      isByTest,
+      ...fresh,
+    };
     groups.set(groupKey, group);
-    const distinct = (frames: Frame[]): Frame[] => [...new Map(frames.map((frame) => [frameKey(frame), frame])).values()];
+    const distinct = (frames: Frame[]): Frame[] => [
+      ...new Map(frames.map((frame) => [frameKey(frame), frame])).values(),
+    ];
     group.own = distinct([...group.own, ...steps, ...(sender && steps.length === 0 ? [sender] : [])]);
     group.frames = distinct([...group.frames, ...steps, ...stack]);
     group.tests = distinct([...group.tests, ...tests]);

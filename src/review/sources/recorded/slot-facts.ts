@@ -30,33 +30,52 @@ const ARRAY_CAST = /^(::[\w ]+\[\])?\s*\)/;
 
 function offsetOf(value: Cell | undefined, at: number): number | null {
   const match = TIME.exec(value ?? '');
-  const time = match ? Date.parse(`${match[0].replace(' ', 'T')}${!match[2] ? 'Z' : match[2].length === 3 ? ':00' : ''}`) : NaN;
+  const time = match
+    ? Date.parse(`${match[0].replace(' ', 'T')}${!match[2] ? 'Z' : match[2].length === 3 ? ':00' : ''}`)
+    : NaN;
   return Number.isNaN(time) ? null : time - at;
 }
 
 /** `= ANY($1)` as `IN ($1)`, so that the two ways to send a list can share a value. */
-export function withInLists({ template, samples }: { template: Template; samples: Sample[] }): { template: Template; samples: Sample[] } {
+export function withInLists({ template, samples }: { template: Template; samples: Sample[] }): {
+  template: Template;
+  samples: Sample[];
+} {
   const [parts, slots] = [[...template.parts], [...template.slots]];
-  const lists = slots.flatMap((slot, at) => (ANY.test(parts[at] ?? '') && ARRAY_CAST.test(parts[at + 1] ?? '') ? at : []));
+  const lists = slots.flatMap((slot, at) =>
+    ANY.test(parts[at] ?? '') && ARRAY_CAST.test(parts[at + 1] ?? '') ? at : [],
+  );
   for (const at of lists) {
     parts[at] = parts[at]?.replace(ANY, ' IN (') ?? '';
     parts[at + 1] = parts[at + 1]?.replace(ARRAY_CAST, ')') ?? '';
     slots[at] = { kind: 'bound', isList: true };
   }
   const items = ([array]: Cell[]): Cell[] =>
-    [...(array ?? '').matchAll(/"((?:\\.|[^"])*)"|[^{},]+/g)].map(([bare, quoted]) => quoted?.replace(/\\(.)/g, '$1') ?? bare);
-  const split = ({ values, at }: Sample): Sample => ({ at, values: values.map((slot, i) => (lists.includes(i) ? items(slot) : slot)) });
+    [...(array ?? '').matchAll(/"((?:\\.|[^"])*)"|[^{},]+/g)].map(
+      ([bare, quoted]) => quoted?.replace(/\\(.)/g, '$1') ?? bare,
+    );
+  const split = ({ values, at }: Sample): Sample => ({
+    at,
+    values: values.map((slot, i) => (lists.includes(i) ? items(slot) : slot)),
+  });
   return { template: { parts, slots }, samples: samples.map(split) };
 }
 
-export function slotFacts({ template, samples }: { template: Template; samples: Sample[] }, catalog: Catalog): SlotFacts[] {
+export function slotFacts(
+  { template, samples }: { template: Template; samples: Sample[] },
+  catalog: Catalog,
+): SlotFacts[] {
   const uses = paramUses(tryParse(withParameters(template)), catalog);
   const keys = new Set(
     catalog.tables.flatMap(({ key, indexes, foreignKeys }) =>
-      [...indexes.filter(({ primary }) => primary), ...foreignKeys].flatMap(({ columns }) => columns.map((name) => `${key}.${name}`)),
+      [...indexes.filter(({ primary }) => primary), ...foreignKeys].flatMap(({ columns }) =>
+        columns.map((name) => `${key}.${name}`),
+      ),
     ),
   );
-  const types = new Map(catalog.tables.flatMap(({ key, columns }) => columns.map(({ name, baseType }) => [`${key}.${name}`, baseType])));
+  const types = new Map(
+    catalog.tables.flatMap(({ key, columns }) => columns.map(({ name, baseType }) => [`${key}.${name}`, baseType])),
+  );
   return template.slots.map((slot, at) => {
     const [use] = uses.get(at + 1) ?? [];
     const column = use?.column.split('.').at(-1) ?? null;

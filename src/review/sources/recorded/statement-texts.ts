@@ -30,7 +30,8 @@ export class StatementTexts {
     private readonly change: RecordedChange,
     private readonly testbeds: Pick<Database, 'base' | 'head'>,
   ) {
-    const wordsOn = (side: Revision): Set<string> => new Set(change.lines.only[side].flatMap(({ text }) => plainWords(text)));
+    const wordsOn = (side: Revision): Set<string> =>
+      new Set(change.lines.only[side].flatMap(({ text }) => plainWords(text)));
     this.changedCode = { base: wordsOn('base'), head: wordsOn('head') };
   }
 
@@ -64,14 +65,16 @@ export class StatementTexts {
   async pair(pair: SentPair): Promise<PairTexts> {
     const { before, after } = pair;
     const anys = ({ key }: SentStatement): number => key.split(/\bany\s*\(/i).length;
-    const spelled = (sent: SentStatement): SentStatement => (anys(before) === anys(after) ? sent : { ...sent, ...withInLists(sent) });
+    const spelled = (sent: SentStatement): SentStatement =>
+      anys(before) === anys(after) ? sent : { ...sent, ...withInLists(sent) };
     const sides = [await this.unfilled(spelled(before), 'base'), await this.unfilled(spelled(after), 'head')];
     const { filled, needsValues } = fillValues(sides, this.change.isEdited(pair));
     const [old, now] = filled as [Filled, Filled];
     const catalogs = [this.testbeds.base.catalog, this.testbeds.head.catalog] as Parameters<typeof alignColumns>[1];
     const texts = alignColumns([old.sql, now.sql], catalogs);
     const [first, second] = [renumbered(before, texts[0], old), renumbered(after, texts[1], now)];
-    const isEqual = contentHash(first.sql) === contentHash(second.sql) && first.paramNames.join() === second.paramNames.join();
+    const isEqual =
+      contentHash(first.sql) === contentHash(second.sql) && first.paramNames.join() === second.paramNames.join();
     return {
       before: first,
       after: second,
@@ -91,7 +94,8 @@ export class StatementTexts {
 
   private async wordsIn(side: Revision, file: string): Promise<string[]> {
     const key = `${side} ${file}`;
-    if (!this.words.has(key)) this.words.set(key, [...new Set(plainWords((await this.change.lines.textOf(side, file)).join('\n')))]);
+    if (!this.words.has(key))
+      this.words.set(key, [...new Set(plainWords((await this.change.lines.textOf(side, file)).join('\n')))]);
     return this.words.get(key) ?? [];
   }
 }
@@ -100,7 +104,11 @@ export class StatementTexts {
 function renumbered(sent: SentStatement, sql: string, { paramNames }: Filled): Statement {
   const numbers = paramNumbers(sql);
   const text = replaceParams(sql, (number) => `$${numbers.indexOf(number) + 1}`);
-  return asStatement(sent, text, numbers.map((number) => paramNames[number - 1] ?? null));
+  return asStatement(
+    sent,
+    text,
+    numbers.map((number) => paramNames[number - 1] ?? null),
+  );
 }
 
 function valuesFor({ paramNames }: Statement, filled: Filled): Cell[] {

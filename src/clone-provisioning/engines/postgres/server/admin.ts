@@ -88,7 +88,8 @@ export class Admin {
   /** An application's role may have made any number. */
   async dropDatabasesOf(role: string): Promise<void> {
     await this.terminate(role);
-    const sql = 'SELECT quote_ident(datname) AS name, datistemplate FROM pg_database WHERE pg_get_userbyid(datdba) = $1';
+    const sql =
+      'SELECT quote_ident(datname) AS name, datistemplate FROM pg_database WHERE pg_get_userbyid(datdba) = $1';
     for (const { name, datistemplate } of await this.query<{ name: string; datistemplate: boolean }>(sql, [role])) {
       if (datistemplate) await this.query(`ALTER DATABASE ${name} IS_TEMPLATE false`);
       await this.query(`DROP DATABASE IF EXISTS ${name}`);

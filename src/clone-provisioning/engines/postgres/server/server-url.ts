@@ -73,7 +73,11 @@ export interface OpenSession {
 }
 
 /** Logs in with `pg`, which knows TLS and every kind of password, and then takes over its socket. */
-export async function openSession(server: ServerUrl, settings: Record<string, string>, name: string): Promise<OpenSession> {
+export async function openSession(
+  server: ServerUrl,
+  settings: Record<string, string>,
+  name: string,
+): Promise<OpenSession> {
   const client = new pg.Client(clientConfig(server, name, settings)).on('error', () => {});
   const session = { status: {} as Record<string, string>, pid: 0, secret: 0 };
   client.connection

@@ -60,8 +60,8 @@ export async function dropUnused(admin: Admin, { name, usedAt }: StoredTemplate)
 /** Drops what killed processes left, and old templates. Whatever fails here is tried again by the next sweep. */
 export async function sweep(admin: Admin): Promise<void> {
   for (const name of await abandonedClones(admin)) {
- await admin.dropDatabasesOf(name).catch(() => {});
- await admin.dropClone(name).catch(() => {});
-}
+    await admin.dropDatabasesOf(name).catch(() => {});
+    await admin.dropClone(name).catch(() => {});
+  }
   for (const template of await staleTemplates(admin)) await dropUnused(admin, template).catch(() => {});
 }

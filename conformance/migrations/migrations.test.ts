@@ -95,11 +95,14 @@ describe.each(Object.entries(TOOLS))('%s', (name, tool) => {
     const seen = await withCopy(migrated, (url) => deploy(tool, head, url));
     const outcome = is('hangs') ? 'hangs' : is('fails') || (one.passes && !is('passes')) ? 'fails' : 'passes';
     expect(`${seen.outcome}\n${seen.output}`).toMatch(new RegExp(`^${outcome}`));
+    if (outcome === 'fails') expect(seen.output).toMatch(new RegExp(one.why, 'i'));
 
     const problems = await problemsOf(base, head, 0);
     const said = (code: string) => problems.filter((problem) => problem.code === code).map(({ severity }) => severity);
     if (one.first) return expect(said('migration_edited').length > 0).toBe(outcome === 'fails');
-    expect(said('migration_fails')).toEqual({ passes: [], fails: ['error'], hangs: ['warning'] }[outcome]);
+    expect([...new Set(said('migration_fails'))]).toEqual(
+      { passes: [], fails: [one.severity ?? 'error'], hangs: ['warning'] }[outcome],
+    );
     if (outcome !== 'passes') return;
     expect(said('migration_out_of_order').length > 0).toBe(is('skips'));
     expect(seen.transactions).toEqual(is('skips') ? [] : await modelled(name, base, head));

@@ -24,6 +24,7 @@ export const install = {
     const jars = await mavenPackages('flyway', [
       'org.flywaydb:flyway-core:13.13.0',
       'org.flywaydb:flyway-database-postgresql:13.13.0',
+      'tools.jackson.core:jackson-databind:3.1.8',
       JDBC_DRIVER,
     ]);
     const main = await installed('flyway-main', fixture('runners/Flyway.java'), (folder) =>

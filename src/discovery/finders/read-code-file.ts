@@ -21,7 +21,7 @@ const DIRECTION = new RegExp(
 /** Calls that change a schema with no SQL in sight. */
 const SCHEMA_CALL =
   /\b(?:create|alter|drop|rename|add|remove|change)_?(?:table|column|model|field|index|constraint|reference|enum|type|foreign_?key|view)s?\w*\s*[(:"']|\b(?:create|alter) table\(|\.schema\s*\.\s*(?!raw|has)\w|\bSchema::|\bAutoMigrate\(/i;
-const SQL_SIGN = /\b(create|alter|drop|insert|update|delete|refresh)\s/i;
+const SQL_SIGN = /\b(create|alter|drop|insert|update|delete|refresh|reindex|truncate|lock|grant|revoke)\s/i;
 const FUNCTION_START = /^[ \t]*(func\b|(export |async )*function\b|def |(pub )?fn |\{$)/m;
 const NO_TRANSACTION = /transaction\s*[:=]\s*false|NoTx|noTransaction\(|suppressTransaction:\s*true/;
 /** Code that ends the transaction which its framework opened. */

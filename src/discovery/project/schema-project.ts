@@ -50,8 +50,8 @@ export interface Objection {
 
 /** How a tool treats the migrations of a deploy, beyond what each script says. */
 export interface ToolTraits {
-  /** It refuses to go on when a file that has run differs, if only in layout. */
-  checksums?: boolean;
+  /** What it keeps a checksum of. It refuses to go on when that differs for a script that has run. */
+  summed?: (sql: string) => string;
   /** It runs whatever has not run, wherever that stands. */
   anyOrder?: boolean;
   /** `recordedAs` is a time, and it runs only what is later than all that has run. */

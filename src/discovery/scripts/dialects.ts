@@ -2,9 +2,11 @@ import { DEFAULT_DIALECT } from '../../sql/dialect.js';
 import { dialectInName, dialectInSyntax, type AnyDialect, DIALECTS, SIGNS } from '../../sql/dialects/recognise.js';
 import { posix } from 'node:path';
 import { projectDialect } from '../../extract/changes/project-dialect.js';
-import { mentions } from '../../sql/phrases.js';
+import { tryParse } from '../../sql/parse.js';
+import { mentions, opensWith } from '../../sql/phrases.js';
 import { bareCode } from '../../sql/tokens.js';
-import { splitStatements } from '../../sql/split.js';
+import { scanStatements, splitStatements } from '../../sql/split.js';
+import { openingOf } from '../../sql/words.js';
 import { folderOf, type Repository } from './repository.js';
 import { withoutCommentLines } from './settings.js';
 
@@ -15,6 +17,7 @@ const SETTINGS_FILES = [
 ];
 const NAMES_DATABASE =
   /(?:(?:database|db|datasource|flyway|sqlalchemy)[._]|^\s*)ur[li]\s*[=:]\s*["']?(?:jdbc:)?(postgres|mysql|mariadb|sqlite|sqlserver)|\b(?:client|dialect|adapter|goose_driver)\s*[=:]\s*["']?([\w-]+)|\bd1_databases\b/gim;
+const MAX_TABLES = 20;
 const LANGUAGES = ['rs', 'go', 'ts', 'py', 'rb', 'java', 'php'];
 
 /** The dialect that a path speaks of, also within a longer word such as `storesqlite`. */
@@ -62,25 +65,43 @@ async function configuredDialect(repository: Repository, root: string): Promise<
   return undefined;
 }
 
+/** Scripts that were merged have run somewhere. If PostgreSQL can't read most of their tables, it was not there. */
+function isMostlyUnread(merged: string[]): boolean {
+  const tables = merged
+    .flatMap((text) => [...scanStatements(openingLines(text))])
+    .filter(({ sql }) => opensWith(openingOf(sql, 4), 'create table', 'create or replace table'))
+    .slice(0, MAX_TABLES);
+  return tables.filter(({ sql }) => !tryParse(sql)).length > tables.length / 2;
+}
+
+/** The database that the project's settings name, or else its dependencies. */
+async function setUpDialect(repository: Repository, root: string): Promise<AnyDialect | undefined> {
+  const drivers = await Promise.all(
+    LANGUAGES.map((extension) => projectDialect(repository.tree, `${root}/any.${extension}`)),
+  );
+  return (
+    (await configuredDialect(repository, root)) ??
+    (drivers.includes(DEFAULT_DIALECT) ? DEFAULT_DIALECT : drivers.find(Boolean))
+  );
+}
+
 /**
  * For scripts whose first shows no syntax of its own: what most of them show, or else what the project is set up for.
- * The newest has no say, since a foreign word in it may be its author's mistake.
+ * The newest counts only where nothing else tells, since a foreign word in it may be its author's mistake.
  */
 export async function likelyDialect(
   repository: Repository,
   root: string,
   texts: string[],
 ): Promise<AnyDialect | undefined> {
-  const shown = texts.slice(0, Math.max(1, texts.length - 1)).flatMap((text) => habitOf(text) ?? []);
+  const merged = texts.slice(0, -1);
+  const shown = (merged.length > 0 ? merged : texts).flatMap((text) => habitOf(text) ?? []);
   const foreign = shown.filter((dialect) => dialect !== DEFAULT_DIALECT);
   if (shown.length > 0 && foreign.length <= shown.length / 2) return undefined;
-  const drivers = await Promise.all(
-    LANGUAGES.map((extension) => projectDialect(repository.tree, `${root}/any.${extension}`)),
-  );
-  const setUp =
-    (await configuredDialect(repository, root)) ??
-    (drivers.includes(DEFAULT_DIALECT) ? DEFAULT_DIALECT : drivers.find(Boolean));
+  const setUp = await setUpDialect(repository, root);
+  if (setUp !== undefined && setUp !== DEFAULT_DIALECT) return setUp;
   const isFromTheStart = habitOf(firstScript(texts)) !== undefined;
-  if (setUp === DEFAULT_DIALECT) return isFromTheStart ? foreign[0] : undefined;
-  return setUp ?? foreign[0];
+  if (foreign[0] && (isFromTheStart || !setUp)) return foreign[0];
+  if (isMostlyUnread(merged)) return 'other';
+  return setUp ?? dialectOfScripts(texts.slice(-1));
 }

@@ -1,5 +1,8 @@
 import { posix } from 'node:path';
 import { problem } from '../../schemas/new-problem.js';
+import { opensWith } from '../../sql/phrases.js';
+import { scanStatements } from '../../sql/split.js';
+import { openingOf } from '../../sql/words.js';
 import type { Objection, Script } from '../project/schema-project.js';
 import { blank, readMigrations } from '../scripts/migration-files.js';
 import type { Tool } from '../scripts/tool.js';
@@ -12,6 +15,30 @@ const UNPAIRED = problem(
   'dbmate refuses this file, since it needs a `-- migrate:up` line with a `-- migrate:down` line after it.',
   { action: 'Add the missing line. The part after it may be empty.' },
 );
+
+const SECOND_SECTION = problem(
+  'migration_fails',
+  'dbmate notes the version after each section, so up to 2.36 at least it fails on this second one, and later takes the file for done.',
+  { severity: 'warning', action: 'Move this section to a file of its own.' },
+);
+const OWN_COMMIT = problem(
+  'migration_fails',
+  'dbmate ends with an error here, since this file has already committed the transaction that dbmate opened for it.',
+  { action: 'Take out its `BEGIN` and `COMMIT`, or write `-- migrate:up transaction:false`.' },
+);
+
+function endsCommitted(sql: string): boolean {
+  const openings = [...scanStatements(sql)].map((piece) => openingOf(piece.sql, 3));
+  const last = openings.findLast((words) => opensWith(words, 'begin|start|commit|end'));
+  return last !== undefined && opensWith(last, 'commit|end') && !last.includes('chain');
+}
+
+function objectionsTo({ id, file, line, sql, down, transaction, recordedAs }: Script): Objection[] {
+  if (!recordedAs) return [];
+  if (!down || !UP.test(sql)) return [{ rule: 'unpaired', file, line, problem: UNPAIRED }];
+  if (id.includes('#')) return [{ rule: 'sections', file, line, problem: SECOND_SECTION }];
+  return transaction === 'file' && endsCommitted(sql) ? [{ rule: 'commits', file, line, problem: OWN_COMMIT }] : [];
+}
 
 /** Each pair of an up and a down section runs in a transaction of its own. */
 function sectionsOf(script: Script): Script[] {
@@ -40,9 +67,6 @@ export const dbmate: Tool = {
     const recordedAs = (file: string): string | undefined => /^\d+/.exec(posix.basename(file))?.[0];
     const files = await readMigrations(folder, { transaction: () => 'file', queries: () => ONE_QUERY, recordedAs });
     const scripts = files.flatMap(sectionsOf);
-    const objections = scripts
-      .filter(({ sql, down, recordedAs }) => recordedAs && !(down && UP.test(sql)))
-      .map(({ file, line }): Objection => ({ rule: 'unpaired', file, line, problem: UNPAIRED }));
-    return { scripts, objections };
+    return { scripts, objections: scripts.flatMap(objectionsTo) };
   },
 };

@@ -80,7 +80,7 @@ function objectionsTo({ file, sql }: Script, settings: string): Objection[] {
 /** `V1.2__title.sql`, with `U` for undo, `B` for a baseline and `R__` for what is run again when it changes. */
 export const flyway: Tool = {
   name: 'flyway',
-  traits: { checksums: true },
+  traits: { summed: (sql) => sql.replace(/[\r\n]/g, '') },
   recognises: ({ files }) => files.some((file) => file.includes('__') && flywayName(file)),
   async read({ repository, root, files }) {
     const settings = await flywaySettings(repository, root);

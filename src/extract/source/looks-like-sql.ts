@@ -8,7 +8,7 @@ import { bareCode } from '../../sql/tokens.js';
 
 const PRELUDE = /^(?:\s*(?:begin|start|set)\b[^;]{0,200};)+/i;
 const VERBS =
-  'select|insert|update|delete|with|merge|replace|truncate|call|create|alter|drop|refresh|lock|do|grant|revoke|comment';
+  'select|insert|update|delete|with|merge|replace|truncate|call|create|alter|drop|refresh|lock|do|grant|revoke|comment|reindex';
 const VERB = new RegExp(`^[\\s(${HOLE}]*(${VERBS}|${MISTYPED_VERBS})(?=[\\s(*{${HOLE}])`, 'i');
 const CLAUSES = [
   /^(WHERE|AND|OR|HAVING)\s.*([=<>]|\b(IS|IN|I?LIKE|EXISTS)\b)/s,

@@ -71,7 +71,9 @@ function isUnlikely(
   const readsDocument = tables.some(({ columns }) =>
     columns.some(({ name, baseType }) => baseType.startsWith('json') && read.includes(name)),
   );
-  const takesPart = findAll(tree, 'A_Expr').some(({ name }) => ['->', '->>', '#>', '#>>'].includes(lastName(name)));
+  const takesPart =
+    findAll(tree, 'A_Expr').some(({ name }) => ['->', '->>', '#>', '#>>', '#-'].includes(lastName(name))) ||
+    findAll(tree, 'FuncCall').some(({ funcname }) => /^jsonb?_(?!build|agg|object_agg)/.test(lastName(funcname)));
   // A fault with no kind of its own is such as "cannot extract elements from a scalar".
   return readsDocument && (error.is('data') || (takesPart && error.is('conversion', 'out_of_range')));
 }

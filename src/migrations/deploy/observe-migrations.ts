@@ -110,7 +110,9 @@ async function observeOnRows(deploy: Deploy): Promise<Observation> {
     const shownFaults = downFaults.flatMap((fault) =>
       'difference' in fault ? generated.downFaults.filter(({ script }) => script === fault.script) : fault,
     );
-    return { ...rest, steps: withPublicNames(steps, generated.steps), downFaults: shownFaults };
+    // A conversion runs the author's code, which could put any row into its result.
+    const values = { ...rest.values, altered: generated.values.altered };
+    return { ...rest, values, steps: withPublicNames(steps, generated.steps), downFaults: shownFaults };
   }
   const first = await observeOnce(deploy, true);
   const { steps } = first;
@@ -137,5 +139,6 @@ export async function observeMigrations(deploy: Deploy): Promise<Observation> {
   if (!observation.passed || !sharesCommit || !scripts.some(([{ down }]) => down)) return observation;
   // A down is held to the schema before its own script, which shows only when each script commits.
   const apart = scripts.map((entry) => [entry]);
-  return { ...observation, downFaults: (await observeOnce(deploy, false, apart)).downFaults };
+  const { downFaults } = await observeOnce({ ...deploy, base: deploy.base.withoutUserRows() }, false, apart);
+  return { ...observation, downFaults };
 }

@@ -82,11 +82,11 @@ function sqlComparer(): (a: Script, b: Script) => boolean {
 const timeOf = ({ recordedAs }: Script): number => Number(recordedAs);
 
 /** Names that were shared can't both have run, and renaming one is the cure. */
-function isRenamed(before: Script, after: Script, base: Script[], { byTime, checksums }: ToolTraits): boolean {
+function isRenamed(before: Script, after: Script, base: Script[], { byTime, summed }: ToolTraits): boolean {
   if (!before.recordedAs || !after.recordedAs || before.recordedAs === after.recordedAs) return false;
   if (byTime) return !base.some((script) => timeOf(script) >= timeOf(after));
   const sharesName = (other: Script): boolean =>
-    other.recordedAs === before.recordedAs || (checksums === true && sameId(other, before));
+    other.recordedAs === before.recordedAs || (summed !== undefined && sameId(other, before));
   return !base.some((other) => !sameFile(other, before) && sharesName(other));
 }
 
@@ -139,9 +139,8 @@ export function planMigrations(
     return before?.kind === 'migration' && after.kind === 'migration' ? { before, after } : [];
   });
   const renamed = merged.filter(({ before, after }) => isRenamed(before, after, baseScripts, traits));
-  const asSummed = ({ sql }: Script): string => sql.replace(/[\r\n]/g, '');
   const reformatted = merged.filter(
-    ({ before, after }) => traits.checksums && !isChanged(after) && asSummed(before) !== asSummed(after),
+    ({ before, after }) => !isChanged(after) && traits.summed?.(before.sql) !== traits.summed?.(after.sql),
   );
   const places = merged.map(({ before }) => baseScripts.indexOf(before));
   const moved = merged.filter((_, at) => (places[at] ?? 0) > (places[at + 1] ?? Infinity));

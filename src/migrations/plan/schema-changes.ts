@@ -6,7 +6,7 @@ import { tokensOf } from '../../sql/words.js';
 export interface SchemaChanges {
   /** Keys of the tables and views that differ, and of the views that read them. */
   tables: string[];
-  /** The bare names that a query would mention to reach those, or a changed function, or code that uses either. */
+  /** The words that a query would mention to reach those, or a changed function, or code that uses either. */
   names: string[];
   /** The bare names of the views and functions that are still there, with another definition. */
   redefined: string[];
@@ -37,6 +37,10 @@ function usersInCode(names: string[], catalog: Catalog): string[] {
   return [...functions, ...tables.map(({ name }) => name)];
 }
 
+function referencesIn({ tables }: Catalog): [child: string, parent: string][] {
+  return tables.flatMap(({ key, foreignKeys }) => foreignKeys.map(({ parent }): [string, string] => [key, parent]));
+}
+
 export function compareCatalogs(base: Catalog, head: Catalog): SchemaChanges {
   const all = [...base.tables, ...head.tables];
   const differs = new Set(
@@ -56,7 +60,12 @@ export function compareCatalogs(base: Catalog, head: Catalog): SchemaChanges {
     .filter(([name, facts]) => JSON.stringify(facts) !== JSON.stringify(head.functions[name]))
     .map(([name]) => name);
   const existing = affected.filter((table) => base.tables.includes(table));
-  const names = [...existing.map(({ name }) => name), ...functions];
+  // A table that others now refer to is itself unchanged, but can no longer be truncated alone.
+  const isReferred = referencesIn(head).some(([child, parent]) => {
+    const isNew = !tableByKey(base, child)?.foreignKeys.some((old) => old.parent === parent);
+    return isNew && tableByKey(base, parent);
+  });
+  const names = [...existing.map(({ name }) => name), ...functions, ...(isReferred ? ['truncate'] : [])];
   const views = base.tables.filter(({ key, definition }) => {
     const now = tableByKey(head, key)?.definition;
     return definition && now && now !== definition;

@@ -84,6 +84,8 @@ export const SIGNS: Record<AnyDialect, Signs> = {
     syntax: /\bread_(parquet|csv|csv_auto|json_auto)\s*\(/i,
   },
   other: {
+    habits:
+      /\b(n?varchar2|datetime2|uniqueidentifier|timestamp_[nl]tz|timeuuid)\b|[(,]\s*(\w+|"")\s+(number|n?clob|variant|string|int64)\s*(\(|,|\)|not|default|primary)/i,
     name: /\b(oracle|cassandra|scylla|snowflake|h2|hsqldb|derby|spark|trino|redshift|influx(db)?|cosmos(db)?|salesforce|soql|db2|firebird|spanner|databricks)\b/,
     driver:
       /oracle(db|\.jdbc|\.Managed)|cx_oracle|godror|cassandra|gocql|scylla|snowflake[-./](sdk|connector)|gosnowflake|pyspark|apache\.(spark|flink)|athena|trino|influx|cosmos|jsforce|salesforce|spanner|databricks|datafusion/i,

@@ -35,7 +35,11 @@ async function ownFaults(sides: Side[], deadline: number): Promise<Map<Side, Sql
       if (Date.now() > deadline) return;
       const { sql } = textOf(side);
       const error = await runOnce(clone, catalog, sql, RUN_LIMIT_MS);
-      const isOwn = error && ((error.blamesStatement && !error.isCloneLimit) || failsOnOwnValues(error, sql, catalog));
+      const isOwn =
+        error &&
+        ((error.blamesStatement && !error.isCloneLimit) ||
+          error.is('unsupported') ||
+          failsOnOwnValues(error, sql, catalog));
       faults.set(side, isOwn ? error : null);
     }
   });

@@ -4,7 +4,7 @@ import { mayHoldQueries } from '../extract/files/sql-paths.js';
 import { treePath } from '../extract/tree-path.js';
 import type { TransactionMode } from '../schemas/config.js';
 import { UserError } from '../schemas/user-error.js';
-import { DEFAULT_DIALECT, type DialectName } from '../sql/dialect.js';
+import { DEFAULT_DIALECT } from '../sql/dialect.js';
 import type { SchemaProject } from './project/schema-project.js';
 import type { Candidate, Search } from './scripts/candidate.js';
 import { findCodeMigrations, findSetupCode } from './finders/find-code-migrations.js';
@@ -100,9 +100,9 @@ async function readNamed(search: Search, schema: string): Promise<Candidate> {
   );
 }
 
-function toProject(candidate: Candidate, dialect: DialectName, options: DiscoveryOptions): SchemaProject {
+function toProject(candidate: Candidate, options: DiscoveryOptions): SchemaProject {
   const { root, tool, files, gaps, queryPaths, twins, codeFiles, outline, variables, scripts } = candidate;
-  const { traits, objections, dumps } = candidate;
+  const { dialect, traits, objections, dumps } = candidate;
   const prelude = dialect === DEFAULT_DIALECT ? [...preludeFor(candidate), ...candidate.prelude] : [];
   return {
     ...{ root, tool, dialect, files, gaps, queryPaths, twins, codeFiles, traits, dumps },
@@ -126,9 +126,7 @@ export async function discoverProjects(tree: FileTree, options: DiscoveryOptions
   // What a folder is called says less than the user does by naming it.
   if (named && (named.form === 'snapshot' || named.dialect === dialectOfPath(named.root)))
     named.dialect = dialectOfScripts(named.scripts.map(({ sql }) => sql)) ?? DEFAULT_DIALECT;
-  const projects = (named ? [named] : await findAll(search)).flatMap((candidate) =>
-    candidate.dialect === 'other' ? [] : [toProject(candidate, candidate.dialect, options)],
-  );
+  const projects = (named ? [named] : await findAll(search)).map((candidate) => toProject(candidate, options));
   const versions = projects.length > 0 ? versionFiles(repository) : [];
   for (const project of projects.filter(({ dialect }) => dialect === DEFAULT_DIALECT)) {
     project.postgresVersion = await findPostgresVersion(repository, versions, project.root, project.scripts);

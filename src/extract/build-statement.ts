@@ -1,12 +1,11 @@
 import { paramCount } from '../sql/classify.js';
-import { DEFAULT_DIALECT } from '../sql/dialect.js';
+import { DEFAULT_DIALECT, type DialectName } from '../sql/dialect.js';
 import { shortHash } from '../sql/fingerprint.js';
 import { lineFinder } from '../sql/lines.js';
 
 import { numberPlaceholders } from '../sql/placeholders.js';
 import type { Span } from '../sql/text-edits.js';
 import { findAll } from '../sql/walk.js';
-import type { AnyDialect } from '../sql/dialects/recognise.js';
 import { directiveReader } from './directives.js';
 import type { SourceFile } from './extractor.js';
 import { MAX_NESTING } from './limits.js';
@@ -23,7 +22,7 @@ export interface Draft {
   leadStart: number;
   /** Its text under each branch, the fullest first. */
   texts: Part[][];
-  dialect: AnyDialect;
+  dialect: DialectName;
   /** The dialect was told from the statement's syntax and nothing else. */
   bySyntaxAlone?: boolean;
   /** It may never run like this, so a failure would say nothing about the author's code. */

@@ -1,4 +1,4 @@
-import type { AnyDialect } from '../sql/dialects/recognise.js';
+import type { DialectName } from '../sql/dialect.js';
 import type { Extraction } from './statement.js';
 
 export interface SourceFile {
@@ -7,7 +7,7 @@ export interface SourceFile {
   /** Values for template markers. */
   variables: Record<string, string>;
   /** What the project around the file uses, when that is known. */
-  dialect?: AnyDialect;
+  dialect?: DialectName;
 }
 
 /** Finds the statements in one kind of file. */

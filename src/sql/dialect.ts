@@ -2,8 +2,8 @@ import type { Column, Table } from './catalog.js';
 import type { Node } from './parse.js';
 import type { Syntax } from './syntax.js';
 
-/** Every dialect that is recognised. Those that an engine speaks are also run. */
-export type DialectName = 'postgres' | 'duckdb' | 'mysql' | 'sqlite' | 'bigquery' | 'tsql' | 'clickhouse';
+/** Every dialect that is recognised. Those that an engine speaks are also run. `other` is such as JPQL, CQL or Oracle's. */
+export type DialectName = 'postgres' | 'duckdb' | 'mysql' | 'sqlite' | 'bigquery' | 'tsql' | 'clickhouse' | 'other';
 
 /** What SQL is taken for when nothing says otherwise. Every tree has the shape of its parser's. */
 export const DEFAULT_DIALECT = 'postgres' satisfies DialectName;

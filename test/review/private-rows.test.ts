@@ -36,6 +36,10 @@ const WAYS = {
     {},
     { 'db/migrations/002_m.sql': 'ALTER TABLE customers ALTER email TYPE int USING email::int' },
   ],
+  'a conversion': [
+    withFunction(`RETURN coalesce(${ONE}, 'none')`),
+    { 'db/migrations/003_m.sql': 'ALTER TABLE customers ALTER name TYPE text USING peek()' },
+  ],
   'the name of an index': [
     {},
     {

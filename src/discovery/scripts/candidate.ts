@@ -1,5 +1,4 @@
-import { DEFAULT_DIALECT } from '../../sql/dialect.js';
-import type { AnyDialect } from '../../sql/dialects/recognise.js';
+import { DEFAULT_DIALECT, type DialectName } from '../../sql/dialect.js';
 import type { Objection, SchemaGap, Script, ToolTraits } from '../project/schema-project.js';
 import { dialectOfPath, dialectOfScripts, likelyDialect } from './dialects.js';
 import { expandIncludes } from './includes.js';
@@ -18,7 +17,7 @@ export interface Candidate {
   root: string;
   tool: string;
   form: 'migrations' | 'code' | 'snapshot';
-  dialect: AnyDialect;
+  dialect: DialectName;
   scripts: Script[];
   files: string[];
   prelude: string[];

@@ -1,5 +1,5 @@
-import { DEFAULT_DIALECT } from '../../sql/dialect.js';
-import { dialectInName, dialectInSyntax, type AnyDialect, DIALECTS, SIGNS } from '../../sql/dialects/recognise.js';
+import { DEFAULT_DIALECT, type DialectName } from '../../sql/dialect.js';
+import { dialectInName, dialectInSyntax, DIALECTS, SIGNS } from '../../sql/dialects/recognise.js';
 import { posix } from 'node:path';
 import { projectDialect } from '../../extract/changes/project-dialect.js';
 import { tryParse } from '../../sql/parse.js';
@@ -21,12 +21,12 @@ const MAX_TABLES = 20;
 const LANGUAGES = ['rs', 'go', 'ts', 'py', 'rb', 'java', 'php'];
 
 /** The dialect that a path speaks of, also within a longer word such as `storesqlite`. */
-export function dialectOfPath(path: string): AnyDialect | undefined {
+export function dialectOfPath(path: string): DialectName | undefined {
   return dialectInName(path.replace(/sqlite|mysql/gi, ' $& ')) ?? undefined;
 }
 
 /** The dialect of a provider or engine in a tool's config. */
-export function dialectNamed(name: string): AnyDialect | undefined {
+export function dialectNamed(name: string): DialectName | undefined {
   return dialectOfPath(name.replace('cockroachdb', DEFAULT_DIALECT));
 }
 
@@ -41,19 +41,19 @@ function firstScript(texts: string[]): string {
 }
 
 /** The dialect whose own syntax the scripts show. */
-export function dialectOfScripts(texts: string[]): AnyDialect | undefined {
+export function dialectOfScripts(texts: string[]): DialectName | undefined {
   const first = firstScript(texts);
   const shown = dialectInSyntax(openingLines(first)) ?? undefined;
   return shown && SIGNS[shown].hasWeakSyntax && splitStatements(first).every(({ tree }) => tree) ? undefined : shown;
 }
 
-function habitOf(sql: string): AnyDialect | undefined {
+function habitOf(sql: string): DialectName | undefined {
   const code = bareCode(openingLines(sql));
   return dialectOfScripts([sql]) ?? DIALECTS.findLast((dialect) => SIGNS[dialect].habits?.test(code));
 }
 
 /** The one database that the nearest settings of a tool or a framework name. */
-async function configuredDialect(repository: Repository, root: string): Promise<AnyDialect | undefined> {
+async function configuredDialect(repository: Repository, root: string): Promise<DialectName | undefined> {
   for (let folder = root; folder !== folderOf(folder);) {
     folder = folderOf(folder);
     const texts = await repository.skim(SETTINGS_FILES.map((name) => posix.join(folder, name)));
@@ -75,7 +75,7 @@ function isMostlyUnread(merged: string[]): boolean {
 }
 
 /** The database that the project's settings name, or else its dependencies. */
-async function setUpDialect(repository: Repository, root: string): Promise<AnyDialect | undefined> {
+async function setUpDialect(repository: Repository, root: string): Promise<DialectName | undefined> {
   const drivers = await Promise.all(
     LANGUAGES.map((extension) => projectDialect(repository.tree, `${root}/any.${extension}`)),
   );
@@ -93,7 +93,7 @@ export async function likelyDialect(
   repository: Repository,
   root: string,
   texts: string[],
-): Promise<AnyDialect | undefined> {
+): Promise<DialectName | undefined> {
   const merged = texts.slice(0, -1);
   const shown = (merged.length > 0 ? merged : texts).flatMap((text) => habitOf(text) ?? []);
   const foreign = shown.filter((dialect) => dialect !== DEFAULT_DIALECT);
@@ -103,5 +103,6 @@ export async function likelyDialect(
   const isFromTheStart = habitOf(firstScript(texts)) !== undefined;
   if (foreign[0] && (isFromTheStart || !setUp)) return foreign[0];
   if (isMostlyUnread(merged)) return 'other';
-  return setUp ?? dialectOfScripts(texts.slice(-1));
+  const newest = dialectOfScripts(texts.slice(-1));
+  return setUp ?? (newest && SIGNS[newest].hasWeakSyntax ? undefined : newest);
 }

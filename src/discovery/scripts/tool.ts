@@ -1,4 +1,4 @@
-import type { AnyDialect } from '../../sql/dialects/recognise.js';
+import type { DialectName } from '../../sql/dialect.js';
 import type { Objection, Script, ToolTraits } from '../project/schema-project.js';
 import type { Repository } from './repository.js';
 
@@ -16,7 +16,7 @@ export interface Folder {
 export interface Reading {
   scripts: Script[];
   prelude?: string[];
-  dialect?: AnyDialect;
+  dialect?: DialectName;
   objections?: Objection[];
   /** Files beside the scripts that say what is run, such as a journal. */
   listings?: string[];

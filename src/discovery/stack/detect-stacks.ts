@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
+import type { DialectName } from '../../sql/dialect.js';
 import type { FileTree } from '../../extract/change-source.js';
 import { isApplicationFile } from '../../extract/files/sql-paths.js';
-import { driversIn, type AnyDialect } from '../../sql/dialects/recognise.js';
+import { driversIn } from '../../sql/dialects/recognise.js';
 import { folderOf, isWithin, Repository } from '../scripts/repository.js';
 import { dotnet, elixir, go, jvm, php, ruby, rust } from './frameworks.js';
 import { node } from './node.js';
@@ -10,7 +11,7 @@ import { Project, type FoundStack, type Stack, type StackFinder } from './stack.
 
 const FINDERS: StackFinder[] = [node, python, ruby, elixir, go, jvm, php, rust, dotnet, dbt];
 /** The dialects whose wire protocol the recorder speaks. */
-const RECORDED: AnyDialect[] = ['postgres'];
+const RECORDED: DialectName[] = ['postgres'];
 const NO_APPLICATION = /(^|\/)(examples?|samples?|docs?|templates?|benchmarks?|dbt_packages|integration_tests)\//;
 /** A workflow would read such a name as an expression. */
 const EXPRESSION = /\$\{\{/;

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
+import type { DialectName } from '../../sql/dialect.js';
 import type { FileTree } from '../change-source.js';
-import { driversIn, type AnyDialect, DIALECTS, SIGNS } from '../../sql/dialects/recognise.js';
+import { driversIn, DIALECTS, SIGNS } from '../../sql/dialects/recognise.js';
 import { readText } from '../read-text.js';
 
 const MANIFESTS: [source: RegExp, names: string[]][] = [
@@ -14,10 +15,10 @@ const MANIFESTS: [source: RegExp, names: string[]][] = [
 ];
 const NOT_A_DEPENDENCY = /.*\/\/ indirect$|^\s*#.*|^\s*"?description"?\s*[:=].*/gm;
 
-const known = new WeakMap<FileTree, Map<string, Promise<AnyDialect[]>>>();
+const known = new WeakMap<FileTree, Map<string, Promise<DialectName[]>>>();
 
-function driversOf(tree: FileTree, manifest: string): Promise<AnyDialect[]> {
-  const cache = known.get(tree) ?? new Map<string, Promise<AnyDialect[]>>();
+function driversOf(tree: FileTree, manifest: string): Promise<DialectName[]> {
+  const cache = known.get(tree) ?? new Map<string, Promise<DialectName[]>>();
   const drivers =
     cache.get(manifest) ??
     readText(tree, manifest).then((text) => driversIn(text?.replace(NOT_A_DEPENDENCY, '') ?? ''));
@@ -26,7 +27,7 @@ function driversOf(tree: FileTree, manifest: string): Promise<AnyDialect[]> {
 }
 
 /** The one database that the nearest list of dependencies has a driver for. */
-export async function projectDialect(tree: FileTree, path: string): Promise<AnyDialect | undefined> {
+export async function projectDialect(tree: FileTree, path: string): Promise<DialectName | undefined> {
   const [, names] = MANIFESTS.find(([source]) => source.test(path)) ?? [];
   for (let folder = path; names && folder !== posix.dirname(folder);) {
     folder = posix.dirname(folder);

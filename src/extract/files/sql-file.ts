@@ -1,10 +1,10 @@
-import { DEFAULT_DIALECT } from '../../sql/dialect.js';
+import { DEFAULT_DIALECT, type DialectName } from '../../sql/dialect.js';
 import { opensAsDdl, opensWith } from '../../sql/phrases.js';
 import type { Span } from '../../sql/text-edits.js';
 import { endsInComment } from '../../sql/tokens.js';
 import { openingOf } from '../../sql/words.js';
 import { StatementBuilder } from '../build-statement.js';
-import { dialectInName, dialectInSyntax, type AnyDialect, SIGNS } from '../../sql/dialects/recognise.js';
+import { dialectInName, dialectInSyntax, SIGNS } from '../../sql/dialects/recognise.js';
 import { tooLarge } from '../limits.js';
 import type { Extractor, SourceFile } from '../extractor.js';
 import { MAX_STATEMENTS_PER_FILE } from '../limits.js';
@@ -54,12 +54,12 @@ function findStatements(text: string): Found[] {
   });
 }
 
-function declaredDialect({ path, text, dialect }: SourceFile): AnyDialect | null {
+function declaredDialect({ path, text, dialect }: SourceFile): DialectName | null {
   return dialectInName(HEADER_DIALECT.exec(text.slice(0, 500))?.[1] ?? '') ?? dialectInName(path) ?? dialect ?? null;
 }
 
 /** The dialect that at least half of the statements show, when none shows PostgreSQL. */
-function sharedDialect(shown: (AnyDialect | null)[]): AnyDialect | null {
+function sharedDialect(shown: (DialectName | null)[]): DialectName | null {
   const foreign = shown.filter(Boolean);
   if (shown.includes(DEFAULT_DIALECT)) return null;
   return foreign.length * 2 >= shown.length

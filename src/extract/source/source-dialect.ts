@@ -1,12 +1,6 @@
-import { DEFAULT_DIALECT } from '../../sql/dialect.js';
+import { DEFAULT_DIALECT, type DialectName } from '../../sql/dialect.js';
 import type { Draft } from '../build-statement.js';
-import {
-  dialectInName,
-  dialectInSyntax,
-  importedDrivers,
-  type AnyDialect,
-  SIGNS,
-} from '../../sql/dialects/recognise.js';
+import { dialectInName, dialectInSyntax, importedDrivers, SIGNS } from '../../sql/dialects/recognise.js';
 import type { SourceFile } from '../extractor.js';
 import { textOf } from '../text/parts.js';
 import { bareCode } from '../../sql/tokens.js';
@@ -31,7 +25,7 @@ function sqlOf({ value }: SqlString): string {
 }
 
 /** A name or an import yields to PostgreSQL's own syntax, unless its dialect takes that too. */
-function unlessPostgres(hint: AnyDialect | null | undefined, showsPostgres: boolean): AnyDialect | null {
+function unlessPostgres(hint: DialectName | null | undefined, showsPostgres: boolean): DialectName | null {
   return hint && (!showsPostgres || SIGNS[hint].takesDefaultSyntax) ? hint : null;
 }
 

@@ -1,9 +1,6 @@
 import { DEFAULT_DIALECT, type DialectName } from '../dialect.js';
 import { bareCode } from '../tokens.js';
 
-/** `other` is a query language that is recognised but not classified, such as JPQL, CQL or Oracle's. */
-export type AnyDialect = DialectName | 'other';
-
 interface Signs {
   /** In a path, or in the name of a function, constant or connection. */
   name: RegExp;
@@ -27,7 +24,7 @@ interface Signs {
   grammar?: string;
 }
 
-export const SIGNS: Record<AnyDialect, Signs> = {
+export const SIGNS: Record<DialectName, Signs> = {
   clickhouse: {
     overrulesDefault: true,
     isWarehouse: true,
@@ -100,12 +97,12 @@ export const SIGNS: Record<AnyDialect, Signs> = {
   },
 };
 
-export const DIALECTS = Object.keys(SIGNS) as AnyDialect[];
+export const DIALECTS = Object.keys(SIGNS) as DialectName[];
 const IMPORT =
   /^\s*(?:import|from|using|use|require)\b.*|^\s*(?:[\w.]+ )?"[\w./-]+"$|\brequire\(.*|^\} from .*|\bnew \\?(?:mysqli|SQLite3)\b/gm;
 
 /** The dialect that a name or a path points to. In a path, the last mention counts. */
-export function dialectInName(name: string): AnyDialect | null {
+export function dialectInName(name: string): DialectName | null {
   for (const segment of name.split('/').reverse()) {
     const words = segment
       .replace(/My(?=S[Qq][Ll])|Ms(?=S[Qq][Ll])|Big(?=Query)/g, (prefix) => prefix.toUpperCase())
@@ -118,16 +115,16 @@ export function dialectInName(name: string): AnyDialect | null {
   return null;
 }
 
-export function driversIn(text: string): AnyDialect[] {
+export function driversIn(text: string): DialectName[] {
   return DIALECTS.filter((dialect) => SIGNS[dialect].driver.test(text));
 }
 
-export function importedDrivers(source: string): AnyDialect[] {
+export function importedDrivers(source: string): DialectName[] {
   return driversIn((source.match(IMPORT) ?? []).join('\n'));
 }
 
 /** The first dialect whose own syntax the statement shows. The default dialect's signs overrule most. */
-export function dialectInSyntax(sql: string): AnyDialect | null {
+export function dialectInSyntax(sql: string): DialectName | null {
   const code = bareCode(sql);
   const shown = DIALECTS.filter((dialect) => SIGNS[dialect].syntax?.test(code));
   const [first = null] = shown;

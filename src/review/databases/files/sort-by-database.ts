@@ -54,7 +54,7 @@ function counterpart(project: SchemaProject, others: SchemaProject[], siblings: 
 
 function foreignScripts(project: SchemaProject, changedPaths: Set<string>): Skipped[] {
   const files = new Set(project.scripts.map(({ file }) => file).filter((file) => changedPaths.has(file)));
-  const detail = `It is a ${project.dialect} migration, and only PostgreSQL and DuckDB are run.`;
+  const detail = `It is a migration for ${project.dialect === 'other' ? 'another database' : project.dialect}, which is not run.`;
   return [...files].map((file) => ({ file, line: 1, reason: 'other_dialect', detail }));
 }
 

@@ -14,7 +14,7 @@ const NUMERIC_TYPES = [20, 21, 23, 1700];
 const FLOAT_TYPES = [700, 701];
 
 function cell(text: string | null, type: number): string | null {
-  if (text !== null && FLOAT_TYPES.includes(type)) return String(Number(Number(text).toPrecision(9)));
+  if (text !== null && FLOAT_TYPES.includes(type)) return String(Number(text));
   return text?.includes('.') && NUMERIC_TYPES.includes(type) ? text.replace(/\.?0*$/, '') : text;
 }
 
@@ -38,17 +38,27 @@ async function outcome(client: pg.Client, sql: string, values: unknown[], keepOr
 /** A PostgreSQL server of its own, on which witnesses are loaded with nothing but the driver. */
 export async function startConfirmer() {
   const server = await startPostgres();
-  const client = new pg.Client({
-    connectionString: server.url,
-    types: { getTypeParser: () => (text: string) => text },
-  });
-  await client.connect();
-  await client.query("SET TimeZone = 'UTC'");
+  const connect = async (database?: string): Promise<pg.Client> => {
+    const url = Object.assign(new URL(server.url), database && { pathname: `/${database}` });
+    const client = new pg.Client({
+      connectionString: url.href,
+      types: { getTypeParser: () => (text: string) => text },
+    });
+    await client.connect();
+    await client.query("SET TimeZone = 'UTC'");
+    return client;
+  };
+  const admin = await connect();
+  await admin.query("CREATE DATABASE by_bytes TEMPLATE template0 LC_CTYPE 'C.UTF-8'");
+  await admin.query("CREATE DATABASE by_language TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US'");
+  await admin.end();
+  const [byBytes, byLanguage] = [await connect('by_bytes'), await connect('by_language')];
   return {
-    version: (await client.query('SHOW server_version')).rows[0].server_version as string,
+    version: (await byBytes.query('SHOW server_version')).rows[0].server_version as string,
     /** Why the witness doesn't hold, or null. */
     async fault(pair: PairCase, { witness, kind }: Rows): Promise<string | null> {
       if (!witness) return 'there is no witness';
+      const client = witness.collation === 'en-US' ? byLanguage : byBytes;
       try {
         await client.query(`BEGIN; ${pair.schema};`);
         await client.query(`${witness.sql}; SET CONSTRAINTS ALL IMMEDIATE`);
@@ -63,7 +73,7 @@ export async function startConfirmer() {
       }
     },
     async stop(): Promise<void> {
-      await client.end();
+      await Promise.all([byBytes.end(), byLanguage.end()]);
       await server.stop();
     },
   };

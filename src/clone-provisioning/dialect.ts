@@ -23,6 +23,16 @@ export interface Sequence {
   max: bigint;
 }
 
+/** How some tables were given another collation. */
+export interface Recollation {
+  /** As it was asked for. */
+  name: string;
+  /** As COLLATE names it. */
+  sqlName: string;
+  /** They do it again, in another transaction. */
+  statements: string[];
+}
+
 /** A statement of a user's script, made ready for an unprivileged session. */
 export interface Adaptation {
   /** Null when nothing is left to run. */
@@ -48,6 +58,11 @@ export interface Dialect extends SqlDialect {
   aroundScript?(clone: Clone, script: string, run: () => Promise<void>): Promise<void>;
   /** SQL that puts the session back as it is now. */
   resetScript?(clone: Clone): Promise<string>;
+  /**
+   * Makes the text of these tables sort by `C` or by a language such as `en-US`, until the open transaction ends.
+   * Null when it does so already, or when no column could be changed.
+   */
+  recollate?(clone: Clone, tables: Table[], collation: string): Promise<Recollation | null>;
   readGuards?(clone: Clone): Promise<Guard[]>;
   /** The sequences that these tables own or these texts name, where a rollback does not put them back. */
   readSequences?(clone: Clone, tables: Table[], texts: string[]): Promise<Sequence[]>;

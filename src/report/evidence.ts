@@ -142,6 +142,7 @@ export function reproductionScript(finding: Finding, witness: Witness, rows = fi
   const migration = witness.migration ? ['-- the migration', ...witness.migration.map((sql) => `${sql};`)] : [];
   const opening = [
     `-- Run on a database that has the ${witness.migration ? "base's " : ''}schema and no rows of yours.`,
+    ...(witness.collation ? [`-- Its collation must be ${witness.collation}.`] : []),
     'BEGIN;',
     "SET LOCAL timezone = 'UTC';",
   ];

@@ -14,6 +14,37 @@ const majorVersion = z
   .transform((version) => Number(/^\s*(?:v|pg|postgres(?:ql)?)?[ :-]?(\d\d?)\b/i.exec(String(version))?.[1] ?? 0))
   .refine((major) => major >= 9, NO_VERSION);
 
+function isAccepted(use: () => unknown): boolean {
+  try {
+    return Boolean(use());
+  } catch {
+    return false;
+  }
+}
+
+/** An offset is refused, since PostgreSQL reads its sign the other way round. */
+const timeZone = z
+  .string()
+  .trim()
+  .refine(
+    (name) => /^[a-z]/i.test(name) && isAccepted(() => new Intl.DateTimeFormat('en', { timeZone: name })),
+    'give the name of a time zone, such as UTC or Europe/Paris',
+  );
+/** As `datcollate` or COLLATE spells it, such as `en_US.UTF-8` or `de-x-icu`. It becomes `C` or a language's tag. */
+const collation = z
+  .string()
+  .transform((name) =>
+    name
+      .trim()
+      .replace(/[.@].*|-x-icu$/i, '')
+      .replaceAll('_', '-'),
+  )
+  .transform((name) => (/^(c|posix|ucs-basic|pg-.*)$/i.test(name) ? 'C' : name.replace(/^unicode$/i, 'und')))
+  .refine(
+    (name) => name === 'C' || name === 'und' || isAccepted(() => Intl.Collator.supportedLocalesOf(name).length),
+    'give C, or a locale such as en_US.UTF-8',
+  );
+
 export const configSchema = z.strictObject({
   schema: z.string().optional().describe('A SQL file or a folder of migrations. Detected when left out.'),
   data: z.string().optional().describe('A SQL script, a plain pg_dump, or a folder of CSV or Parquet files.'),
@@ -21,6 +52,8 @@ export const configSchema = z.strictObject({
   engine: z.enum(ENGINE_NAMES).optional(),
   transaction: z.enum(['file', 'statement']).optional().describe('How a migration runs.'),
   postgres_version: majorVersion.optional().describe("Production's major version. Detected when left out."),
+  time_zone: timeZone.optional().describe("The time zone of production's sessions, so that no other is tried."),
+  collation: collation.optional().describe("Production's collation, so that no other is tried."),
   variables: z
     .record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String))
     .optional()

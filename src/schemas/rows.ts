@@ -17,6 +17,7 @@ export const witnessSchema = z.object({
     .array(z.object({ name: z.string(), columns: z.array(z.string()), rows: rowList }))
     .optional()
     .describe('The same rows, for display. A table that the statements use and that is empty has no rows.'),
+  collation: z.string().optional().describe('The collation that the database must have, when it needs one.'),
   condition: z.string().optional().describe('What unusual data the difference needs, such as two tenants mixed.'),
 });
 export type Witness = z.infer<typeof witnessSchema>;
@@ -49,6 +50,10 @@ export const rowsSchema = z.object({
     })
     .optional()
     .describe('For a write.'),
+  needs_setting: z
+    .enum(['time_zone', 'collation'])
+    .optional()
+    .describe('The difference shows only under another value of this setting, which the config does not pin.'),
   masked: z.boolean().optional().describe("The user's values are replaced by stand-ins."),
   cut_short: z.boolean().optional().describe('A time limit ended the search before its trials were used.'),
 });

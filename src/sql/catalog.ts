@@ -5,6 +5,20 @@ export interface Catalog {
   tables: Table[];
   /** By bare name, for every function that is volatile, an aggregate, set-returning or not built in. */
   functions: Record<string, FunctionFacts>;
+  unvalidated?: UnvalidatedConstraint[];
+}
+
+/** A NOT VALID constraint: rows from before it may break it. */
+export interface UnvalidatedConstraint {
+  name: string;
+  /** The table's key; null for a domain's. */
+  table: string | null;
+  /** The column of a NOT NULL. */
+  notNull: string | null;
+  /** The expression of a CHECK. */
+  expression: string | null;
+  drop: string;
+  add: string;
 }
 
 export interface FunctionFacts {
@@ -17,6 +31,8 @@ export interface FunctionFacts {
   signatures?: string | null;
   /** The source of a SQL or PL/pgSQL function. */
   body: string | null;
+  /** The CREATE statement of each such overload. */
+  definitions?: string[] | null;
 }
 
 export interface Table {

@@ -37,6 +37,11 @@ export function isPlannable(tree: Node): boolean {
   return 'SelectStmt' in tree || typeOf(tree) in WRITES;
 }
 
+/** A DO block or a CALL: it has no plan, and may write whatever its body does. */
+export function runsRoutine(tree: Node | null): boolean {
+  return tree !== null && ('DoStmt' in tree || 'CallStmt' in tree);
+}
+
 /** BEGIN, SET and the like, which touch no table. */
 export function isSessionControl(tree: Node): boolean {
   return SESSION.some((name) => typeOf(tree) === `${name}Stmt`);

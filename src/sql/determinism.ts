@@ -1,8 +1,9 @@
 import type { Catalog } from './catalog.js';
 import type { Node } from './parse.js';
+import { blockBody } from './routine.js';
 import { tablesOf, throughViews } from './tables.js';
 import { plainLexemes } from './tokens.js';
-import { findAll, lastName } from './walk.js';
+import { as, findAll, lastName } from './walk.js';
 
 /** Sequences are put back before each side runs. */
 const SEQUENCE_FUNCTIONS = ['nextval', 'currval', 'lastval', 'setval'];
@@ -38,7 +39,10 @@ export function callsInText(text: string): string[] {
 export function callsIn(tree: Node, catalog: Catalog): string[] {
   const views = throughViews(tablesOf(tree, catalog), catalog).filter(({ kind }) => kind === 'view');
   return [
-    ...findAll(tree, 'FuncCall').map(({ funcname }) => lastName(funcname)),
+    ...[as(tree, 'CallStmt')?.funccall ?? [], findAll(tree, 'FuncCall')]
+      .flat()
+      .map(({ funcname }) => lastName(funcname)),
+    ...callsInText(blockBody(tree) ?? ''),
     ...views.flatMap(({ definition }) => callsInText(definition ?? '')),
   ];
 }

@@ -1,5 +1,6 @@
 import { type Catalog, type Table } from './catalog.js';
 import type { Node } from './parse.js';
+import { blockBody } from './routine.js';
 import { splitStatements } from './split.js';
 import { tablesOf, throughViews } from './tables.js';
 import { callsIn, throughBodies } from './determinism.js';
@@ -8,6 +9,11 @@ import { tokensOf } from './words.js';
 /** The bodies of these functions, and of those that they call. */
 export function bodiesOf(calls: string[], catalog: Catalog): string[] {
   return throughBodies(calls, catalog).flatMap((name) => catalog.functions[name]?.body ?? []);
+}
+
+/** The bodies that a statement runs: its own if it is a DO block, and those of all that it calls. */
+export function bodiesReached(tree: Node, catalog: Catalog): string[] {
+  return [blockBody(tree) ?? [], bodiesOf(callsIn(tree, catalog), catalog)].flat();
 }
 
 export function triggerBodies({ triggers }: Table, catalog: Catalog): string[] {
@@ -23,7 +29,7 @@ export function tablesNamedIn(texts: string[], catalog: Catalog): Table[] {
 
 /** Every table and view that a statement may read, through views and functions. */
 export function tablesReached(tree: Node, catalog: Catalog): Table[] {
-  const inBodies = tablesNamedIn(bodiesOf(callsIn(tree, catalog), catalog), catalog);
+  const inBodies = tablesNamedIn(bodiesReached(tree, catalog), catalog);
   return throughViews([...tablesOf(tree, catalog), ...inBodies.map(({ key }) => key)], catalog);
 }
 
@@ -39,7 +45,7 @@ export function namesReached(tree: Node, catalog: Catalog): string[] {
 /** The statements of the views and SQL functions that a statement uses. */
 export function definitionsReached(tree: Node, catalog: Catalog): Node[] {
   const views = tablesReached(tree, catalog).flatMap(({ definition }) => definition ?? []);
-  return [...views, ...bodiesOf(callsIn(tree, catalog), catalog)]
+  return [...views, ...bodiesReached(tree, catalog)]
     .flatMap(splitStatements)
     .flatMap((statement) => statement.tree ?? []);
 }

@@ -1,6 +1,7 @@
 import type { Catalog } from './catalog.js';
 import { isPlannable } from './classify.js';
 import type { Node } from './parse.js';
+import { blockBody } from './routine.js';
 import { relationKey } from './scope.js';
 import { as, findAll, typeOf } from './walk.js';
 import { deepWords } from './words.js';
@@ -21,12 +22,6 @@ const TABLE_COMMANDS =
   ClusterOn DropCluster DropOids ReplicaIdentity AttachPartition DetachPartition DetachPartitionFinalize`.split(/\s+/);
 /** A block that has none of these can't redefine what other statements do. */
 const REDEFINING_WORDS = 'policy grant revoke security owner role trigger rule function procedure view'.split(' ');
-
-/** The code of a DO block. */
-export function blockBody(tree: Node): string | undefined {
-  const body = findAll(as(tree, 'DoStmt'), 'DefElem').find(({ defname }) => defname === 'as');
-  return as(body?.arg, 'String')?.sval;
-}
 
 /**
  * Whether running a statement shows its effect, as for a query or a table's DDL. Running a GRANT or CREATE TRIGGER

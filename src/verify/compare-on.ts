@@ -6,13 +6,12 @@ import { compareColumns } from './statement/columns.js';
 import { isSteady, judge, type Judgement } from './diff/judge.js';
 import { judgeLargeResults, ROW_CAP } from './diff/large-results.js';
 import { narrowTables } from './diff/large-tables.js';
-import { learnNoise } from './diff/noise.js';
 import type { CompareOptions, Pair } from './run/pair.js';
 import { bothAlwaysEmpty } from './run/always-empty.js';
 import { setSequences } from './run/effects.js';
-import { observe, type Observation, type ObserveOptions, type SideRuns } from './run/observe.js';
-import { preparePair, type PreparedPair } from './run/prepare-pair.js';
-import { attempt, checkpoint, inScratch, runAll } from './run/transaction.js';
+import { observe, REPEATS_FOR_NOISE, type Observation, type ObserveOptions, type SideRuns } from './run/observe.js';
+import { inSettings, preparePair, type PreparedPair } from './run/prepare-pair.js';
+import { attempt, checkpoint, runAll } from './run/transaction.js';
 import { sampleParams } from './statement/sample-params.js';
 import { same, stoppedBy, unverifiable } from './run/verdict.js';
 import { different } from './diff/different.js';
@@ -38,16 +37,16 @@ async function judgeWrites(clone: Clone, pair: PreparedPair, run: Run): Promise<
   const { effects } = pair;
   if (!effects) throw new TypeError('The pair does not write.');
   const readTable = await narrowTables(clone, effects, (digest) => run({ readTable: digest }));
-  const seen = await run({ readTable, repeat: true, tieBreaks: true });
+  const seen = await run({ readTable, repeats: 1, tieBreaks: true });
   if (seen instanceof SqlError) return { verdict: 'failed', error: seen };
   // A row with a random column lands in a new bucket on each run, so the buckets that were read can't be trusted.
   const isRepeatable = isSteady(pair, seen.before) && isSteady(pair, seen.after);
-  if (isRepeatable) return judge(pair, seen);
-  const whole = await run({ repeat: true, tieBreaks: true });
+  const found = judge(pair, seen);
+  if (isRepeatable && !(effects.noise.isExpected && found.verdict === 'different')) return found;
+  const whole = await run({ repeats: REPEATS_FOR_NOISE, tieBreaks: true });
   if (whole instanceof SqlError) return { verdict: 'failed', error: whole };
   if (whole.before.written.tables.some((table) => table && table.rows.length < (table.count ?? 0)))
     return { verdict: 'open', loosened: false };
-  for (const side of [whole.before, whole.after]) learnNoise(effects, side);
   return judge(pair, whole);
 }
 
@@ -62,7 +61,7 @@ function asSeen(pair: PreparedPair, seen: Observation): PreparedPair {
 
 async function judgeReads(clone: Clone, pair: PreparedPair, values: Cell[], run: Run): Promise<Judgement | 'unsteady'> {
   const wrap = (sql: string): string => `SELECT * FROM (${sql}\n) AS capped LIMIT ${ROW_CAP + 1}`;
-  const first = await run({ wrap, repeat: true });
+  const first = await run({ wrap, repeats: 1 });
   if (first instanceof SqlError) return { verdict: 'failed', error: first };
   const isLarge = isOverCap(first.before) || isOverCap(first.after);
   const hasError = [first.before, first.after].some(({ written }) => written.result instanceof SqlError);
@@ -79,12 +78,7 @@ async function judgeReads(clone: Clone, pair: PreparedPair, values: Cell[], run:
   return settled instanceof SqlError ? { verdict: 'failed', error: settled } : judge(pair, settled);
 }
 
-async function judgeOnce(
-  clone: Clone,
-  pair: PreparedPair,
-  values: Cell[],
-  timeZone?: string,
-): Promise<Judgement | 'unsteady'> {
+async function judgeOnce(clone: Clone, pair: PreparedPair, values: Cell[]): Promise<Judgement | 'unsteady'> {
   const { effects, migration } = pair;
   const { set, back } = checkpoint(clone, 'side');
   // Without savepoints going back starts a new transaction with a new clock, so reads go back only after an error.
@@ -100,7 +94,7 @@ async function judgeOnce(
     return run(options);
   };
   try {
-    return await inScratch(clone, timeZone, async () => {
+    return await inSettings(clone, pair, async () => {
       const immediate = effects ? clone.dialect.checkDeferred : [];
       await runAll(clone, [...immediate, ...set]);
       const found = await (effects ? judgeWrites(clone, pair, run) : judgeReads(clone, pair, values, run));
@@ -130,7 +124,7 @@ async function comparePrepared(
 ): Promise<Rows> {
   const found: Judgement[] = [];
   for (const values of await valueSets(clone, catalog, pair)) {
-    const one = await judgeOnce(clone, pair, values, options.timeZone);
+    const one = await judgeOnce(clone, pair, values);
     const trials = found.length + 1;
     if (one === 'unsteady')
       return unverifiable('nondeterministic', 'Two runs of one statement gave different rows.', { trials });
@@ -147,6 +141,8 @@ async function comparePrepared(
       'On these rows the result depends on a choice that SQL leaves free, such as a tie under a LIMIT.',
       { trials },
     );
+  if (pair.before.hidesEffects || pair.after.hidesEffects)
+    return unverifiable('unsupported', HIDES_EFFECTS, { trials });
   const withValues = pair.slotTypes.length ? `, with ${counted(trials, 'set')} of parameters` : '';
   if (found.some((one) => one.verdict === 'same' && one.reached))
     return same(`No difference on the rows present${withValues}.`, {
@@ -159,6 +155,8 @@ async function comparePrepared(
   return unverifiable('no_rows', `Neither statement reached a row${withValues}, which shows nothing.`, { trials });
 }
 
+export const HIDES_EFFECTS =
+  'No difference in rows was found, but DDL, EXECUTE or COMMIT in its body was not compared.';
 export const ALWAYS_EMPTY = 'The planner finds that neither statement can have a row.';
 
 /** The verdict on two reads that differ in their number of columns, when no rows were found to show it. */

@@ -1,16 +1,24 @@
+import type { Clone } from '../clone-provisioning/engine.js';
 import type { Testbed } from '../clone-provisioning/testbed.js';
 import { counted } from '../schemas/counted.js';
 import type { Rows } from '../schemas/rows.js';
 import { tryParse } from '../sql/parse.js';
 import { tablesOf } from '../sql/tables.js';
-import { ALWAYS_EMPTY, compareOnClone, reshaped } from './compare-on.js';
+import { ALWAYS_EMPTY, compareOnClone, HIDES_EFFECTS, reshaped } from './compare-on.js';
 import type { CompareOptions, Pair } from './run/pair.js';
 import { bothAlwaysEmpty } from './run/always-empty.js';
 import { preparePair, type PreparedPair } from './run/prepare-pair.js';
-import { confirmOnFreshClone } from './search/confirm.js';
-import { findDifference, type SearchResult } from './search/find-difference.js';
+import { otherCircumstances, withSettings, type Circumstance } from './search/circumstances.js';
+import { confirmOn } from './search/confirm.js';
+import { MAX_SIZE } from './search/trials/at-scale.js';
+import { DEFAULT_TRIALS, findDifference, type SearchResult } from './search/find-difference.js';
 import { same, stoppedBy, unverifiable } from './run/verdict.js';
 import { different } from './diff/different.js';
+
+/** The share of the trials that each other circumstance gets on top. */
+const OTHER_SHARE = 0.16;
+/** What the search could not tell counts for more than the user's rows showing no difference. */
+const DOUBTS = ['nondeterministic', 'too_large'];
 
 function compareOnRows(testbed: Testbed, pair: Pair, options: CompareOptions): Promise<Rows> {
   const aimAt = [pair.before.sql, pair.after.sql];
@@ -25,18 +33,25 @@ function compareOnRows(testbed: Testbed, pair: Pair, options: CompareOptions): P
 }
 
 /** The verdict of a search that found no difference. */
-function nothingFound(pair: PreparedPair, search: SearchResult, isAlwaysEmpty: boolean): Rows {
+function nothingFound(pair: PreparedPair, search: SearchResult, isAlwaysEmpty: boolean, also: string): Rows {
   const { trials, loaded, reached, lastError, cutShort } = search;
   const columns = pair.before.columns.map(({ name }) => name);
   const extra = { trials, columns, origin: 'search' as const, ...(cutShort && { cut_short: true }) };
   const tried = `${counted(loaded, 'small database')} aimed at the two statements`;
-  const ending = cutShort ? ', before the time ran out.' : '.';
+  const ending = (cutShort ? ', before the time ran out.' : '.') + also;
   if (pair.before.columns.length !== pair.after.columns.length && !pair.effects) return reshaped(pair, trials);
   if (search.isLoosened) {
     const detail =
       "The new statement's result depends on a tie or an order that the old one fixed, so it may or may not match.";
     return unverifiable('nondeterministic', detail, extra);
   }
+  if (pair.before.hidesEffects || pair.after.hidesEffects) return unverifiable('unsupported', HIDES_EFFECTS, extra);
+  if (search.model.changedLimit > MAX_SIZE)
+    return unverifiable(
+      'too_large',
+      `A LIMIT or OFFSET changed that takes more than ${counted(MAX_SIZE, 'row')} to reach.`,
+      extra,
+    );
   if (reached > 0)
     return same(`No difference on ${tried}, ${reached.toLocaleString('en-US')} of which reached rows${ending}`, extra);
   if (isAlwaysEmpty) return same(ALWAYS_EMPTY, extra);
@@ -44,20 +59,61 @@ function nothingFound(pair: PreparedPair, search: SearchResult, isAlwaysEmpty: b
   return unverifiable(cutShort ? 'timeout' : 'no_rows', `Neither statement reached a row on ${tried}${ending}`, extra);
 }
 
-async function compareBySearch(testbed: Testbed, pair: Pair, options: CompareOptions): Promise<Rows> {
-  const { catalog, seed } = testbed;
-  const searched = await testbed.withSchema(async (clone) => {
-    const prepared = await preparePair(clone, catalog, pair, options);
-    if ('verdict' in prepared) return prepared;
-    const search = await findDifference(clone, catalog, prepared, { ...options, seed });
-    if (search.found) return { prepared, found: search.found, trials: search.trials };
-    return nothingFound(prepared, search, search.reached === 0 && (await bothAlwaysEmpty(clone, prepared)));
-  });
-  if ('verdict' in searched) return searched;
-  const { prepared, found, trials } = searched;
-  const confirmed = await confirmOnFreshClone(testbed, prepared, found, options);
-  if (confirmed) return different(confirmed, options.maxDiffRows, { trials, witness: found.witness, origin: 'search' });
+/** A difference that a search found, and the pair as that search ran it. */
+interface Found {
+  prepared: PreparedPair;
+  found: NonNullable<SearchResult['found']>;
+  trials: number;
+  /** When it was found in another circumstance: that, and the pair as it usually runs. */
+  other?: { circumstance: Circumstance; usual: PreparedPair };
+}
+
+async function searchOn(
+  clone: Clone,
+  { catalog, seed }: Testbed,
+  pair: Pair,
+  options: CompareOptions,
+): Promise<Found | Rows> {
+  const usual = await preparePair(clone, catalog, pair, options);
+  if ('verdict' in usual) return usual;
+  const search = await findDifference(clone, catalog, usual, { ...options, seed });
+  if (search.found) return { prepared: usual, found: search.found, trials: search.trials };
+  const trials = Math.ceil((options.trials ?? DEFAULT_TRIALS) * OTHER_SHARE);
+  let also = '';
+  for (const circumstance of await otherCircumstances(clone, catalog, search.model, options)) {
+    if (search.cutShort) break;
+    const settings = { ...options, ...circumstance.options, seed, trials };
+    const prepared = await preparePair(clone, catalog, pair, settings);
+    const isUsable = !('verdict' in prepared) && (prepared.collation !== null || !circumstance.options.collation);
+    also += ` It ${isUsable ? 'was also' : 'could not be'} tried ${circumstance.label}.`;
+    if (!isUsable) continue;
+    const { found, ...further } = await findDifference(clone, catalog, prepared, settings);
+    search.trials += further.trials;
+    search.cutShort = further.cutShort;
+    if (found) return { prepared, found, trials: search.trials, other: { circumstance, usual } };
+  }
+  return nothingFound(usual, search, search.reached === 0 && (await bothAlwaysEmpty(clone, usual)), also);
+}
+
+/** A difference is put down to another circumstance only when its rows show none without it. */
+async function confirm(
+  clone: Clone,
+  { prepared, found, trials, other }: Found,
+  options: CompareOptions,
+): Promise<Rows> {
+  const ways = [...(other ? [{ pair: other.usual }] : []), { pair: prepared, circumstance: other?.circumstance }];
+  for (const { pair, circumstance } of ways as { pair: PreparedPair; circumstance?: Circumstance }[]) {
+    const witness = withSettings(found.witness, clone.dialect, pair, circumstance);
+    const confirmed = await confirmOn(clone, pair, { ...found, witness });
+    const needs = circumstance?.needsSetting && { needs_setting: circumstance.needsSetting };
+    if (confirmed) return different(confirmed, options.maxDiffRows, { trials, witness, origin: 'search', ...needs });
+  }
   return unverifiable('unconfirmed', 'A difference was seen once, but not again on a fresh clone.', { trials });
+}
+
+async function compareBySearch(testbed: Testbed, pair: Pair, options: CompareOptions): Promise<Rows> {
+  const searched = await testbed.withSchema((clone) => searchOn(clone, testbed, pair, options));
+  return 'verdict' in searched ? searched : testbed.withFresh(null, (clone) => confirm(clone, searched, options));
 }
 
 /** One verdict from the user's rows, where they showed no difference, and from the search. */
@@ -68,7 +124,7 @@ function combine(onRows: Rows, searched: Rows): Rows {
     return { ...onRows, trials };
   if (onRows.verdict !== 'same') return { ...searched, trials };
   const detail = `No difference on the given data. ${searched.detail}`;
-  if (searched.reason === 'nondeterministic') return { ...searched, trials };
+  if (DOUBTS.includes(searched.reason ?? '')) return { ...searched, trials };
   return { ...onRows, trials, detail, ...(searched.cut_short && { cut_short: true }) };
 }
 

@@ -27,7 +27,15 @@ test.each([
   ['_numeric', '{1.50,2}', '_numeric', '{1.5,2.0}', true],
   ['text', null, 'text', 'null', false],
 ])('%s %s against %s %s: equal is %s', (oldType, old, newType, now, isEqual) => {
-  expect(sizeOf(diffRows([[old]], [[now]], cellRules([column(oldType)], [column(newType)], 9)))).toBe(isEqual ? 0 : 2);
+  expect(
+    sizeOf(
+      diffRows(
+        [[old]],
+        [[now]],
+        cellRules([column(oldType)], [column(newType)], () => ({ digits: 9, isForced: true })),
+      ),
+    ),
+  ).toBe(isEqual ? 0 : 2);
 });
 
 test('rows are a multiset', () => {

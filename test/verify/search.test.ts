@@ -139,6 +139,7 @@ test.each([
   ['ALTER TABLE cards ADD CHECK (points < 480.5)', '23514'],
   ['ALTER TABLE lists ALTER title TYPE varchar(90)', '22001'],
   ['ALTER TABLE lists ALTER title TYPE int USING title::int', '22P02'],
+  ['CREATE INDEX ON lists ((title::int))', '22P02'],
   ['ALTER TABLE cards ALTER id TYPE smallint', '22003'],
   ['ALTER TABLE cards ADD FOREIGN KEY (id) REFERENCES lists', '23503'],
   ['ALTER TABLE orgs ADD name text NOT NULL', '23502'],

@@ -89,7 +89,7 @@ export const command: Command = {
       description: 'significant digits to which floats compare (default: 9)',
       number: true,
     },
-    { flag: '--time-zone <name>', description: 'the time zone of both statements (default: UTC)' },
+    { flag: '--time-zone <name>', description: 'the time zone of both statements (default: UTC, then another)' },
     { flag: '--budget <seconds>', description: 'time for the search of one case (default: 60)', number: true },
   ],
   async run([path = ''], flags) {
@@ -116,6 +116,8 @@ export const command: Command = {
       const data = config.data === undefined ? undefined : await dataFromDisk(config.data);
       const result = await replay(cases, {
         ...options,
+        timeZone: options.timeZone ?? config.time_zone,
+        collation: config.collation,
         protectedColumns: config.protected_columns,
         testbed,
         openSchema: (ddl) => openTestbedFromSql(engine, ddl, { data, seed: flags.seed }),

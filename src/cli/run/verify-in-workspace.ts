@@ -1,4 +1,4 @@
-import type { Pair } from '../../verify/run/pair.js';
+import { settingsOf, type Pair } from '../../verify/run/pair.js';
 import { verifyPair, type Verification } from '../../verify/verify-pair.js';
 import type { Flags } from '../options/command.js';
 import { progress } from '../terminal/output.js';
@@ -8,6 +8,11 @@ export function verifyInWorkspace(pair: Pair, flags: Flags): Promise<Verificatio
   return withWorkspace(flags, ({ testbed, config }) => {
     requireSchema(testbed, [pair.before.sql, pair.after.sql]);
     const deadline = flags.budget === undefined ? undefined : Date.now() + flags.budget * 1000;
-    return verifyPair(testbed, pair, { deadline, protectedColumns: config.protected_columns, onProgress: progress });
+    return verifyPair(testbed, pair, {
+      ...settingsOf(config),
+      deadline,
+      protectedColumns: config.protected_columns,
+      onProgress: progress,
+    });
   });
 }

@@ -75,7 +75,9 @@ function isUnlikely(
     findAll(tree, 'A_Expr').some(({ name }) => ['->', '->>', '#>', '#>>', '#-'].includes(lastName(name))) ||
     findAll(tree, 'FuncCall').some(({ funcname }) => /^jsonb?_(?!build|agg|object_agg)/.test(lastName(funcname)));
   // A fault with no kind of its own is such as "cannot extract elements from a scalar".
-  return readsDocument && (error.is('data') || (takesPart && error.is('conversion', 'out_of_range')));
+  if (error.is('data')) return readsDocument;
+  // An index's cast also refuses every later write of such a value.
+  return readsDocument && takesPart && error.is('conversion', 'out_of_range') && !('IndexStmt' in tree);
 }
 
 /** Whether a migration's code has read the table before, and so may have mended its rows in ways that no SQL shows. */

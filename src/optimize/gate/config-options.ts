@@ -1,4 +1,5 @@
 import type { Config } from '../../schemas/config.js';
+import { settingsOf } from '../../verify/run/pair.js';
 import type { OptimizeOptions } from './options.js';
 
 export function optionsFromConfig(config: Config): OptimizeOptions {
@@ -8,5 +9,5 @@ export function optionsFromConfig(config: Config): OptimizeOptions {
     allow_narrowing: allowNarrowing,
     show_user_rows: showUserRows,
   } = config;
-  return { mode, protectedColumns, allowNarrowing, showUserRows };
+  return { ...settingsOf(config), mode, protectedColumns, allowNarrowing, showUserRows };
 }

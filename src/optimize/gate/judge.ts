@@ -81,7 +81,8 @@ function refusalByRows(rows: Rows, premises: Premise[]): Ruling | null {
   const needs = unmet
     .map((one) => ` It needs that ${claimOf(one)}, which \`${constraintFor(one)}\` would guarantee.`)
     .join('');
-  if (rows.verdict === 'different') return refused('ROW_DIFF', `It changes the result.${needs}`, rows);
+  const condition = rows.needs_setting ? ` ${rows.witness?.condition}` : '';
+  if (rows.verdict === 'different') return refused('ROW_DIFF', `It changes the result.${needs}${condition}`, rows);
   if (needs) return refused('POLICY', `No constraint makes it safe.${needs}`, rows);
   if (rows.verdict === 'unverifiable')
     return refused('ERROR', `Its rows could not be verified. ${rows.detail ?? rows.reason}`, rows);
@@ -113,7 +114,7 @@ interface Trial {
 
 async function judgeSpeed(clone: Clone, origin: RowsOrigin, trial: Trial): Promise<Ruling> {
   const { testbed, original, pair, rows, options } = trial;
-  const { deadline, mode } = options;
+  const { deadline, mode, timeZone, collation } = options;
   const values = await sampleParams(clone, testbed.catalog, original, VALUE_SETS);
   const familyOf = async (sql: string): Promise<string> => planFamily(await explain(clone, sql, { params: values[0] }));
   const [familyBefore, family] = [await familyOf(original), await familyOf(pair.after.sql)];
@@ -133,7 +134,7 @@ async function judgeSpeed(clone: Clone, origin: RowsOrigin, trial: Trial): Promi
   const [verdict, reason] = byTiming(timing, pair.before.sql !== original);
   // The search used tiny databases, and the user's rows are compared already; the generated ones are not.
   if (verdict === 'ACCEPT' && origin === 'generated' && !timing.at_least) {
-    const atScale = await compareOnClone(clone, testbed.catalog, pair, { deadline });
+    const atScale = await compareOnClone(clone, testbed.catalog, pair, { deadline, timeZone, collation });
     if (atScale.verdict === 'different') return refused('ROW_DIFF', 'It changes the result.', { ...atScale, origin });
   }
   return { verdict, reason, rows, timing: { ...timing, origin }, plan_family: family };
@@ -147,6 +148,8 @@ async function outcomeOf(testbed: Testbed, side: Side, candidate: Candidate, opt
   const pair = { before: { ...side, sql: baseline }, after: { ...side, sql } };
   const rows = await compareStatements(testbed, pair, {
     deadline: options.deadline,
+    timeZone: options.timeZone,
+    collation: options.collation,
     protectedColumns: options.protectedColumns,
   });
   const trial = { testbed, original: side.sql, pair, rows, options };

@@ -1,9 +1,10 @@
 import type { Mode } from '../../schemas/config.js';
 import type { TraceEvent } from '../../schemas/optimization.js';
+import type { Settings } from '../../verify/run/pair.js';
 import type { Model } from '../chat/client.js';
 
 /** What decides whether one candidate is accepted. */
-export interface JudgeOptions {
+export interface JudgeOptions extends Settings {
   mode?: Mode;
   protectedColumns?: string[];
   allowNarrowing?: boolean;

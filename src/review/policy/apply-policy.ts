@@ -63,7 +63,7 @@ async function weigh(
   const isClaimed = claimsSameRows(source) || Boolean(change?.after?.directives.sameRows);
   const weighed: Weighed = { finding: { ...finding, problems: [] }, silenced: [], needsLook: false };
   for (const observed of finding.problems) {
-    const held = isClaimed && finding.change !== 'added' ? heldToClaim(observed) : observed;
+    const held = isClaimed && finding.change !== 'added' ? heldToClaim(observed, finding.rows) : observed;
     const claimed = change?.after?.guessed ? softened(held) : held;
     const chosen = config.severity?.[claimed.code] ?? claimed.severity;
     const problem = withAcceptance(

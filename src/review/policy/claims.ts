@@ -1,6 +1,7 @@
 import type { ChangeSource } from '../../extract/change-source.js';
 import type { Problem } from '../../schemas/finding.js';
 import { RESULT_CODES } from '../../schemas/problem-codes.js';
+import type { Rows } from '../../schemas/rows.js';
 
 const KEEPS_RESULTS = /^\s*(perf|refactor)(\([^)]*\))?!?:/i;
 
@@ -9,9 +10,11 @@ export function claimsSameRows({ title, labels }: ChangeSource): boolean {
 }
 
 /** A change of results is often the point of a change. It is a fault only when the change says there is none. */
-export function heldToClaim(problem: Problem): Problem {
+export function heldToClaim(problem: Problem, rows: Rows | null): Problem {
   if (problem.code === 'unverifiable') return { ...problem, severity: 'warning' };
   if (!RESULT_CODES.includes(problem.code)) return problem;
+  // Production may not have the setting that it takes.
+  if (rows?.needs_setting && problem.code !== 'columns_differ') return { ...problem, severity: 'warning' };
   return {
     ...problem,
     severity: 'error',

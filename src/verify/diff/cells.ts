@@ -4,8 +4,14 @@ import type { ResultColumn } from '../../clone-provisioning/engine.js';
 export interface CellRule {
   /** Equal for equal values, however they are written. */
   key(text: string): string;
-  /** Significant digits, when either side is a float. */
+  /** Significant digits, when floats are allowed some rounding. */
   digits?: number;
+}
+
+/** The significant digits to which floats compare. With `isForced`, so does an exact number beside a float. */
+export interface Rounding {
+  digits: number;
+  isForced?: boolean;
 }
 
 type Family = 'exact' | 'float' | 'moment' | 'interval' | 'json' | 'other';
@@ -31,6 +37,15 @@ export function familyOf(type: string): Family {
 function exactKey(text: string): string {
   const short = text.includes('.') && !/e/i.test(text) ? text.replace(/\.?0*$/, '') : text;
   return short === '-0' ? '0' : short;
+}
+
+/** A float's shortest text without its exponent, so that it can be held against an exact number's. */
+function plainKey(text: string): string {
+  const [, sign, whole, fraction = '', exponent] = /^(-?)(\d+)(?:\.(\d+))?e([+-]?\d+)$/i.exec(text) ?? [];
+  if (whole === undefined) return exactKey(text);
+  const point = whole.length + Number(exponent);
+  const digits = ('0'.repeat(Math.max(0, 1 - point)) + whole + fraction).padEnd(point, '0');
+  return exactKey(`${sign}${digits.slice(0, Math.max(1, point))}.${digits.slice(Math.max(1, point))}`);
 }
 
 function floatKey(text: string, digits: number): string {
@@ -62,16 +77,19 @@ function jsonKey(text: string): string {
   }
 }
 
-function scalarRule(types: string[], floatDigits: number): CellRule {
+function scalarRule(types: string[], rounding: Rounding | null): CellRule {
   const families = types.map(familyOf);
   const all = (...wanted: Family[]): boolean => families.every((family) => wanted.includes(family));
   if (all('exact')) return { key: exactKey };
   if (all('exact', 'float')) {
+    if (!rounding || !(rounding.isForced || all('float'))) return { key: plainKey };
     const hasReal = types.some((type) => ['float4', 'float', 'real'].includes(type));
-    const digits = hasReal ? Math.min(floatDigits, REAL_DIGITS) : floatDigits;
+    const digits = hasReal ? Math.min(rounding.digits, REAL_DIGITS) : rounding.digits;
     return { key: (text) => floatKey(text, digits), digits };
   }
-  if (all('moment')) return { key: (text) => text.replace(/\+00$/, '').replace(/ 00:00:00$/, '') };
+  // Beside a type with no zone, a moment is read on the session's clock.
+  if (all('moment') && types[0] !== types[1])
+    return { key: (text) => text.replace(/(?<=:[\d.]+)[+-][\d:]+$/, '').replace(/ 00:00:00$/, '') };
   if (all('interval')) return { key: intervalKey };
   if (families.includes('json'))
     return { key: (text) => (all('json') || /^\s*[[{]/.test(text) ? jsonKey(text) : text) };
@@ -79,13 +97,17 @@ function scalarRule(types: string[], floatDigits: number): CellRule {
 }
 
 /** One rule for each position that both results have. */
-export function cellRules(before: ResultColumn[], after: ResultColumn[], floatDigits: number): CellRule[] {
+export function cellRules(
+  before: ResultColumn[],
+  after: ResultColumn[],
+  roundingOf: (column: number) => Rounding | null,
+): CellRule[] {
   return before.slice(0, after.length).map(({ type }, i) => {
     const types = [type, after[i]?.type ?? type].map((name) => name.toLowerCase());
     const elements = types.map(elementOf);
     const isNumberArray = elements.every((name, n) => name !== types[n] && ['exact', 'float'].includes(familyOf(name)));
-    if (!isNumberArray) return scalarRule(types, floatDigits);
-    const element = scalarRule(elements, floatDigits);
+    if (!isNumberArray) return scalarRule(types, roundingOf(i));
+    const element = scalarRule(elements, roundingOf(i));
     return { key: (text) => text.replace(NUMBER, element.key) };
   });
 }

@@ -16,6 +16,8 @@ export interface Difference extends RowDiff {
   delta: number;
   detail: string;
   extra?: Partial<Rows>;
+  /** What the one side raised. */
+  error?: SqlError;
   /** It holds, but the rows shown depend on a free choice or on a last digit, so a plainer one is worth a look. */
   weak?: boolean;
 }
@@ -27,13 +29,8 @@ export type Judgement =
   | { verdict: 'open'; loosened: boolean }
   | { verdict: 'failed'; error: SqlError };
 
-const IGNORED: CellRule = { key: () => '' };
-
-/** `place` is the index of a watched table, or -1 for the returned rows. */
-function rulesFor({ floatDigits, effects }: PreparedPair, before: Result, after: Result, place: number): CellRule[] {
-  return cellRules(before.columns, after.columns, floatDigits).map((rule, i) =>
-    effects?.noise.has(`${place}:${before.columns[i]?.name}`) ? IGNORED : rule,
-  );
+function rulesFor({ roundingOf }: PreparedPair, before: Result, after: Result, of: 'table' | 'result'): CellRule[] {
+  return cellRules(before.columns, after.columns, (column) => roundingOf(of === 'table' ? null : column));
 }
 
 export function describeRowDiff(onlyBefore: number, onlyAfter: number): string {
@@ -44,7 +41,7 @@ export function describeRowDiff(onlyBefore: number, onlyAfter: number): string {
 
 function errorDifference(pair: PreparedPair, before: Result | SqlError, after: Result | SqlError): Difference {
   const rows = (result: Result | SqlError): Row[] => (result instanceof SqlError ? [] : result.rows);
-  const [side, message] = before instanceof SqlError ? ['old', before.reveal()] : ['new', (after as SqlError).reveal()];
+  const [side, error] = before instanceof SqlError ? ['old', before] : ['new', after as SqlError];
   return {
     verdict: 'different',
     kind: 'error',
@@ -53,7 +50,8 @@ function errorDifference(pair: PreparedPair, before: Result | SqlError, after: R
     columns: pair.before.columns.map(({ name }) => name),
     delta: rows(before).length + rows(after).length,
     detail: `The ${side} statement raises an error where the other does not.`,
-    extra: side === 'old' ? { error_before: message } : { error_after: message },
+    extra: side === 'old' ? { error_before: error.reveal() } : { error_after: error.reveal() },
+    error,
   };
 }
 
@@ -73,20 +71,29 @@ function contentDifference(pair: PreparedPair, before: Run, after: Run): Differe
   });
   for (const [place, table] of (pair.effects?.tables ?? []).entries()) {
     const [left, right] = [before.tables[place], after.tables[place]];
-    const diff = left && right && diffRows(left.rows, right.rows, rulesFor(pair, left, right, place));
+    const diff = left && right && diffRows(left.rows, right.rows, rulesFor(pair, left, right, 'table'));
     if (diff && sizeOf(diff)) return found(diff, left, table.key, `The two leave different rows in ${table.key}.`);
   }
   // A write that returns no columns has no rows to compare, and one past the cap has only its count.
   const isWhole = [old, now].every(({ rows, count, columns }) => !columns.length || rows.length >= (count ?? 0));
-  const diff = isWhole ? diffRows(old.rows, now.rows, rulesFor(pair, old, now, -1)) : null;
+  const diff = isWhole ? diffRows(old.rows, now.rows, rulesFor(pair, old, now, 'result')) : null;
   if (diff && sizeOf(diff)) {
     const reshaped = old.columns.length !== now.columns.length && compareColumns(old.columns, now.columns);
     const detail = reshaped || describeRowDiff(diff.onlyBefore.length, diff.onlyAfter.length);
-    const rough = cellRules(old.columns, now.columns, 1).map(() => ({ key: roughNumber }));
+    const rough = old.columns.map(() => ({ key: roughNumber }));
     const weak = diff.onlyBefore.length < 50 && sizeOf(diffRows(diff.onlyBefore, diff.onlyAfter, rough)) === 0;
     return { ...found(diff, old.columns.length >= now.columns.length ? old : now, null, detail), weak };
   }
-  if (!pair.effects || old.count === now.count) return null;
+  const gained = (now.count ?? 0) - (old.count ?? 0);
+  // A DO block or a CALL reports no count.
+  if (gained === 0 || pair.before.isRoutine || pair.after.isRoutine) return null;
+  if (!pair.effects)
+    return found(
+      { onlyBefore: [], onlyAfter: [] },
+      old,
+      null,
+      describeRowDiff(Math.max(0, -gained), Math.max(0, gained)),
+    );
   const detail = `The old statement reports ${counted(old.count ?? 0, 'row')} affected and the new one ${now.count ?? 0}.`;
   return found({ onlyBefore: [], onlyAfter: [] }, old, null, detail);
 }
@@ -112,7 +119,7 @@ function agreeOnTies(pair: PreparedPair, { before, after }: Observation): boolea
 
 function judgeOrder(pair: PreparedPair, { before, after }: Observation, old: Result, now: Result): Judgement | null {
   if (!pair.before.ordered || old.rows.length < 2) return null;
-  const rules = rulesFor(pair, old, now, -1);
+  const rules = rulesFor(pair, old, now, 'result');
   const keys = (run: Run): string[] => rowsOf(run).map((row) => rowKey(row, rules));
   const asReturned = (run: Run): TieGroups => keys(run).map((key) => [key]);
   const promised = ({ written, tieBreaks: [up, down] }: SideRuns): TieGroups =>
@@ -148,10 +155,11 @@ export function judge(pair: PreparedPair, observation: Observation): Judgement {
   const [old, now] = [before.written.result, after.written.result];
   if (old instanceof SqlError && now instanceof SqlError) return { verdict: 'failed', error: now };
   for (const error of [old, now])
-    if (error instanceof SqlError && isRunaway(error)) return { verdict: 'failed', error };
+    if (error instanceof SqlError && (isRunaway(error) || error.is('needs_own_transaction')))
+      return { verdict: 'failed', error };
   const difference = contentDifference(pair, before.written, after.written);
   if (!difference) {
-    const reached = ((old as Result).count ?? 0) > 0;
+    const reached = pair.before.isRoutine || ((old as Result).count ?? 0) > 0;
     return judgeOrder(pair, observation, old as Result, now as Result) ?? { verdict: 'same', reached };
   }
   const [steadyBefore, steadyAfter] = [isSteady(pair, before), isSteady(pair, after)];

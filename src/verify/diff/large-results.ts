@@ -24,7 +24,7 @@ class LargeComparison {
     private readonly clone: Clone,
     private readonly pair: PreparedPair,
   ) {
-    this.rules = cellRules(pair.before.columns, pair.after.columns, pair.floatDigits);
+    this.rules = cellRules(pair.before.columns, pair.after.columns, pair.roundingOf);
     this.names = this.rules.map((_, i) => `c${i}`).join(', ');
   }
 
@@ -33,6 +33,9 @@ class LargeComparison {
     const [name, digits] = [`c${i}`, this.rules[i]?.digits];
     const [old = '', now = ''] = [this.pair.before, this.pair.after].map(({ columns }) => columns[i]?.type);
     if (digits) return this.clone.dialect.roundToDigits(name, digits);
+    const families = [old, now].map(familyOf);
+    if (old !== now && families.includes('float') && !families.includes('other'))
+      return `CAST(CAST(${name} AS text) AS float8)`;
     const family = familyOf(old) === familyOf(now) ? familyOf(old) : 'other';
     if (family === 'json') return this.clone.dialect.comparableJson(name);
     return family !== 'other' || (old === now && GROUPABLE.test(old)) ? name : `CAST(${name} AS text)`;

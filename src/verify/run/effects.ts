@@ -2,30 +2,31 @@ import type { RangeVar } from 'libpg-query';
 import { rootOf } from '../../clone-provisioning/data/loading/table-order.js';
 import type { Sequence } from '../../clone-provisioning/dialect.js';
 import type { Clone } from '../../clone-provisioning/engine.js';
-import type { Catalog, Table } from '../../sql/catalog.js';
-import { writesIn } from '../../sql/classify.js';
-import type { Node } from '../../sql/parse.js';
+import { tableByKey, type Catalog, type Table } from '../../sql/catalog.js';
+import { isPlannable, runsRoutine, writesIn } from '../../sql/classify.js';
+import { ownWordsOf, tryParse, type Node } from '../../sql/parse.js';
+import { everyStep, readRoutine } from '../../sql/routine.js';
 import { quoteLiteral } from '../../sql/quote.js';
 import { relationKey } from '../../sql/scope.js';
 import { throughViews } from '../../sql/tables.js';
 import { as, findAll } from '../../sql/walk.js';
-import { callsIn, callsInText, volatileAmong } from '../../sql/determinism.js';
-import { bodiesOf, isStored, tablesNamedIn, triggerBodies } from '../../sql/reach.js';
+import { callsIn, callsInText, throughBodies, volatileAmong } from '../../sql/determinism.js';
+import { bodiesOf, bodiesReached, isStored, tablesNamedIn, triggerBodies } from '../../sql/reach.js';
 import { tokensOf, wordsOf } from '../../sql/words.js';
-import { ownWordsOf } from '../../sql/parse.js';
+import { Noise } from './noise.js';
 
 /** What a pair of writes may change. */
 export interface Effects {
   tables: Table[];
   sequences: Sequence[];
-  /** Columns filled at random, as `place:name`; `place` indexes `tables`, or is -1 for the returned rows. */
-  noise: Set<string>;
+  noise: Noise;
 }
 
 const WRITE_WORDS = ['insert', 'update', 'delete', 'merge', 'truncate', 'nextval'];
 
 /** Whether a statement changes anything, itself or through a function. */
 export function hasEffects(tree: Node, catalog: Catalog): boolean {
+  if (runsRoutine(tree)) return true;
   const calls = callsIn(tree, catalog);
   const words = [...calls.filter((name) => name === 'nextval'), ...tokensOf(bodiesOf(calls, catalog))];
   return writesIn(tree).length > 0 || words.some((word, i) => WRITE_WORDS.includes(word) && words[i - 1] !== 'for');
@@ -35,9 +36,12 @@ export function hasEffects(tree: Node, catalog: Catalog): boolean {
 function changedTables(trees: Node[], catalog: Catalog): Table[] {
   const writes = trees.flatMap(writesIn);
   const targets = writes.map((write) => (Object.values(write)[0] as { relation: RangeVar }).relation);
-  const bodies = trees.flatMap((tree) => bodiesOf(callsIn(tree, catalog), catalog));
-  const keys = targets.map((target) => relationKey(target, catalog));
-  const found = new Set([...throughViews(keys, catalog), ...tablesNamedIn(bodies, catalog)]);
+  const bodies = trees.flatMap((tree) => bodiesReached(tree, catalog));
+  const keys = [
+    ...targets.map((one) => relationKey(one, catalog)),
+    ...tablesNamedIn(bodies, catalog).map(({ key }) => key),
+  ];
+  const found = new Set(throughViews(keys, catalog));
   const replaces = trees.some((tree) => ownWordsOf(tree).includes('replace'));
   const mayCascade =
     bodies.length > 0 || replaces || writes.some((write) => 'DeleteStmt' in write || 'MergeStmt' in write);
@@ -50,41 +54,61 @@ function changedTables(trees: Node[], catalog: Catalog): Table[] {
   return [...new Set([...found].filter(isStored).map((table) => rootOf(table, catalog)))];
 }
 
-function knownNoise(trees: Node[], tables: Table[], catalog: Catalog): Set<string> {
-  const targets = [
-    ...findAll(trees, 'InsertStmt').flatMap(({ cols = [] }) => cols),
-    ...findAll(trees, 'UpdateStmt').flatMap(({ targetList = [] }) => targetList),
+/** Whether a DO block or a CALL may do more than change rows: DDL, SQL built at run time, or a COMMIT. */
+export function hidesEffects(sql: string, tree: Node, catalog: Catalog): boolean {
+  const called = throughBodies(callsIn(tree, catalog), catalog);
+  const texts = [
+    ...('DoStmt' in tree ? [sql] : []),
+    ...called.flatMap((name) => catalog.functions[name]?.definitions ?? []),
   ];
-  const assigned = new Set(targets.map((target) => as(target, 'ResTarget')?.name));
-  // Two readings of the clock may agree by chance, so running twice can't be left to find these.
+  const changesOnlyRows = (inner: Node | null): boolean =>
+    inner !== null && (isPlannable(inner) || 'CallStmt' in inner || 'TruncateStmt' in inner);
+  return texts.some((text) =>
+    everyStep(readRoutine(text)?.steps ?? [{ kind: 'unknown' }]).some(
+      (step) => step.kind === 'unknown' || (step.kind === 'statement' && !changesOnlyRows(tryParse(step.sql))),
+    ),
+  );
+}
+
+function knownNoise(tables: Table[], catalog: Catalog): Noise {
   const readsClock = tokensOf(tables.flatMap((table) => triggerBodies(table, catalog))).includes('clock_timestamp');
-  const noise = new Set<string>();
-  tables.forEach(({ columns }, place) => {
+  const noise = new Noise();
+  tables.forEach(({ columns }, i) => {
     for (const { name, baseType, default: fallback } of columns) {
       const isClock = readsClock || volatileAmong(callsInText(fallback ?? ''), catalog) !== undefined;
-      if (isClock && baseType.startsWith('time') && !assigned.has(name))
-        noise.add(`${place}:${name}`).add(`-1:${name}`);
+      for (const place of isClock && baseType.startsWith('timestamp') ? [0, i + 1] : []) noise.expectClock(place, name);
     }
   });
   return noise;
 }
 
-/** `trees` is null when a statement is in a dialect that we can't parse, and so may change any table. */
-export async function findEffects(clone: Clone, catalog: Catalog, trees: Node[] | null): Promise<Effects> {
-  const tables = trees ? changedTables(trees, catalog) : catalog.tables.filter(isStored);
+/**
+ * `trees` is null when a statement can't be read in full, and so may change any table. `afterCatalog` has the
+ * functions and triggers that the new statement meets.
+ */
+export async function findEffects(
+  clone: Clone,
+  catalog: Catalog,
+  trees: Node[] | null,
+  afterCatalog = catalog,
+): Promise<Effects> {
+  const catalogs = [...new Set([catalog, afterCatalog])];
+  const changed = trees ? catalogs.flatMap((one) => changedTables(trees, one)) : catalog.tables;
+  const tables = [...new Set(changed.flatMap(({ key }) => tableByKey(catalog, key) ?? []))].filter(isStored);
   const code = [
     JSON.stringify(findAll(trees, 'FuncCall')),
-    ...(trees ?? []).flatMap((tree) => bodiesOf(callsIn(tree, catalog), catalog)),
-    ...tables.flatMap((table) => triggerBodies(table, catalog)),
+    ...catalogs.flatMap((one) => (trees ?? []).flatMap((tree) => bodiesReached(tree, one))),
+    ...catalogs.flatMap((one) => changed.flatMap((table) => triggerBodies(table, one))),
   ];
   const mayInsert =
+    !trees ||
     findAll(trees, 'InsertStmt').length + findAll(trees, 'MergeStmt').length > 0 ||
     wordsOf(code.join()).some((word) => ['insert', 'nextval', 'setval'].includes(word));
   const defaults = tables.flatMap(({ columns }) => columns.map((column) => column.default ?? ''));
   return {
     tables,
     sequences: (mayInsert && (await clone.dialect.readSequences?.(clone, tables, [...code, ...defaults]))) || [],
-    noise: knownNoise(trees ?? [], tables, catalog),
+    noise: knownNoise(tables, afterCatalog),
   };
 }
 

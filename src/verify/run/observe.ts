@@ -33,12 +33,16 @@ export interface ObserveOptions {
   /** Statements that bring the database back to where both sides start. */
   undo: string[];
   tieBreaks?: boolean;
-  repeat?: boolean;
+  /** How many more times each side runs as written. */
+  repeats?: number;
   /** Runs the statements prepared under the names `before` and `after`. */
   prepared?: boolean;
   wrap?: (sql: string) => string;
   readTable?: (table: Table, place: number) => string;
 }
+
+/** Enough runs to tell a column that takes one of a few values from a steady one. */
+export const REPEATS_FOR_NOISE = 3;
 
 /** Joins scripts into one, so that they share a round trip. */
 export function allOf<T>(scripts: Script<T>[]): Script<T[]> {
@@ -100,7 +104,7 @@ function sideScript(
   const execute = `EXECUTE ${name}${params.length ? `(${params.map(quoteLiteral).join(', ')})` : ''}`;
   const written = options.prepared ? { sql: execute } : step(side.sql);
   const tieBreaks = options.tieBreaks ? side.tieBreaks.map(step) : [];
-  const statements = [written, ...tieBreaks, ...(options.repeat ? [written] : [])];
+  const statements = [written, ...tieBreaks, ...new Array<Step>(options.repeats ?? 0).fill(written)];
   const { steps, read } = allOf(statements.map((one) => runOnce(pair, one, name === 'after', options)));
   return {
     steps,
@@ -125,7 +129,12 @@ export function observe(pair: PreparedPair, values: Cell[], options: ObserveOpti
     steps,
     read(results) {
       const [before, after] = read(results) as [SideRuns | SqlError, SideRuns | SqlError];
-      return before instanceof SqlError ? before : after instanceof SqlError ? after : { before, after };
+      if (before instanceof SqlError) return before;
+      if (after instanceof SqlError) return after;
+      // Part of a table says nothing of which columns vary.
+      if (!options.readTable) for (const side of [before, after]) pair.effects?.noise.learn(side);
+      if (!options.readTable) pair.effects?.noise.hide([before, after]);
+      return { before, after };
     },
   };
 }

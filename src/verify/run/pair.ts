@@ -1,4 +1,6 @@
+import type { Config } from '../../schemas/config.js';
 import type { Cell } from '../../schemas/rows.js';
+import type { Catalog } from '../../sql/catalog.js';
 
 export interface Side {
   /** One statement, with placeholders as `$1, $2, …`. */
@@ -19,9 +21,24 @@ export interface Pair {
    * the new statement returns are not compared: the old one had nothing to say of them.
    */
   addedColumns?: string[];
+  /** The schema after them, so that the search can aim at its views, functions and triggers. */
+  afterCatalog?: Catalog;
+  /** Further statements to aim the rows at, which are not run. They share the old statement's parameters. */
+  aimAt?: string[];
 }
 
-export interface CompareOptions {
+/** Production's settings. For one that is left out, the clone's own is tried and then another. */
+export interface Settings {
+  timeZone?: string;
+  /** `C` for byte order, or a language's tag such as `en-US`. */
+  collation?: string;
+}
+
+export function settingsOf({ time_zone: timeZone, collation }: Config): Settings {
+  return { timeZone, collation };
+}
+
+export interface CompareOptions extends Settings {
   /** False compares on the testbed's rows only. */
   search?: boolean;
   /** The search's budget, so that a rerun gives the same verdict. */
@@ -29,9 +46,8 @@ export interface CompareOptions {
   /** A `Date.now()` after which the work stops and says that it was cut short. */
   deadline?: number;
   maxDiffRows?: number;
-  /** Significant digits to which floats compare; 9 by default. */
+  /** Significant digits to which all floats compare. By default only their sums are allowed any rounding. */
   floatDigits?: number;
-  timeZone?: string;
   /** Tenant keys, as `tenant_id` or `orders.tenant_id`. */
   protectedColumns?: string[];
 }

@@ -1,18 +1,21 @@
 import { SqlError, type Clone, type ResultColumn } from '../../clone-provisioning/engine.js';
+import type { Recollation } from '../../clone-provisioning/dialect.js';
+import type { Rounding } from '../diff/cells.js';
 import type { Cell, Rows } from '../../schemas/rows.js';
 import type { Catalog } from '../../sql/catalog.js';
-import { isPlannable, isSessionControl, writesIn } from '../../sql/classify.js';
+import { isPlannable, isSessionControl, runsRoutine, writesIn } from '../../sql/classify.js';
 import { SqlSyntaxError, tokenize, tryParse, type Node } from '../../sql/parse.js';
 import { as, findAll } from '../../sql/walk.js';
-import { callsIn, callsInText, nondeterminismOf, volatileAmong } from '../../sql/determinism.js';
+import { callsInText, nondeterminismOf, volatileAmong } from '../../sql/determinism.js';
 import { withoutKeywords } from '../../sql/tokens.js';
 import { tokensOf } from '../../sql/words.js';
 import type { CompareOptions, Pair, Side } from './pair.js';
 import { unverifiable } from './verdict.js';
 import { type KeptColumns, keptColumns, onlyKept } from './added-columns.js';
-import { findEffects, hasEffects, type Effects } from './effects.js';
+import { findEffects, hasEffects, hidesEffects, type Effects } from './effects.js';
 import { matchParams, paramNumbers, paramUses, replaceParams, type ParamFacts } from './params.js';
-import { bodiesOf, tablesReached } from '../../sql/reach.js';
+import { bodiesReached, isStored, tablesNamedIn, tablesReached } from '../../sql/reach.js';
+import { sumsIn } from './rounding.js';
 import { hasOuterOrder, mayHoldChoice, tieBreaksOf } from './tie-breaks.js';
 import { attempt, inScratch, runAll } from './transaction.js';
 
@@ -33,6 +36,10 @@ export interface PreparedSide {
   tieBreaks: string[];
   /** It has a free choice that the tie-breaks don't reach, such as a LIMIT in a view. */
   hasHiddenChoice: boolean;
+  /** It is a DO block or a CALL. */
+  isRoutine: boolean;
+  /** It may do more than what is compared, such as DDL inside a DO block. */
+  hidesEffects: boolean;
 }
 
 /** A pair, ready to run. */
@@ -46,7 +53,13 @@ export interface PreparedPair {
   /** Null when both only read. */
   effects: Effects | null;
   addedColumns: string[];
-  floatDigits: number;
+  /** For a returned column, or with null for a stored one. Null when its floats compare exactly. */
+  roundingOf: (column: number | null) => Rounding | null;
+  afterCatalog: Catalog;
+  aimAt: string[];
+  timeZone: string | undefined;
+  /** Null when the clone's own collation is used. */
+  collation: Recollation | null;
 }
 
 /** Ends the preparation with a verdict. */
@@ -58,7 +71,7 @@ class Refusal extends Error {
 
 type Which = 'before' | 'after';
 const NAMES = { before: 'old', after: 'new' };
-const DEFAULT_FLOAT_DIGITS = 9;
+const DIGITS_OF_A_SUM = 9;
 
 function failsToRun(which: Which, message: string): Refusal {
   const detail = `The ${NAMES[which]} statement can't run: ${message}`;
@@ -68,8 +81,8 @@ function failsToRun(which: Which, message: string): Refusal {
 function parseSide({ sql }: Side, which: Which, clone: Clone, catalog: Catalog): string {
   try {
     const tree = clone.dialect.parse(sql);
-    if (tree && (!isPlannable(tree) || as(tree, 'SelectStmt')?.intoClause)) {
-      const detail = `The ${NAMES[which]} statement is not a SELECT, INSERT, UPDATE, DELETE or MERGE.`;
+    if (tree && (!(isPlannable(tree) || runsRoutine(tree)) || as(tree, 'SelectStmt')?.intoClause)) {
+      const detail = `The ${NAMES[which]} statement is not a SELECT, INSERT, UPDATE, DELETE, MERGE, CALL or DO block.`;
       throw new Refusal(unverifiable('unsupported', detail));
     }
     const volatile = !tree && volatileAmong(callsInText(sql), catalog);
@@ -122,7 +135,7 @@ function hidesChoice(sql: string, tree: Node | null, catalog: Catalog): boolean 
   const readsRows = (write: Node): boolean =>
     Boolean(as(write, 'UpdateStmt')?.fromClause ?? as(write, 'MergeStmt')) ||
     findAll(as(write, 'InsertStmt')?.selectStmt, 'RangeVar').length > 0;
-  const hidden = [...views, ...bodiesOf(callsIn(tree, catalog), catalog)];
+  const hidden = [...views, ...bodiesReached(tree, catalog)];
   return writesIn(tree).some(readsRows) || mayHoldChoice(tokensOf(hidden), catalog);
 }
 
@@ -154,6 +167,8 @@ async function prepareSide(clone: Clone, catalog: Catalog, side: Side, which: Wh
     ordered: tieBreaks !== null && hasOuterOrder(sql, tree),
     tieBreaks: tieBreaks ?? [],
     hasHiddenChoice: tieBreaks === null || hidesChoice(sql, tree, catalog),
+    isRoutine: runsRoutine(tree),
+    hidesEffects: tree !== null && runsRoutine(tree) && hidesEffects(sql, tree, catalog),
   };
 }
 
@@ -196,6 +211,28 @@ function writes({ sql, tree }: PreparedSide, catalog: Catalog): boolean {
   return tokensOf([sql]).some((word) => ['insert', 'update', 'delete', 'merge'].includes(word));
 }
 
+function roundingFor(sums: ReturnType<typeof sumsIn>[], digits: number | undefined): PreparedPair['roundingOf'] {
+  if (digits !== undefined) return () => ({ digits, isForced: true });
+  return (column) => (sums.some((holdsSum) => holdsSum(column)) ? { digits: DIGITS_OF_A_SUM } : null);
+}
+
+async function recollate(clone: Clone, catalog: Catalog, pair: Pair, collation?: string): Promise<Recollation | null> {
+  if (collation === undefined) return null;
+  const tables = [pair.before, pair.after].flatMap(({ sql }) => {
+    const tree = tryParse(sql);
+    return tree ? tablesReached(tree, catalog) : tablesNamedIn([sql], catalog);
+  });
+  return (await clone.dialect.recollate?.(clone, [...new Set(tables)].filter(isStored), collation)) ?? null;
+}
+
+/** Runs `work` as `inScratch` does, under the time zone and the collation that the pair was prepared for. */
+export function inSettings<T>(clone: Clone, pair: PreparedPair, work: () => Promise<T>): Promise<T> {
+  return inScratch(clone, pair.timeZone, async () => {
+    await runAll(clone, pair.collation?.statements ?? []);
+    return work();
+  });
+}
+
 /** Parses, checks and describes a pair. Gives a verdict instead when it can't be compared at all. */
 export async function preparePair(
   clone: Clone,
@@ -206,23 +243,30 @@ export async function preparePair(
   const migration = (pair.migration ?? []).flatMap(insideTransaction);
   try {
     return await inScratch(clone, options.timeZone, async () => {
+      const { afterCatalog = catalog, aimAt = [] } = pair;
+      const collation = await recollate(clone, catalog, pair, options.collation);
       const before = await prepareSide(clone, catalog, pair.before, 'before');
       await runAll(clone, migration);
-      const after = await prepareSide(clone, catalog, pair.after, 'after');
+      const after = await prepareSide(clone, afterCatalog, pair.after, 'after');
       after.kept = pair.addedColumns && keptColumns(before.columns, after.columns);
       if (after.kept) after.columns = onlyKept(after.columns, after.kept);
-      const trees = before.tree && after.tree && [before.tree, after.tree];
-      const effects =
-        writes(before, catalog) || writes(after, catalog) ? await findEffects(clone, catalog, trees) : null;
+      const isRead = !before.hidesEffects && !after.hidesEffects;
+      const trees = before.tree && after.tree && isRead ? [before.tree, after.tree] : null;
+      const isWrite = writes(before, catalog) || writes(after, afterCatalog);
+      const sums = [sumsIn(before, catalog), sumsIn(after, afterCatalog)];
       return {
         before,
         after,
         slotTypes: shareParams(pair, before, after),
         fixedParams: fixedParams(pair, [before, after]),
         migration,
-        effects,
+        effects: isWrite ? await findEffects(clone, catalog, trees, afterCatalog) : null,
         addedColumns: pair.addedColumns ?? [],
-        floatDigits: options.floatDigits ?? DEFAULT_FLOAT_DIGITS,
+        roundingOf: roundingFor(sums, options.floatDigits),
+        afterCatalog,
+        aimAt,
+        timeZone: options.timeZone,
+        collation,
       };
     });
   } catch (error) {

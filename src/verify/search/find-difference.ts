@@ -1,11 +1,10 @@
 import { SqlError, type Clone } from '../../clone-provisioning/engine.js';
 import type { Cell, Witness } from '../../schemas/rows.js';
-import type { Catalog } from '../../sql/catalog.js';
+import type { Catalog, UnvalidatedConstraint } from '../../sql/catalog.js';
 import { judge, type Difference, type Judgement } from '../diff/judge.js';
-import { learnNoise } from '../diff/noise.js';
 import type { CompareOptions } from '../run/pair.js';
 import { setSequences } from '../run/effects.js';
-import { observe, type Observation, type ObserveOptions, type Script } from '../run/observe.js';
+import { observe, REPEATS_FOR_NOISE, type Observation, type ObserveOptions, type Script } from '../run/observe.js';
 import type { PreparedPair } from '../run/prepare-pair.js';
 import { BoundSearch } from './bounds/bound-search.js';
 import { dependsOnCollation } from './collation.js';
@@ -13,10 +12,13 @@ import type { Budget } from './trials/budget.js';
 import type { DatasetGenerator } from './trials/generator.js';
 import { runSearch, type Oracle, type TrialResult } from './trials/run-search.js';
 import type { TrialRunner } from './trials/trial-runner.js';
-import type { Dataset } from './model/model.js';
+import type { Dataset, Model } from './model/model.js';
+import { castsNumbersOtherwise } from './aim/changes.js';
+import { hasSeries } from './dataset/series.js';
+import { isLargeNumber } from './values/edges.js';
 import { pairWitness, valuesOf, withTrials } from './pair-trials.js';
 
-const DEFAULT_TRIALS = 1500;
+export const DEFAULT_TRIALS = 1500;
 const FEW_REACHED = 30;
 
 /** What the trials that showed no difference did show. */
@@ -33,6 +35,7 @@ export interface SearchResult extends Tally {
   found: { witness: Witness; difference: Difference; values: Cell[] } | null;
   trials: number;
   cutShort: boolean;
+  model: Model;
 }
 
 /** The shape of a result, coarse enough that only a new kind of result is a new feature. */
@@ -86,8 +89,23 @@ class DifferenceOracle implements Oracle<Difference> {
     this.tally.isLoosened = !this.wasOldOpen;
   }
 
+  /**
+   * Almost any arithmetic fails on some huge number, so that counts only as an overflow which the change brings or is
+   * about. Columns of two collations may refuse to be compared, which is of our own making.
+   */
+  private isFarFetched({ error, extra }: Difference, { rows, params }: Dataset): boolean {
+    const { before, after, collation } = this.pair;
+    if (!error) return false;
+    if (collation && error.blamesStatement) return true;
+    if (!params.some(isLargeNumber) && !rows.some(({ cells }) => cells.some(isLargeNumber))) return false;
+    return !error.is('out_of_range') || !(extra?.error_after || castsNumbersOtherwise(before.tree, after.tree));
+  }
+
   async scan(datasets: Dataset[]): Promise<TrialResult[]> {
-    const seen = await this.runner.run(datasets, (dataset) => this.script(dataset, { prepared: this.prepared }));
+    // A prepared statement keeps the plan that it made for a few rows.
+    const seen = await this.runner.run(datasets, (dataset) =>
+      this.script(dataset, { prepared: this.prepared && !hasSeries(dataset) }),
+    );
     return seen.map((observation, i) => {
       if (observation instanceof SqlError) this.tally.lastError = observation;
       if (!observation || observation instanceof SqlError) return { feature: null, isSuspect: false };
@@ -96,7 +114,10 @@ class DifferenceOracle implements Oracle<Difference> {
       this.count(judgement);
       if (datasets[i]?.rows.length === 0) this.emptyFeature ??= featureOf(observation, undefined) ?? undefined;
       const feature = judgement.verdict === 'failed' ? null : featureOf(observation, this.emptyFeature);
-      return { feature, isSuspect: judgement.verdict === 'different' };
+      return {
+        feature,
+        isSuspect: judgement.verdict === 'different' && !this.isFarFetched(judgement, datasets[i] as Dataset),
+      };
     });
   }
 
@@ -104,20 +125,21 @@ class DifferenceOracle implements Oracle<Difference> {
   async confirm(dataset: Dataset, isFinal: boolean): Promise<Difference | null> {
     const { pair, runner } = this;
     const hasHidden = pair.before.hasHiddenChoice || pair.after.hasHiddenChoice;
-    const backwards = hasHidden || (isFinal && !pair.effects) ? [{ ...dataset, rows: dataset.rows.toReversed() }] : [];
+    const backwards =
+      hasHidden || (isFinal && !pair.effects && !hasSeries(dataset))
+        ? [{ ...dataset, rows: dataset.rows.toReversed() }]
+        : [];
     const [first, second] = await runner.run([dataset, ...backwards], (one, at) =>
       at === 0
-        ? this.script(one, { tieBreaks: true, repeat: pair.effects !== null })
+        ? this.script(one, { tieBreaks: true, repeats: !pair.effects ? 0 : isFinal ? REPEATS_FOR_NOISE : 1 })
         : this.script(one, {}, runner.clone.dialect.otherPlan),
     );
     if (!first || first instanceof SqlError) return null;
-    for (const side of ['before', 'after'] as const) {
-      if (pair.effects) learnNoise(pair.effects, first[side]);
+    for (const side of ['before', 'after'] as const)
       if (second && !(second instanceof SqlError)) first[side].repeats.push(second[side].written);
-    }
     const judgement = judge(pair, first);
     if (isFinal) this.count(judgement);
-    return judgement.verdict === 'different' ? judgement : null;
+    return judgement.verdict === 'different' && !this.isFarFetched(judgement, dataset) ? judgement : null;
   }
 
   async *seekBounds(generator: DatasetGenerator, budget: Budget): AsyncGenerator<Dataset> {
@@ -126,15 +148,16 @@ class DifferenceOracle implements Oracle<Difference> {
   }
 
   rank({ kind, weak }: Difference, dataset: Dataset): number {
-    const { before, after } = this.pair;
-    const isFragile = weak === true || dependsOnCollation(this.runner.model, dataset, [before.sql, after.sql]);
+    const { before, after, collation } = this.pair;
+    const isFragile =
+      weak === true || (!collation && dependsOnCollation(this.runner.model, dataset, [before.sql, after.sql]));
     return ['rows', 'order', 'error'].indexOf(kind) * 2 + Number(isFragile);
   }
 }
 
 /** Prepared statements are planned once, which is most of the cost of a trial. */
 async function prepare(clone: Clone, { before, after, migration }: PreparedPair): Promise<boolean> {
-  if (!clone.dialect.can.prepareByName || migration.length > 0) return false;
+  if (!clone.dialect.can.prepareByName || migration.length > 0 || before.isRoutine || after.isRoutine) return false;
   await clone.batch([{ sql: 'DEALLOCATE ALL' }]);
   await clone.query(`PREPARE before AS ${before.sql}`);
   await clone.query(`PREPARE after AS ${after.sql}`);
@@ -146,7 +169,7 @@ export function findDifference(
   clone: Clone,
   catalog: Catalog,
   original: PreparedPair,
-  options: CompareOptions & { seed: number },
+  options: CompareOptions & { seed: number; lifted?: UnvalidatedConstraint[] },
 ): Promise<SearchResult> {
   return withTrials(clone, catalog, original, options, async (runner, pair) => {
     const oracle = new DifferenceOracle(runner, pair, await prepare(clone, pair));
@@ -157,6 +180,6 @@ export function findDifference(
       difference: found.evidence,
       values: valuesOf(found.dataset),
     };
-    return { ...oracle.tally, found: shown, trials, cutShort };
+    return { ...oracle.tally, found: shown, trials, cutShort, model: runner.model };
   });
 }

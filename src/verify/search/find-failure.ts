@@ -60,6 +60,7 @@ export function findFailingData(
           ...statements.flatMap((sql) => queriesBehindDomain(sql, testbed.catalog)).map((sql) => ({ sql })),
         ],
         tables: childrenOfDeleted(statements, testbed.catalog),
+        wantsErrors: true,
         protectedColumns: options.protectedColumns,
       });
       const runner = await TrialRunner.open(clone, model, [], true);

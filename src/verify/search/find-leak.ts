@@ -9,6 +9,7 @@ import { setSequences } from '../run/effects.js';
 import { observe, type Observation, type Script, type SideRuns } from '../run/observe.js';
 import type { PreparedPair } from '../run/prepare-pair.js';
 import { isProtected } from './aim/schema-model.js';
+import { withSettings } from './circumstances.js';
 import { copyDataset, isKeyAlone, removeRows } from './dataset/rows.js';
 import { runSearch, type SearchOptions, type Oracle, type TrialResult } from './trials/run-search.js';
 import type { TrialRunner } from './trials/trial-runner.js';
@@ -198,8 +199,11 @@ export function findLeak(
 ): Promise<LeakSearch> {
   return withTrials(clone, catalog, original, options, async (runner, pair) => {
     const oracle = new LeakOracle(runner, pair, options.protectedColumns ?? []);
-    const { found, trials, cutShort } = await runSearch(runner.model, oracle, options);
-    const leak = found && { ...found.evidence, witness: pairWitness(pair, runner.model, found.dataset) };
+    const { found, trials, cutShort } = await runSearch({ ...runner.model, changedSizes: [] }, oracle, options);
+    const leak = found && {
+      ...found.evidence,
+      witness: withSettings(pairWitness(pair, runner.model, found.dataset), clone.dialect, pair),
+    };
     return { found: leak, trials, isTelling: oracle.isTelling && !cutShort };
   });
 }

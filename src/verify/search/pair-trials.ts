@@ -1,13 +1,14 @@
 import type { Clone } from '../../clone-provisioning/engine.js';
 import type { Cell, Witness } from '../../schemas/rows.js';
-import type { Catalog } from '../../sql/catalog.js';
+import type { Catalog, UnvalidatedConstraint } from '../../sql/catalog.js';
 import type { CompareOptions } from '../run/pair.js';
 import { setSequences } from '../run/effects.js';
 import { guardRecursion } from '../run/recursion-guard.js';
-import type { PreparedSide, PreparedPair } from '../run/prepare-pair.js';
-import { inScratch } from '../run/transaction.js';
+import { inSettings, type PreparedSide, type PreparedPair } from '../run/prepare-pair.js';
+import { runAll } from '../run/transaction.js';
 import { buildModel, type Aim } from './aim/build-model.js';
 import { witnessOf } from './dataset/script.js';
+import { withoutConstraints } from './unvalidated.js';
 import { TrialRunner } from './trials/trial-runner.js';
 import type { Dataset, Model } from './model/model.js';
 
@@ -33,6 +34,7 @@ function beforeLoad({ effects }: PreparedPair, { tables }: Model): string[] {
   );
 }
 
+/** It holds no settings yet: whether it needs them is seen when it is confirmed. */
 export function pairWitness(pair: PreparedPair, model: Model, dataset: Dataset): Witness {
   const witness = witnessOf(model, dataset, beforeLoad(pair, model), setSequences(pair.effects?.sequences ?? []));
   const [params = [], after = []] = [pair.before, pair.after].map((side) => asWritten(side, valuesOf(dataset)));
@@ -46,15 +48,27 @@ export function pairWitness(pair: PreparedPair, model: Model, dataset: Dataset):
 }
 
 function aimOf(
-  { before, after, slotTypes, effects, fixedParams }: PreparedPair,
+  { before, after, slotTypes, effects, fixedParams, afterCatalog, aimAt, collation }: PreparedPair,
   { protectedColumns }: CompareOptions,
 ): Aim {
   // Of two types for one value, the one that takes fewer texts.
   const paramTypes = slotTypes.map(
-    (types) => types.find((type) => !/^(text|varchar|numeric|float8)$/.test(type)) ?? types[0] ?? 'text',
+    (types) =>
+      ['int2', 'int4'].find((type) => types.includes(type)) ??
+      types.find((type) => !/^(text|varchar|numeric|float8)$/.test(type)) ??
+      types[0] ??
+      'text',
   );
-  const statements = [before, after];
-  return { statements, paramTypes, fixedParams, tables: effects?.tables.slice(0, 12), protectedColumns };
+  const further = aimAt.map((sql) => ({ sql, slots: before.slots, catalog: afterCatalog }));
+  return {
+    statements: [before, { ...after, catalog: afterCatalog }, ...further],
+    isPair: true,
+    paramTypes,
+    fixedParams,
+    tables: effects?.tables.slice(0, 12),
+    protectedColumns,
+    collation: collation?.sqlName,
+  };
 }
 
 /** The pair as the search runs it: safe from endless recursion, and with its sequences clear of the datasets' ids. */
@@ -66,19 +80,26 @@ export function forSearch(pair: PreparedPair): PreparedPair {
   return guardRecursion({ ...pair, effects: pair.effects && { ...pair.effects, sequences: sequences ?? [] } });
 }
 
-/** Runs `use` with a runner for the pair, and leaves the clone as it was. */
+/** Runs `use` with a runner for the pair, and leaves the clone as it was. The rows need not meet `lifted`. */
 export async function withTrials<T>(
   clone: Clone,
   catalog: Catalog,
   original: PreparedPair,
-  options: CompareOptions,
+  { lifted = [], ...options }: CompareOptions & { lifted?: UnvalidatedConstraint[] },
   use: (runner: TrialRunner, pair: PreparedPair) => Promise<T>,
 ): Promise<T> {
   const pair = forSearch(original);
   try {
-    return await inScratch(clone, options.timeZone, async () => {
-      const model = await buildModel(clone, catalog, aimOf(pair, options));
-      return use(await TrialRunner.open(clone, model, beforeLoad(pair, model), pair.effects !== null), pair);
+    return await inSettings(clone, pair, async () => {
+      await runAll(
+        clone,
+        lifted.map(({ drop }) => drop),
+      );
+      const model = await buildModel(clone, withoutConstraints(catalog, lifted), aimOf(pair, options));
+      // What is written after the load has to meet them.
+      const isWritten = lifted.length > 0 && (pair.effects !== null || pair.migration.length > 0);
+      const ending = isWritten ? [...clone.dialect.checkDeferred, ...lifted.map(({ add }) => add)] : [];
+      return use(await TrialRunner.open(clone, model, beforeLoad(pair, model), pair.effects !== null, ending), pair);
     });
   } finally {
     const restore = setSequences(original.effects?.sequences ?? []);

@@ -3,12 +3,13 @@ import { rolledBack } from '../../../clone-provisioning/rolled-back.js';
 import type { Testbed } from '../../../clone-provisioning/testbed.js';
 import { without } from '../../../schemas/without.js';
 import { type Catalog, tableByKey } from '../../../sql/catalog.js';
+import { runsRoutine } from '../../../sql/classify.js';
 import { tryParse } from '../../../sql/parse.js';
 import { namesReached } from '../../../sql/reach.js';
 import type { Pair } from '../../../verify/run/pair.js';
 import { insideTransaction } from '../../../verify/run/prepare-pair.js';
 import { errorOf } from '../../attempts/run-once.js';
-import { type Comparison, type Side, isPlanned, textOf } from '../../comparison/comparison.js';
+import { type Comparison, type Side, textOf } from '../../comparison/comparison.js';
 import type { Database } from '../../comparison/database.js';
 
 /** The old and the new statement, and a schema on which both can be run. */
@@ -19,9 +20,16 @@ export interface PairOnSchema {
 
 const chosen = new WeakMap<Comparison, Promise<PairOnSchema | null>>();
 
+/** A DO block or a CALL has no plan, and is compared as the write that it may be. */
+export function canCompare(side: Side | null): boolean {
+  return (
+    side?.attempt.kind === 'planned' || (side?.attempt.kind === 'ran' && runsRoutine(tryParse(side.statement.sql)))
+  );
+}
+
 /** Whether the two sides may do different things: the text was edited, or it has another meaning now. */
 export function mayDiffer({ change, before, after, cause }: Comparison): boolean {
-  return before !== null && isPlanned(after) && (change === 'modified' || cause?.meaning !== undefined);
+  return before !== null && canCompare(after) && (change === 'modified' || cause?.meaning !== undefined);
 }
 
 function plansAfter(testbed: Testbed, migration: string[], sql: string): Promise<boolean> {
@@ -54,7 +62,7 @@ async function choose(before: Side, after: Side, { schemaChange }: Database): Pr
   const tree = tryParse(pair.before.sql);
   const isReached = (tree ? namesReached(tree, old.catalog) : []).some((name) => differences?.names.includes(name));
   if (carry && (!oldPlansNow || isReached) && (await plansAfter(old, carry, pair.after.sql)))
-    return { testbed: old, pair: { ...pair, migration: carry } };
+    return { testbed: old, pair: { ...pair, migration: carry, afterCatalog: now.catalog } };
   if (oldPlansNow) return { testbed: now, pair };
   return isEdited && (await plansAfter(old, [], pair.after.sql)) ? { testbed: old, pair } : null;
 }

@@ -3,13 +3,13 @@ import type { Rows } from '../../../schemas/rows.js';
 import { sentence } from '../../../schemas/wording.js';
 import { contentHash } from '../../../sql/fingerprint.js';
 import { compareStatements, searchForDifference } from '../../../verify/compare.js';
-import type { CompareOptions, Pair } from '../../../verify/run/pair.js';
+import { settingsOf, type CompareOptions, type Pair } from '../../../verify/run/pair.js';
 import { unverifiable } from '../../../verify/run/verdict.js';
 import { type Result, type SingleCheck, merged, skip } from '../../comparison/check.js';
 import { type Comparison, type Side, type SideStatement, textOf } from '../../comparison/comparison.js';
 import { differenceProblem, unverifiableProblem } from './difference-message.js';
 import { mayWrite, unverifiedWrite } from './failure.js';
-import { type PairOnSchema, mayDiffer, onOneSchema } from './one-schema.js';
+import { type PairOnSchema, canCompare, mayDiffer, onOneSchema } from './one-schema.js';
 import { compareSeeded } from './recorded-values.js';
 
 const MAX_BRANCHES = 4;
@@ -31,14 +31,14 @@ function changedBranches(before: SideStatement, after: SideStatement): Pair[] | 
 
 async function compareBranches(
   comparison: Comparison,
-  { testbed, pair: { migration, addedColumns } }: PairOnSchema,
+  { testbed, pair: { migration, addedColumns, afterCatalog } }: PairOnSchema,
   options: CompareOptions,
 ): Promise<Result> {
   const [before, after] = [comparison.before as Side, comparison.after as Side];
   const branches = changedBranches(before.statement, after.statement);
   let isWhole = branches !== null && branches.length <= MAX_BRANCHES && !after.statement.guessed;
   for (const pair of branches?.slice(0, MAX_BRANCHES) ?? []) {
-    const rows = await compareStatements(testbed, { ...pair, migration, addedColumns }, options);
+    const rows = await compareStatements(testbed, { ...pair, migration, addedColumns, afterCatalog }, options);
     if (rows.verdict === 'different')
       return merged([judgeRows(comparison, rows), { evidence: { sql: pair.after.sql, sql_before: pair.before.sql } }]);
     isWhole &&= rows.verdict === 'same';
@@ -87,7 +87,7 @@ export const rowsDiffer: SingleCheck = {
     const untold = (reason: string, detail: string): Result => judgeRows(comparison, unverifiable(reason, detail));
     if (attempt.kind === 'failed')
       return untold('error', `The old statement fails: ${sentence(attempt.error.message)}`);
-    if (attempt.kind !== 'planned') return untold('error', 'The old statement is of another kind.');
+    if (!canCompare(comparison.before)) return untold('error', 'The old statement is of another kind.');
     if (deadline === null) return untold('budget', 'The budget ran out before they were compared; --budget raises it.');
     const both = await onOneSchema(comparison, context);
     if (!both) return untold('schema_changed', 'No one schema runs both the old and the new statement.');
@@ -104,5 +104,5 @@ export const rowsDiffer: SingleCheck = {
 };
 
 export function compareOptions(config: Config, deadline: number): CompareOptions {
-  return { deadline, protectedColumns: config.protected_columns };
+  return { ...settingsOf(config), deadline, protectedColumns: config.protected_columns };
 }

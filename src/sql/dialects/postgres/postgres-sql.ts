@@ -29,7 +29,7 @@ export const postgresSql: SqlDialect = {
   begin: 'BEGIN ISOLATION LEVEL REPEATABLE READ',
   makeReadOnly: ['SET TRANSACTION READ ONLY'],
   checkDeferred: ['SET CONSTRAINTS ALL IMMEDIATE'],
-  timeZone: (zone) => ({ set: [`SET LOCAL TimeZone = ${quoteLiteral(zone)}`], unset: [] }),
+  timeZone: (zone) => ({ set: [`SET LOCAL TIME ZONE ${quoteLiteral(zone)}`], unset: [] }),
   trialSettings: ['SET LOCAL jit = off', 'SET LOCAL plan_cache_mode = force_generic_plan'],
   otherPlan: ['indexscan', 'indexonlyscan', 'bitmapscan', 'hashagg', 'nestloop'].map(
     (name) => `SET LOCAL enable_${name} = off`,

@@ -1,8 +1,9 @@
 import type { Clone } from '../../../clone-provisioning/engine.js';
 import type { Field, Grid } from '../model/model.js';
 import { numberText } from '../values/numbers.js';
-import { fits, valueFamily } from '../values/value.js';
+import { fits } from '../values/value.js';
 import { evaluate } from './evaluate.js';
+import { isNumber, stepOf } from './solve-bounds.js';
 import { joinTerms } from './term.js';
 
 /** Values of one field, between two of which an expression may change its truth. */
@@ -19,10 +20,6 @@ const MAX_EXPRESSIONS = 24;
 /** Arithmetic or a call around the field. A plain comparison names its own boundary. */
 const COMPUTES = /v0[\s)]*[-+*/^]|[-+*/^][\s(]*v0|\b(?!and|or|not|when|then|else|case)\w+\s*\([\s(]*v0/i;
 
-function stepOf({ type }: Field): number {
-  return valueFamily(type) === 'integer' ? 1 : 10 ** -Math.min(type.scale ?? 2, 4);
-}
-
 function within(low: number, high: number, step: number): number[] {
   const points = Array.from({ length: CUTS + 1 }, (_, i) => Math.round((low + ((high - low) * i) / CUTS) / step));
   return [...new Set(points)].map((steps) => steps * step);
@@ -33,7 +30,6 @@ function within(low: number, high: number, step: number): number[] {
  * the values on either side to the field. So no expression needs to be solved.
  */
 export async function findBoundaries(clone: Clone, grids: Grid[]): Promise<void> {
-  const isNumber = ({ type }: Field): boolean => !type.isArray && ['integer', 'decimal'].includes(valueFamily(type));
   const ladder = [...LADDER.map((n) => -n).reverse(), 0, ...LADDER];
   let stretches = grids
     .flatMap(({ fields: [field, ...more], expressions }): Stretch[] => {

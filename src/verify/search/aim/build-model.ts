@@ -1,18 +1,20 @@
 import { columnsIn } from '../../../clone-provisioning/data/generate/mentions.js';
 import type { Clone } from '../../../clone-provisioning/engine.js';
-import type { Catalog, Table } from '../../../sql/catalog.js';
-import { isPlannable } from '../../../sql/classify.js';
+import { tableByKey, type Catalog, type Table } from '../../../sql/catalog.js';
+import { isPlannable, runsRoutine } from '../../../sql/classify.js';
 import { tryParse, type Node } from '../../../sql/parse.js';
 import { quoteName } from '../../../sql/quote.js';
 import { throughViews } from '../../../sql/tables.js';
 import { plainLexemes } from '../../../sql/tokens.js';
 import { as, findAll, lastName, literalText } from '../../../sql/walk.js';
-import { callsIn } from '../../../sql/determinism.js';
-import { bodiesOf, isStored, tablesNamedIn, tablesReached, triggerBodies } from '../../../sql/reach.js';
+import { bodiesReached, isStored, tablesNamedIn, tablesReached, triggerBodies } from '../../../sql/reach.js';
 import { tokensOf } from '../../../sql/words.js';
 import type { Field, Formula, Goal, Hint, Model, TableModel, Value, ValueType } from '../model/model.js';
 import { Random } from '../model/random.js';
+import { edgesOf } from '../values/edges.js';
+import { arrayElements, valueFamily } from '../values/value.js';
 import { findBoundaries } from './boundaries.js';
+import { castsNumbersOtherwise, changedConstants, Changes, type Met } from './changes.js';
 import { all, maybe } from './conditions.js';
 import { joinFactorsIn } from './join-size.js';
 import { queriesBehind } from './ddl-aims.js';
@@ -20,12 +22,18 @@ import { Expander, rowOutputs, storedRow, type GoalInProgress } from './expand.j
 import { chooseValues, readSeededRows, workOutConstants, workOutGrids } from './fill-values.js';
 import { Grids } from './grids.js';
 import { checksOf, indexPredicates, SchemaModel } from './schema-model.js';
+import { solveBounds } from './solve-bounds.js';
 import { joinTerms, leafTerm, markOf } from './term.js';
 
 /** What a search is aimed at. */
 export interface Aim {
-  /** `slots` gives each of a statement's parameters its place in `paramTypes`. */
-  statements: { sql: string; slots?: number[] }[];
+  statements: AimedStatement[];
+  /** The first two statements are an old and a new one, so that what only one of them has matters most. */
+  isPair?: boolean;
+  /** Errors are what is looked for, so values that raise them are tried often. */
+  wantsErrors?: boolean;
+  /** As COLLATE names it, when the text columns were given another one. */
+  collation?: string;
   paramTypes?: string[];
   fixedParams?: Value[] | null;
   /** Tables that matter though no statement names them, such as those that a delete cascades to. */
@@ -33,15 +41,42 @@ export interface Aim {
   protectedColumns?: string[];
 }
 
-interface Parsed {
+export interface AimedStatement {
+  /** A query, a write, a DO block, a CALL, or DDL whose conditions the rows will meet. */
   sql: string;
-  tree: Node | null;
+  /** The place of each of its parameters in `paramTypes`. */
   slots?: number[];
+  /** The views, functions and triggers that it sees, when a migration comes before it. */
+  catalog?: Catalog;
+}
+
+interface Parsed extends AimedStatement {
+  tree: Node | null;
+  catalog: Catalog;
+  /** The views and bodies behind it. */
+  hidden: string[];
 }
 
 /** How many times a statement with a UNION is followed, each time down other arms. */
 const EXPANSIONS = 5;
 const CHANGED_WEIGHT = 6;
+const ODD_SHARE = { edges: 0.2, errors: 0.5 };
+/** With these a large number may become as many rows, characters or turns. */
+const REPEATING_WORDS = [
+  'generate_series',
+  'range',
+  'repeat',
+  'lpad',
+  'rpad',
+  'array_fill',
+  'recursive',
+  'loop',
+  '^',
+  'power',
+  'factorial',
+];
+
+const isFollowed = (tree: Node | null): boolean => tree !== null && (isPlannable(tree) || runsRoutine(tree));
 
 function paramType(name: string, catalog: Catalog): ValueType {
   const isArray = name.startsWith('_') || name.endsWith('[]');
@@ -80,8 +115,11 @@ function looseHints(text: string): Hint[] {
 }
 
 function targetsIn(formula: Formula): Formula[] {
-  if ('parts' in formula) return formula.parts.flatMap(targetsIn);
-  return 'part' in formula ? targetsIn(formula.part) : [formula];
+  // The ways through a function share their beginnings, so a part may be met many times.
+  const found = new Set([formula]);
+  for (const one of found)
+    for (const part of 'parts' in one ? one.parts : 'part' in one ? [one.part] : []) found.add(part);
+  return [...found].filter((one) => !('parts' in one || 'part' in one));
 }
 
 function identityOf(target: Formula, { instances }: Goal): string {
@@ -109,25 +147,34 @@ class ModelBuilder {
   private readonly bodies: string[];
   private readonly reached: Table[];
   private readonly params: Field[];
+  private readonly words: Set<string>;
 
   constructor(
     private readonly catalog: Catalog,
     private readonly aim: Aim,
   ) {
-    this.statements = aim.statements.map((statement) => ({ ...statement, tree: tryParse(statement.sql) }));
-    this.bodies = this.statements.flatMap(({ tree }) => (tree ? bodiesOf(callsIn(tree, catalog), catalog) : []));
-    const reached = this.statements.flatMap(({ sql, tree }) => {
-      const direct = tree ? tablesReached(tree, catalog) : [];
-      if (direct.length || (tree && isPlannable(tree))) return direct;
-      const named = tablesNamedIn([blockText(sql)], catalog).map(({ key }) => key);
-      return throughViews(named, catalog);
+    const reached: Table[] = [];
+    this.statements = aim.statements.map(({ catalog: own = catalog, ...statement }) => {
+      const tree = tryParse(statement.sql);
+      const direct = tree ? tablesReached(tree, own) : [];
+      const named = direct.length || isFollowed(tree) ? [] : tablesNamedIn([statement.sql], own).map(({ key }) => key);
+      const tables = [...direct, ...throughViews(named, own)];
+      reached.push(...tables.flatMap(({ key }) => tableByKey(catalog, key) ?? []));
+      const triggers = own === catalog ? [] : tables.flatMap((table) => triggerBodies(table, own));
+      const hidden = [...tables.flatMap(({ definition }) => definition ?? []), ...triggers];
+      return { ...statement, tree, catalog: own, hidden: [...hidden, ...(tree ? bodiesReached(tree, own) : [])] };
     });
-    this.reached = [...new Set([...reached, ...(aim.tables ?? [])])];
-    const views = this.reached.flatMap(({ definition }) => definition ?? []);
-    const words = new Set(tokensOf([...this.statements.map(({ sql }) => blockText(sql)), ...views, ...this.bodies]));
+    this.bodies = [
+      ...new Set(this.statements.flatMap(({ tree, catalog: own }) => (tree ? bodiesReached(tree, own) : []))),
+    ];
+    this.reached = [
+      ...new Set([...reached, ...(aim.tables ?? []).flatMap(({ key }) => tableByKey(catalog, key) ?? [])]),
+    ];
+    const words = (this.words = new Set(tokensOf(this.statements.flatMap(({ sql, hidden }) => [sql, ...hidden]))));
     const readsAll = this.statements.some(({ tree }) => readsEveryColumn(tree));
     const cascades = (table: Table, column: string): boolean =>
-      aim.tables?.includes(table) === true && table.foreignKeys.some(({ columns }) => columns.includes(column));
+      aim.tables?.some(({ key }) => key === table.key) === true &&
+      table.foreignKeys.some(({ columns }) => columns.includes(column));
     this.schema = new SchemaModel(
       catalog,
       (table, column) => readsAll || words.has(column) || cascades(table, column),
@@ -138,24 +185,60 @@ class ModelBuilder {
     );
   }
 
-  private start(seed = 0): GoalInProgress {
-    const { catalog, schema, grids } = this;
-    return { catalog, schema, grids, random: new Random(seed), instances: [], hasChoice: false };
+  private start(seed = 0, catalog = this.catalog): GoalInProgress {
+    const { schema, grids } = this;
+    return { catalog, schema, grids, random: new Random(seed), instances: [], hasChoice: false, bodies: 0 };
   }
 
-  private goalsOf({ sql, tree, slots = [] }: Parsed): Goal[] {
+  /** `met` gains the expressions that the statement works out. */
+  private goalsOf(statement: Parsed, met: Met[] = []): Goal[] {
+    const { sql, tree, catalog, slots = [] } = statement;
     if (!tree) return [];
-    if (!isPlannable(tree))
-      return queriesBehind(sql, tree).flatMap((query) => this.goalsOf({ sql: query, tree: tryParse(query) }));
+    if (!isFollowed(tree))
+      return queriesBehind(sql, tree).flatMap((query) =>
+        this.goalsOf({ ...statement, sql: query, tree: tryParse(query) }),
+      );
+    const fields = slots.flatMap((slot) => this.params[slot] ?? []);
+    const variables = new Map(fields.map((field, i) => [`$${i + 1}`, leafTerm({ instance: -1, field })]));
     const goals: Goal[] = [];
     for (let hasChoice = true; hasChoice && goals.length < EXPANSIONS;) {
-      const goal = this.start(goals.length);
-      const params = slots.map((slot) => this.params[slot]);
-      const { formula } = new Expander(sql, tree, goal, params).expand();
-      goals.push({ instances: goal.instances, formula, targets: [] });
-      hasChoice = goal.hasChoice;
+      const progress = this.start(goals.length, catalog);
+      const { formula } = new Expander(sql, tree, progress, variables).expand();
+      const goal = { instances: progress.instances, formula, targets: [] };
+      goals.push(goal);
+      met.push(...this.grids.noted.splice(0).map((noted) => ({ ...noted, goal })));
+      hasChoice = progress.hasChoice;
     }
     return goals;
+  }
+
+  /** The columns whose type the new statement sees changed. With a statement that can't be read, any may have. */
+  private retyped([old, now]: Parsed[]): Field[] {
+    const used = this.schema.tables.flatMap(({ table, fields }) => fields.map((field) => ({ table, field })));
+    const typeIn = ({ catalog }: Parsed, { key }: Table, { name }: Field): string | undefined =>
+      tableByKey(catalog, key)?.columns.find((column) => column.name === name)?.type;
+    return used.flatMap(({ table, field }) =>
+      old && now && field.used && (!old.tree || !now.tree || typeIn(old, table, field) !== typeIn(now, table, field))
+        ? field
+        : [],
+    );
+  }
+
+  /** Offers the edges of their types to the fields in what changed, and the changed constants to all that may meet them. */
+  private aimAtChanges(changes: Changes, pair: Parsed[]): void {
+    const [old, now] = pair.map(({ tree }) => tree);
+    const mayRepeat = REPEATING_WORDS.some((word) => this.words.has(word));
+    const reach = mayRepeat ? 'near' : castsNumbersOtherwise(old, now) ? 'limit' : 'far';
+    for (const field of changes.fields) field.rare = new Set(edgesOf(field.type, field.pool.hints, reach));
+    const used = this.schema.fields.filter((field) => field.used && valueFamily(field.type) !== 'other');
+    for (const constant of changedConstants(pair.map(({ tree }) => tree))) {
+      const isNear = ({ pool }: Field): boolean =>
+        pool.hints.some(({ literals }) => literals.some((text) => [text, ...arrayElements(text)].includes(constant)));
+      const near = used.filter(isNear);
+      const isSize = changes.summary.changedSizes.includes(Number(constant));
+      for (const field of near.length > 0 || isSize || mayRepeat ? near : used)
+        if (valueFamily(field.type) !== 'json') field.favoured.push(constant);
+    }
   }
 
   /** A row or none in each table, for whatever the other goals could not follow. */
@@ -215,11 +298,13 @@ class ModelBuilder {
 
   async build(clone: Clone): Promise<Model> {
     const { schema, grids, catalog } = this;
-    const sides = this.statements.map((statement) => this.goalsOf(statement));
+    const met = this.statements.map((): Met[] => []);
+    const sides = this.statements.map((statement, i) => this.goalsOf(statement, met[i]));
+    const pair = this.statements.slice(0, this.aim.isPair ? 2 : 0);
     chooseTargets(sides);
-    const inBodies = this.bodies.flatMap((sql) => this.goalsOf({ sql, tree: tryParse(sql) }));
-    const goals = [...sides.flat(), ...inBodies, this.looseGoal()];
-    const unread = this.statements.filter(({ tree }) => !tree || !isPlannable(tree)).map(({ sql }) => blockText(sql));
+    const changes = new Changes(met.slice(0, pair.length), this.retyped(pair));
+    const goals = [...sides.flat(), ...changes.contrasts(grids), this.looseGoal()];
+    const unread = this.statements.filter(({ tree }) => !isFollowed(tree)).map(({ sql }) => sql);
     for (const text of [...unread, ...this.bodies]) this.suggestLoosely(text, schema.tables);
     for (const model of schema.tables)
       for (const body of triggerBodies(model.table, catalog)) this.suggestLoosely(body, [model]);
@@ -227,7 +312,9 @@ class ModelBuilder {
     const fixed = (this.aim.fixedParams ?? []).map((value, i) => ({ value, field: this.params[i] as Field }));
     for (const { value, field } of fixed) field.pool.hints.push({ ...joinTerms([]).hint, literals: [value ?? ''] });
     await workOutConstants(clone, [...grids.hints.values()]);
+    this.aimAtChanges(changes, pair);
     await findBoundaries(clone, grids.all);
+    await solveBounds(clone, grids.all);
     await readSeededRows(clone, schema.tables);
     const referenced = schema.tables.flatMap(({ links }) =>
       links.flatMap(({ fields, parentFields, tenants }) => [...fields, ...parentFields, ...tenants.flat()]),
@@ -236,6 +323,8 @@ class ModelBuilder {
     const filled = schema.fields.filter(
       (field) => field.used || field.required || referenced.includes(field) || tested.includes(field),
     );
+    for (const field of filled)
+      if (field.column && valueFamily(field.type) === 'text') field.collation = this.aim.collation;
     await chooseValues(clone, filled, schema.tables, checks);
     for (const { value, field } of fixed)
       Object.assign(field, { values: value === null ? [] : [value], nullable: value === null });
@@ -247,13 +336,15 @@ class ModelBuilder {
       grids.noteSizes(
         [4, ...findAll(this.statements, 'A_Const').map(({ ival }) => ival?.ival ?? 0)].filter((n) => n <= 40),
       );
-    const hidden = [...this.reached.flatMap(({ definition }) => definition ?? []), ...this.bodies];
+    const hidden = this.statements.flatMap((statement) => statement.hidden);
     return {
       tables: schema.tables,
       params: this.params,
       fixedParams: this.aim.fixedParams ?? [],
       goals,
       sizes: this.sizes(),
+      ...changes.summary,
+      oddShare: this.aim.wantsErrors ? ODD_SHARE.errors : changes.fields.size > 0 ? ODD_SHARE.edges : 0,
       shares: [...grids.shares],
       products: this.statements.flatMap(({ tree }) => (tree ? joinFactorsIn(tree, catalog) : [])),
       afterLoad: this.reached
@@ -262,11 +353,6 @@ class ModelBuilder {
       circles: tokensOf(hidden).includes('recursive') ? 0 : isRecursive ? 0.05 : 1,
     };
   }
-}
-
-/** The text of a statement with a DO block's quotes opened, so that the names in it can be seen. */
-function blockText(sql: string): string {
-  return /^\s*do\b/i.test(sql) ? sql.replace(/\$\w*\$/g, ' ') : sql;
 }
 
 /** Works out which rows and values could matter to the statements. It needs an open transaction. */

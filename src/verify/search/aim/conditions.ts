@@ -1,4 +1,4 @@
-import type { SubLink } from 'libpg-query';
+import type { FuncCall, SubLink } from 'libpg-query';
 import { COMPARISONS } from '../../../sql/operators.js';
 import type { Node } from '../../../sql/parse.js';
 import { as, findAll, lastName, walk } from '../../../sql/walk.js';
@@ -17,7 +17,9 @@ export interface Expansion {
   outputs: Output[];
 }
 
-export interface Context extends Omit<Names, 'subquery'> {
+export interface Context extends Omit<Names, 'subquery' | 'note'> {
+  /** Follows the body of a user's function. Null for any other. */
+  call(call: FuncCall): Expansion | null;
   query(node: Node | undefined): Expansion;
 }
 
@@ -43,8 +45,13 @@ export class Conditions {
     private readonly context: Context,
   ) {}
 
-  /** `needs` gains what the subqueries in the expression need to have a row. */
+  /** `needs` gains what the subqueries in the expression need to have a row, and a way through its functions. */
   term(node: Node, needs: Formula[]): Term {
+    walk(node, (inner) => {
+      const body = 'FuncCall' in inner ? this.context.call(inner.FuncCall) : null;
+      if (body) needs.push(maybe(body.formula));
+      return !('SubLink' in inner);
+    });
     const subquery = (link: SubLink): Term => {
       if (link.subLinkType !== 'EXPR_SUBLINK' && link.subLinkType !== 'ARRAY_SUBLINK') {
         needs.push(either(this.sublink(link)));
@@ -61,6 +68,7 @@ export class Conditions {
       column: (ref) => this.context.column(ref),
       param: (n) => this.context.param(n),
       subquery,
+      note: (term) => this.grids.note(term),
     });
   }
 
@@ -68,6 +76,7 @@ export class Conditions {
   value(node: Node, needs: Formula[]): Term {
     const term = this.term(node, needs);
     this.grids.suggest(term);
+    this.grids.note(term);
     if (isCondition(node) && !hasSubquery(node)) needs.push(either(this.condition(node)));
     else needs.push(...this.branches(node));
     return term;

@@ -30,10 +30,10 @@ export function combinations(axes: Value[][]): Value[][] {
   );
 }
 
-function castOf(value: Value, { type }: Field): string {
+function castOf(value: Value, { type, collation }: Field): string {
   // A domain refuses NULL and bad values with an error; its base type lets the CHECKs be asked about instead.
   const name = type.domainChecks.length && !type.enumValues ? `${type.baseType}${type.isArray ? '[]' : ''}` : type.type;
-  return spelling().cast(`(${valueSql(value, type)})`, name);
+  return spelling().cast(`(${valueSql(value, type)})`, name) + (collation ? ` COLLATE ${collation}` : '');
 }
 
 const truthOf = (expression: string): string =>

@@ -1,15 +1,19 @@
-import type { ColumnRef, CommonTableExpr, InsertStmt, MergeStmt, SelectStmt, UpdateStmt } from 'libpg-query';
+import type { ColumnRef, CommonTableExpr, FuncCall, InsertStmt, MergeStmt, SelectStmt, UpdateStmt } from 'libpg-query';
 import type { Catalog, Table } from '../../../sql/catalog.js';
 import { tryParse, type Node } from '../../../sql/parse.js';
+import { quoteLiteral } from '../../../sql/quote.js';
 import { joinColumns, resolve, type Resolution, type Scope, type Source } from '../../../sql/scope.js';
-import { as, findAll, lastName, literalText, typeOf } from '../../../sql/walk.js';
+import { as, findAll, lastName, literalText, names, typeOf } from '../../../sql/walk.js';
 import { isStored } from '../../../sql/reach.js';
-import type { Field, Formula, TableModel } from '../model/model.js';
+import { readRoutine, type RoutineStep } from '../../../sql/routine.js';
+import type { Formula, TableModel } from '../model/model.js';
 import type { Random } from '../model/random.js';
+import { numbersIn } from '../values/numbers.js';
 import { all, Conditions, maybe, type Context, type Expansion, type Output } from './conditions.js';
+import { followRoutine, routineNamed, triggerSteps, type Variables } from './follow-routine.js';
 import { ALWAYS, type Grids } from './grids.js';
 import type { SchemaModel } from './schema-model.js';
-import { joinTerms, leafTerm, TermReader, type Term } from './term.js';
+import { joinTerms, leafTerm, literalTerm, TermReader, type Term } from './term.js';
 
 /** What all the queries behind one goal share. */
 export interface GoalInProgress {
@@ -21,6 +25,8 @@ export interface GoalInProgress {
   instances: TableModel[];
   /** Set when a choice was made, so that another expansion would differ. */
   hasChoice: boolean;
+  /** How many bodies were followed so far. */
+  bodies: number;
 }
 
 type Body = SelectStmt & Omit<UpdateStmt & InsertStmt & MergeStmt, 'withClause'> & { usingClause?: Node[] };
@@ -28,22 +34,24 @@ type Body = SelectStmt & Omit<UpdateStmt & InsertStmt & MergeStmt, 'withClause'>
 const NOTHING: Expansion = { formula: ALWAYS, outputs: [] };
 const MAX_INSTANCES = 60;
 const MAX_DEPTH = 6;
+const MAX_BODIES = 10;
 
 const unknownTerm = (): Term => joinTerms([]);
 const termNamed = (outputs: Output[], name: string): Term | undefined => outputs.find((one) => one.name === name)?.term;
 
-/** Follows one statement down to its stored tables, through subqueries, CTEs and views. */
+/** Follows one statement down to its stored tables, through subqueries, CTEs, views, functions and triggers. */
 export class Expander implements Context {
   readonly conditions: Conditions;
   private readonly resolution: Resolution;
   private readonly rows = new Map<Source, Output[]>();
+  private readonly calls = new Map<FuncCall, Expansion | null>();
   private readonly openCtes = new Map<CommonTableExpr, number>();
 
   constructor(
-    sql: string,
+    private readonly sql: string,
     private readonly tree: Node,
     private readonly goal: GoalInProgress,
-    private readonly params: (Field | undefined)[] = [],
+    private readonly variables: Variables = new Map(),
     private readonly depth = 0,
   ) {
     this.resolution = resolve(tree, goal.catalog);
@@ -59,19 +67,56 @@ export class Expander implements Context {
     const sql = `SELECT ${expression}`;
     const node = as(as(tryParse(sql), 'SelectStmt')?.targetList?.[0], 'ResTarget')?.val;
     const column = ({ fields }: ColumnRef): Term => termNamed(row, lastName(fields)) ?? unknownTerm();
-    const context = { column, param: unknownTerm, query: (): Expansion => NOTHING };
+    const context = { column, param: unknownTerm, call: (): null => null, query: (): Expansion => NOTHING };
     return node ? { conditions: new Conditions(new TermReader(sql, goal.catalog), goal.grids, context), node } : null;
   }
 
   column(ref: ColumnRef): Term {
     const binding = this.resolution.bindings.get(ref);
+    const variable = this.variables.get(names(ref.fields).join('.')) ?? this.variables.get(lastName(ref.fields));
     const outputs = (binding && this.rows.get(binding.source)) ?? [];
-    return termNamed(outputs, binding?.column ?? '') ?? termNamed(outputs, '*') ?? unknownTerm();
+    return termNamed(outputs, binding?.column ?? '') ?? variable ?? termNamed(outputs, '*') ?? unknownTerm();
   }
 
   param(number: number): Term {
-    const field = this.params[number - 1];
-    return field ? leafTerm({ instance: -1, field }) : unknownTerm();
+    return this.variables.get(`$${number}`) ?? unknownTerm();
+  }
+
+  call(call: FuncCall): Expansion | null {
+    if (!this.calls.has(call)) this.calls.set(call, this.followCall(call));
+    return this.calls.get(call) ?? null;
+  }
+
+  private followCall({ funcname, args = [] }: FuncCall): Expansion | null {
+    const routine = routineNamed(this.goal.catalog, lastName(funcname), args.length);
+    if (!routine) return null;
+    const variables: Variables = new Map();
+    args.forEach((arg, i) => {
+      const { name = routine.inputs[i] ?? '', arg: value = arg } = as(arg, 'NamedArgExpr') ?? {};
+      const term = this.conditions.term(value, []);
+      variables.set(name, term).set(`$${(name ? routine.inputs.indexOf(name) : i) + 1}`, term);
+    });
+    const { formula, outputs } = this.body(routine.steps, variables);
+    return { formula, outputs: outputs.map(({ name, term }, i) => ({ name: routine.outputs[i] ?? name, term })) };
+  }
+
+  private body(steps: RoutineStep[], variables: Variables): Expansion {
+    if (this.depth >= MAX_DEPTH || this.goal.bodies++ >= MAX_BODIES) return NOTHING;
+    return followRoutine(steps, variables, (sql, known) => {
+      const tree = tryParse(sql);
+      return tree ? new Expander(sql, tree, this.goal, known, this.depth + 1).expand() : NOTHING;
+    });
+  }
+
+  /** A way through each trigger that a write fires. `written` are the columns that it sets. */
+  private triggers({ node, sources: [target] }: Scope, written: Output[]): Formula[] {
+    const old = (target && this.rows.get(target)) ?? [];
+    const event = typeOf(node).replace('Stmt', '').toLowerCase();
+    const row = (name: string, outputs: Output[]): [string, Term][] =>
+      outputs.map((output) => [`${name}.${output.name}`, output.term]);
+    return (target?.table ? triggerSteps(target.table, event, this.goal.catalog) : []).map((steps) =>
+      maybe(this.body(steps, new Map([...row('old', old), ...row('new', [...old, ...written])])).formula),
+    );
   }
 
   query(node: Node | undefined): Expansion {
@@ -117,7 +162,7 @@ export class Expander implements Context {
     }
     if (body.joinCondition)
       parts.splice(0, 1, maybe(all([from[0] ?? ALWAYS, this.conditions.condition(body.joinCondition)])));
-    if (body.relation) this.assignments(body.targetList, scope, parts);
+    if (body.relation) parts.push(...this.triggers(scope, this.assignments(body.targetList, scope, parts)));
     const values = body.valuesLists && as(this.goal.random.pick(body.valuesLists), 'List')?.items;
     this.goal.hasChoice ||= (body.valuesLists?.length ?? 0) > 1;
     const outputs = values
@@ -125,6 +170,7 @@ export class Expander implements Context {
       : this.targets((body.relation ? body.returningClause?.exprs : body.targetList) ?? [], scope, parts);
     for (const key of [...(body.groupClause ?? []), ...(body.sortClause ?? []).map((one) => as(one, 'SortBy')?.node)])
       if (key && literalText(key) === undefined) this.conditions.value(key, parts);
+    this.noteKeys(body, outputs);
     const frames = [
       ...findAll(body.windowClause, 'WindowDef'),
       ...findAll(body.targetList, 'FuncCall').map(({ over }) => over),
@@ -133,6 +179,18 @@ export class Expander implements Context {
       frames.flatMap((frame) => [frame?.startOffset, frame?.endOffset]).map((node) => Number(literalText(node)) + 1),
     );
     return { formula: all(parts), outputs };
+  }
+
+  /** Notes the keys that need no aiming at, so that a change to one is still seen. */
+  private noteKeys({ distinctClause = [], windowClause, sortClause }: Body, outputs: Output[]): void {
+    const { grids } = this.goal;
+    const windows = findAll(windowClause, 'WindowDef').flatMap(({ partitionClause = [] }) => partitionClause);
+    for (const key of [...distinctClause, ...windows, ...findAll(windowClause, 'SortBy').map(({ node }) => node)])
+      if (key && typeOf(key)) grids.note(this.conditions.term(key, []));
+    if (findAll(sortClause, 'SortBy').some(({ useOp }) => useOp))
+      grids.note(
+        joinTerms([...outputs.map(({ term }) => term), ...[...this.rows.values()].flat().map(({ term }) => term)]),
+      );
   }
 
   private targets(list: Node[], scope: Scope, needs: Formula[]): Output[] {
@@ -154,33 +212,45 @@ export class Expander implements Context {
     return old ? this.goal.grids.compare(old, '=', term) : ALWAYS;
   }
 
-  private assignments(list: Node[] | undefined, scope: Scope, needs: Formula[]): void {
-    for (const { name, val } of (list ?? []).flatMap((item) => as(item, 'ResTarget') ?? []))
-      if (val && !('MultiAssignRef' in val)) this.stored(scope, name, this.conditions.value(val, needs));
+  private assignments(list: Node[] | undefined, scope: Scope, needs: Formula[]): Output[] {
+    return (list ?? []).flatMap((item) => {
+      const { name = '', val } = as(item, 'ResTarget') ?? {};
+      if (!val || 'MultiAssignRef' in val) return [];
+      const term = this.conditions.value(val, needs);
+      this.stored(scope, name, term);
+      return { name, term };
+    });
   }
 
   /** A row that holds what is inserted gives the values parents; half the time it stays, to collide with. */
   private insert({ cols, selectStmt, onConflictClause: conflict }: Body, scope: Scope, existing: Formula): Expansion {
     const row = this.rows.get(scope.sources[0] as Source) ?? [];
     const source = this.query(selectStmt);
-    const names = cols?.map((column) => as(column, 'ResTarget')?.name) ?? row.map(({ name }) => name);
-    const equalities = source.outputs.map(({ term }, i) => this.stored(scope, names[i], term));
+    const columns = cols?.map((column) => as(column, 'ResTarget')?.name) ?? row.map(({ name }) => name);
+    const equalities = source.outputs.map(({ term }, i) => this.stored(scope, columns[i], term));
     const needs: Formula[] = [{ kind: 'either', part: this.conditions.condition(conflict?.whereClause) }];
     this.assignments(conflict?.targetList, scope, needs);
     const keys = new Set(scope.sources[0]?.table?.indexes.flatMap(({ unique, columns }) => (unique ? columns : [])));
     const links = new Set(scope.sources[0]?.table?.foreignKeys.flatMap(({ columns }) => columns));
     const twin = equalities.map((one, i) => {
-      const name = names[i] ?? '';
+      const name = columns[i] ?? '';
       return links.has(name) || (conflict && keys.has(name)) ? one : ({ kind: 'either', part: one } as const);
     });
-    return { formula: all([source.formula, maybe(all([existing, ...twin, ...needs]))]), outputs: row };
+    const fired = this.triggers(
+      scope,
+      source.outputs.map(({ term }, i) => ({ name: columns[i] ?? '', term })),
+    );
+    return { formula: all([source.formula, maybe(all([existing, ...twin, ...needs])), ...fired]), outputs: row };
   }
 
-  private limits({ limitCount, limitOffset }: SelectStmt): Formula[] {
-    const [count = NaN, offset = NaN] = [limitCount, limitOffset].map((node) => Number(literalText(node) ?? NaN));
-    this.goal.grids.noteSizes([count, offset, count + offset]);
-    return [limitCount, limitOffset].flatMap((node, i) => {
-      const term = node && this.conditions.term(node, []);
+  private limits({ limitCount, limitOffset, limitOption }: SelectStmt): Formula[] {
+    const terms = [limitCount, limitOffset].map((node) => node && this.conditions.term(node, []));
+    const [counts = [], offsets = []] = terms.map((term) => numbersIn(term?.hint.literals ?? []));
+    const sizes = [...counts, ...offsets, ...counts.flatMap((count) => offsets.map((offset) => count + offset))];
+    this.goal.grids.noteSizes(sizes);
+    const text = quoteLiteral([limitOption, ...counts, 'after', ...offsets].join(' '));
+    if (sizes.length > 0) this.goal.grids.note({ ...literalTerm(sizes.map(String)), sql: text, counts: true }, 'limit');
+    return terms.flatMap((term, i) => {
       if (!term?.leaves.length) return [];
       const test = (condition: string): Formula =>
         this.goal.grids.test(joinTerms([term], `(${term.sql}) ${condition}`));
@@ -244,18 +314,21 @@ export class Expander implements Context {
     const needs: Formula[] = [];
     const [call] = findAll(node, 'FuncCall');
     const terms = (call?.args ?? []).map((arg) => this.conditions.value(arg, needs));
-    return { formula: all(needs), outputs: [{ name: '*', term: joinTerms(terms) }] };
+    const { formula, outputs } = (call && this.call(call)) ?? NOTHING;
+    return { formula: all([formula, ...needs]), outputs: [...outputs, { name: '*', term: joinTerms(terms) }] };
   }
 
   private view({ definition, columns }: Table): Expansion {
     const tree = definition && this.depth < MAX_DEPTH ? tryParse(definition) : null;
     if (!definition || !tree) return NOTHING;
-    const { formula, outputs } = new Expander(definition, tree, this.goal, [], this.depth + 1).expand();
+    const { formula, outputs } = new Expander(definition, tree, this.goal, new Map(), this.depth + 1).expand();
     return { formula, outputs: outputs.map((output, i) => ({ ...output, name: columns[i]?.name ?? output.name })) };
   }
 
   expand(): Expansion {
-    return this.query(this.tree);
+    const procedure = as(this.tree, 'CallStmt')?.funccall;
+    if (procedure) return this.call(procedure) ?? NOTHING;
+    return 'DoStmt' in this.tree ? this.body(readRoutine(this.sql)?.steps ?? [], new Map()) : this.query(this.tree);
   }
 }
 
@@ -270,7 +343,9 @@ export function rowOutputs(model: TableModel, instance: number, goal: GoalInProg
 }
 
 /** A new row of a stored table. A row of a partition must also fall within its bounds. */
-export function storedRow(table: Table, goal: GoalInProgress): Expansion {
+export function storedRow(named: Table, goal: GoalInProgress): Expansion {
+  const table = goal.schema.stored(named);
+  if (!table) return NOTHING;
   const model = goal.schema.named(table);
   const instance = goal.instances.push(model) - 1;
   const outputs = rowOutputs(model, instance, goal);

@@ -6,8 +6,9 @@ import { Random } from '../model/random.js';
 import { candidatesFor, interleave } from '../values/candidates.js';
 import { mergedDocuments } from '../values/documents.js';
 import { momentText, parseMoment } from '../values/moments.js';
-import { isClock, valueFamily } from '../values/value.js';
+import { fits, isClock, valueFamily } from '../values/value.js';
 import { addMutatedValues } from './mutate-values.js';
+import { isNumber } from './solve-bounds.js';
 import { combinations, evaluate, queryEach } from './evaluate.js';
 
 const MAX_SEEDED_ROWS = 2000;
@@ -64,6 +65,7 @@ export async function chooseValues(
   tables: TableModel[],
   checks: Map<Field, string[]>,
 ): Promise<void> {
+  const usual = new Map<Field, Set<string>>();
   for (const field of fields) {
     const seeded = tables.flatMap(({ fields: own, seeded: rows }) =>
       own
@@ -74,9 +76,15 @@ export async function chooseValues(
         .flatMap(({ index }) => rows.slice(0, SEEDED_VALUES).flatMap(({ cells }) => cells[index] ?? [])),
     );
     const candidates = [...candidatesFor(clone.dialect, field.type, field.pool.hints), ...seeded];
+    const rare = field.pool.fields.flatMap((one) =>
+      valueFamily(one.type) === valueFamily(field.type) ? [...one.rare] : [],
+    );
+    const offered = [...field.favoured, ...rare].filter((value) => !field.type.isArray && fits(value, field.type));
     // The client sends a parameter as text, so it can't be an expression.
-    field.values = [...new Set(candidates)].filter((value) => field.column || !isClock(value));
+    field.values = [...new Set([...candidates, ...offered])].filter((value) => field.column || !isClock(value));
+    usual.set(field, new Set([...candidates, ...field.favoured]));
   }
+  for (const field of fields) field.rare = new Set(field.values.filter((value) => !usual.get(field)?.has(value)));
   const isUnsure = ({ type }: Field): boolean =>
     valueFamily(type) === 'other' && !type.enumValues && type.baseType !== 'bool';
   const asked = fields.filter((field) => checks.has(field) || isUnsure(field));
@@ -103,31 +111,52 @@ export async function chooseValues(
 }
 
 function axisOf(clone: Clone, field: Field, { hints }: Grid, size: number): Value[] {
-  const valid = new Set(field.values);
+  const valid = new Set(field.values.filter((value) => !field.rare.has(value)));
   const suggested = candidatesFor(clone.dialect, field.type, hints, false).filter((value) => valid.has(value));
   const byKind = new Map<number, string[]>();
   for (const value of field.values) {
     const kind = field.kinds.get(value) ?? 0;
-    if (kind >= 0 && !byKind.get(kind)?.push(value)) byKind.set(kind, [value]);
+    if (kind < 0 || (byKind.has(kind) && !valid.has(value))) continue;
+    if (!byKind.get(kind)?.push(value)) byKind.set(kind, [value]);
   }
   const chosen = [...new Set(interleave([interleave([...byKind.values()]), suggested]))];
   return [...chosen.slice(0, size - Number(field.nullable)), ...(field.nullable ? [null] : [])];
 }
 
-async function fillGrids(clone: Clone, grids: Grid[], axesOf: (grid: Grid) => Value[][]): Promise<void> {
-  const questions = grids.map((grid) => ({ ...grid, axes: axesOf(grid) }));
-  const usable = questions.filter(({ axes }) => axes.every(({ length }) => length > 0));
-  const answers = await evaluate(clone, usable);
-  usable.forEach(({ axes, groups }, i) => {
+/** `axesOf` gives the usual values to combine, and then any sets of rare ones. */
+async function fillGrids(clone: Clone, grids: Grid[], axesOf: (grid: Grid) => Value[][][]): Promise<void> {
+  const questions = grids
+    .flatMap((grid) => axesOf(grid).map((axes, i) => ({ ...grid, axes, grid, isExtra: i > 0 })))
+    .filter(({ axes }) => axes.every(({ length }) => length > 0));
+  const answers = await evaluate(clone, questions);
+  for (const grid of new Set(questions.map((question) => question.grid))) {
     const byTruths = new Map<string, Value[][]>();
-    combinations(axes).forEach((tuple, at) => {
-      const truths = (answers[i] ?? []).map((letters) => letters?.[at] ?? '?').join('');
-      // Equal values are a kind of their own: that is where < and <= part.
-      const key = tuple.length > 1 && new Set(tuple).size < tuple.length ? `${truths}=` : truths;
-      if (!byTruths.get(key)?.push(tuple)) byTruths.set(key, [tuple]);
+    const usual = new Set<string>();
+    questions.forEach(({ axes, isExtra, grid: asked }, i) => {
+      for (const [at, tuple] of (asked === grid ? combinations(axes) : []).entries()) {
+        const truths = (answers[i] ?? []).map((letters) => letters?.[at] ?? '?').join('');
+        // Equal values are a kind of their own: that is where < and <= part.
+        const key = tuple.length > 1 && new Set(tuple).size < tuple.length ? `${truths}=` : truths;
+        // Rare values on a bound still get a group, as the usual ones there may fail another test.
+        const own = isExtra && usual.has(key) ? `${key} rare` : key;
+        if (!isExtra) usual.add(key);
+        if (!byTruths.get(own)?.push(tuple)) byTruths.set(own, [tuple]);
+      }
     });
-    groups.splice(0, Infinity, ...[...byTruths].map(([truths, tuples]) => ({ truths, tuples })));
-  });
+    grid.groups = [...byTruths].map(([truths, tuples]) => ({ truths, tuples }));
+  }
+}
+
+/** The rare values of a changed grid, to be combined with each other. Large numbers would mostly overflow. */
+function rareAxes({ fields, changed, extraAxes }: Grid): Value[][][] {
+  const size = Math.floor(GRID_CELLS ** (1 / fields.length));
+  const edges = fields.map((field) =>
+    isNumber(field) ? [] : [...field.values.slice(0, 2), ...field.rare].slice(0, size),
+  );
+  const allowed = extraAxes.map((axes) =>
+    axes.map((axis, i) => axis.filter((value) => fields[i]?.values.includes(value ?? ''))),
+  );
+  return changed.length > 0 ? [edges, ...allowed] : [];
 }
 
 /** One JSON column may have to pass several tests at once, so documents that pass one each are merged. */
@@ -149,7 +178,7 @@ function addMergedDocuments({ fields: [field], expressions, groups }: Grid): boo
 /** Has the engine work out every test: first those of one field, which sort its values into kinds. */
 export async function workOutGrids(clone: Clone, grids: Grid[], checks: Map<Field, string[]>): Promise<void> {
   const single = grids.filter(({ fields }) => fields.length === 1);
-  const everyValue = ({ fields }: Grid): Value[][] => fields.map(({ values }) => [...values, null]);
+  const everyValue = ({ fields }: Grid): Value[][][] => [fields.map(({ values }) => [...values, null])];
   await fillGrids(clone, single, everyValue);
   await fillGrids(
     clone,
@@ -171,7 +200,7 @@ export async function workOutGrids(clone: Clone, grids: Grid[], checks: Map<Fiel
         const axis = (axes[i] = axisOf(clone, field, grid, Math.floor(room ** (1 / left--))));
         room /= Math.max(1, axis.length);
       }
-      return axes;
+      return [axes, ...rareAxes(grid)];
     },
   );
 }

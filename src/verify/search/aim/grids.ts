@@ -16,11 +16,18 @@ function denominators(share: number): number[] {
   return size && fraction < 1 && (share < 1 || share % 5 === 0) ? [size] : [];
 }
 
+/** An expression that a statement works out. A limit is its LIMIT and OFFSET, as one. */
+export interface Noted {
+  term: Term;
+  role: 'value' | 'limit' | Extract<Formula, { kind: 'test' }> | 'test';
+}
+
 /** Gathers what the statements' expressions say about the fields in them. */
 export class Grids {
   readonly sizes = new Set<number>();
   readonly shares = new Set<number>();
   readonly hints = new Map<string, Hint>();
+  readonly noted: Noted[] = [];
   private readonly sums: { field: Field; bounds: number[] }[] = [];
   private readonly byFields = new Map<string, Grid>();
 
@@ -42,6 +49,10 @@ export class Grids {
     return known;
   }
 
+  note(term: Term, role: Noted['role'] = 'value'): void {
+    this.noted.push({ term, role });
+  }
+
   noteSizes(sizes: number[]): void {
     for (const size of sizes) if (size >= 2 && size <= MAX_SIZE) this.sizes.add(Math.round(size));
   }
@@ -56,8 +67,13 @@ export class Grids {
 
   /** A condition that the engine will be asked about. One that it can't work out is left to chance. */
   test(term: Term): Formula {
-    const hint = this.suggest(term);
+    const formula = this.place(term);
+    this.note(term, formula.kind === 'test' ? formula : 'test');
+    return formula;
+  }
 
+  private place(term: Term): Formula {
+    const hint = this.suggest(term);
     const leaves = term.leaves.toSorted((a, b) => a.field.id - b.field.id || a.instance - b.instance);
     const [first] = leaves;
     if (!first || leaves.length > MAX_LEAVES) return ALWAYS;
@@ -69,6 +85,8 @@ export class Grids {
       fields: leaves.map(({ field }) => field),
       expressions: [],
       hints: [],
+      changed: [],
+      extraAxes: [],
       groups: [],
     };
     this.byFields.set(key, grid);

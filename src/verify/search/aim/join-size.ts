@@ -3,6 +3,7 @@ import type { Node } from '../../../sql/parse.js';
 import { conditionsOf } from '../../../sql/predicates.js';
 import { joinColumns, resolve, type Source } from '../../../sql/scope.js';
 import { as, findAll, lastName } from '../../../sql/walk.js';
+import { rowCount } from '../dataset/series.js';
 import type { Dataset, Model } from '../model/model.js';
 
 /** One trial that gives the engine more rows than this could use up the time of the whole search. */
@@ -42,6 +43,6 @@ export function joinFactorsIn(tree: Node, catalog: Catalog): Model['products'] {
 
 export function joinsTooMany({ products }: Model, { rows }: Dataset): boolean {
   const sizeOf = (keys: string[]): number =>
-    Math.max(1, ...keys.map((key) => rows.filter(({ table }) => table.table.key === key).length));
+    Math.max(1, ...keys.map((key) => rowCount(rows.filter(({ table }) => table.table.key === key))));
   return products.some((sets) => sets.reduce((product, keys) => product * sizeOf(keys), 1) > MAX_PRODUCT);
 }

@@ -10,6 +10,7 @@ const MAX_NEW_KINDS = 12;
 /** A call, a pattern or arithmetic on the field. Plain comparisons are met by their own constants. */
 const COMPUTES =
   /v0[\s)]*([-+*/%&|#^~]|(not\s+)?(i?like|similar)\b)|\b(?!and|or|not|when|then|else|case)\w+\s*\([^)]*v0/i;
+const CONVERTS = /::|\bzone\b/i;
 
 interface Corpus {
   grid: Grid;
@@ -20,7 +21,8 @@ interface Corpus {
 
 function corpusOf(grid: Grid): Corpus[] {
   const [field] = grid.fields;
-  if (!field || field.values.length < 2 || !grid.expressions.some((one) => COMPUTES.test(one))) return [];
+  const isHard = grid.expressions.some((one) => COMPUTES.test(one)) || grid.changed.some((one) => CONVERTS.test(one));
+  if (!field || field.values.length < 2 || !isHard) return [];
   const kinds = new Map(
     grid.groups.map(({ truths, tuples }) => [truths, tuples.slice(0, 4).flatMap(([value]) => value ?? [])]),
   );
@@ -34,7 +36,8 @@ function corpusOf(grid: Grid): Corpus[] {
 export async function addMutatedValues(clone: Clone, grids: Grid[], checks: Map<Field, string[]>): Promise<Grid[]> {
   const random = new Random(1);
   const gained = new Set<Grid>();
-  let corpora = grids.flatMap(corpusOf).slice(0, MAX_FIELDS);
+  const changedFirst = grids.toSorted((a, b) => b.changed.length - a.changed.length);
+  let corpora = changedFirst.flatMap(corpusOf).slice(0, MAX_FIELDS);
   for (let round = 0; round < ROUNDS; round++) {
     const batches = corpora
       .map((corpus) => ({

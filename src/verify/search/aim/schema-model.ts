@@ -1,7 +1,7 @@
 import { columnsIn } from '../../../clone-provisioning/data/generate/mentions.js';
 import { foreignKeysOf, partitionsOf, rootOf } from '../../../clone-provisioning/data/loading/table-order.js';
 import { tableByKey, type Catalog, type Column, type ForeignKey, type Table } from '../../../sql/catalog.js';
-import { triggerBodies } from '../../../sql/reach.js';
+import { isStored, triggerBodies } from '../../../sql/reach.js';
 import { tokensOf } from '../../../sql/words.js';
 import type { Field, Key, Link, TableModel, ValueType } from '../model/model.js';
 import { foldName } from '../../../sql/syntax.js';
@@ -78,11 +78,19 @@ export class SchemaModel {
       required: !column || (column.notNull && column.default === null) || !hasSteadyDefault(column),
       pool: { hints: [], fields: [] },
       values: [],
+      rare: new Set(),
+      favoured: [],
       kinds: new Map(),
     };
     field.pool.fields.push(field);
     this.fields.push(field);
     return field;
+  }
+
+  /** The table that holds these rows now, which a later catalog may describe otherwise. */
+  stored({ key }: Table): Table | undefined {
+    const table = tableByKey(this.catalog, key);
+    return table && isStored(table) ? table : undefined;
   }
 
   /** The model of a table that the statements name. A partition is filled through its parent. */

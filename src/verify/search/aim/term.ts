@@ -24,6 +24,8 @@ export interface Names {
   column(ref: ColumnRef): Term;
   param(number: number): Term;
   subquery(link: SubLink): Term;
+  /** Told of an expression that counts though it is no part of the term, such as an aggregate's argument. */
+  note(term: Term): void;
 }
 
 const REGEX = /(?<![~<>@])~\*?(?![~<>=])|\bsimilar\b|\bregexp_|\bsubstring\b/i;
@@ -73,7 +75,7 @@ export function bareLeaf({ sql, leaves: [leaf] }: Term): Leaf | undefined {
     : undefined;
 }
 
-function literalTerm(literals: string[], constants: string[] = []): Term {
+export function literalTerm(literals: string[], constants: string[] = []): Term {
   const term = joinTerms([], '');
   return { ...term, hint: { ...term.hint, literals, constants } };
 }
@@ -150,6 +152,9 @@ export class TermReader {
     if (!call || !(isGroupwise || facts?.returnsSet || (facts?.volatile && !facts.body))) return null;
     const args = (call.args ?? []).map((arg) => this.read(arg, names));
     const [first] = args;
+    const sorts = findAll([call.agg_order, call.over?.orderClause], 'SortBy').flatMap((sort) => sort.node ?? []);
+    const keys = [...sorts, ...(call.over?.partitionClause ?? [])].filter((key) => !findAll(key, 'SubLink').length);
+    for (const term of [...args, ...keys.map((key) => this.read(key, names))]) names.note(term);
     if (COUNTING.includes(name)) {
       const sizes = name === 'ntile' ? joinTerms(args).hint.literals : [];
       return { ...literalTerm(sizes), sql: '1', counts: true };

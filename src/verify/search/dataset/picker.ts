@@ -8,6 +8,8 @@ export interface Style {
   /** How often a value that is already in the dataset is taken again, which makes matches, ties and duplicates. */
   repeats: number;
   plain: number;
+  /** Whether values are often rare ones, or ones that raise an error. */
+  isOdd: boolean;
   /** Whether a partial or expression index is taken to make its columns unique. */
   keepsSoftKeys: boolean;
   /** Whether rows go without the parents that only some partitions demand. */
@@ -18,12 +20,17 @@ export interface Style {
   arrayLength: number;
 }
 
-export function randomStyle({ circles, params, tables }: Model, random: Random, mixesTenants: boolean): Style {
+export function randomStyle(
+  { circles, params, tables, oddShare }: Model,
+  random: Random,
+  mixesTenants: boolean,
+): Style {
   const hasParallelArrays = params.filter(({ type }) => type.isArray).length > 1;
   return {
     nulls: random.pick([0, 0.05, 0.15, 0.35]),
     repeats: random.pick([0.1, 0.4, 0.6, 0.9]),
     plain: random.pick([0.1, 0.5, 0.85]),
+    isOdd: oddShare > 0 && random.chance(oddShare),
     keepsSoftKeys: random.chance(0.75),
     allowsOrphans: tables.some(({ links }) => links.some(({ isPartial }) => isPartial)) && random.chance(0.15),
     allowsCircles: random.chance(circles),
@@ -32,16 +39,22 @@ export function randomStyle({ circles, params, tables }: Model, random: Random, 
   };
 }
 
-const sorted = new WeakMap<Value[], Value[][]>();
+/** Values that every test treats alike. */
+type Kind = Record<'usual' | 'rare', Value[]>;
+
+const sorted = new WeakMap<Value[], Kind[]>();
 
 /** A field's values by kind, without NULL. Those that raise errors are left out unless nothing else is left. */
-function kindsIn(field: Field, domain: Value[], withErrors: boolean): Value[][] {
+function kindsIn(field: Field, domain: Value[], withErrors: boolean): Kind[] {
   const known = withErrors ? undefined : sorted.get(domain);
   if (known) return known;
-  const kinds = new Map<number, Value[]>();
+  const kinds = new Map<number, Kind>();
   for (const value of domain) {
-    const kind = field.kinds.get(value) ?? 0;
-    if (value !== null && (kind >= 0 || withErrors) && !kinds.get(kind)?.push(value)) kinds.set(kind, [value]);
+    const number = field.kinds.get(value) ?? 0;
+    if (value === null || (number < 0 && !withErrors)) continue;
+    const kind = kinds.get(number) ?? { usual: [], rare: [] };
+    kinds.set(number, kind);
+    kind[field.rare.has(value) ? 'rare' : 'usual'].push(value);
   }
   const found = kinds.size || withErrors ? [...kinds.values()] : kindsIn(field, domain, true);
   if (!withErrors) sorted.set(domain, found);
@@ -81,10 +94,17 @@ export class Picker {
     const seen = this.seen.get(field.pool);
     const again = seen && random.chance(style.repeats) ? random.pick(seen) : null;
     if (again !== null && domain.includes(again)) return again;
-    const kinds = kindsIn(field, domain, random.chance(0.02));
+    const favoured = field.favoured.length > 0 && random.chance(0.1) ? random.pick(field.favoured) : null;
+    if (favoured !== null && domain.includes(favoured)) return favoured;
+    const kinds = kindsIn(field, domain, random.chance(style.isOdd ? 0.4 : 0.02));
     if (kinds.length === 0) return null;
-    const kind = random.pick(kinds);
-    const value = random.chance(style.plain) ? random.pickEarly(kind) : random.pick(kind);
+    const { usual, rare } = random.pick(kinds);
+    const isRare = usual.length === 0 || (style.isOdd && rare.length > 0 && random.chance(0.7));
+    const value = isRare
+      ? random.pick(rare)
+      : random.chance(style.plain)
+        ? random.pickEarly(usual)
+        : random.pick(usual);
     this.note(field, value);
     return value;
   }

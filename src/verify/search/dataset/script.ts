@@ -3,6 +3,7 @@ import { quoteName } from '../../../sql/quote.js';
 import type { Dataset, DatasetRow, Field, Model, TableModel } from '../model/model.js';
 import { valueSql, valueText } from '../values/value.js';
 import { hasAll } from './rows.js';
+import { hasSeries, rowCount } from './series.js';
 import { tenantCondition } from './tenants.js';
 import { spelling } from '../../../sql/spelling.js';
 
@@ -25,21 +26,27 @@ function writtenFields({ fields }: TableModel, rows: DatasetRow[]): Field[] {
 
 const columnNames = new WeakMap<Field, string>();
 
-function insertInto(model: TableModel, rows: DatasetRow[]): string {
+/** With `series`, it inserts the copies of the one row given. */
+function insertInto(model: TableModel, rows: DatasetRow[], series?: DatasetRow['series']): string {
   const fields = writtenFields(model, rows);
   const names = fields.map(
     (field) => columnNames.get(field) ?? columnNames.set(field, quoteName(field.name)).get(field),
   );
   const tuples = rows.map(({ cells }) => {
-    const values = fields.map(({ index, type, column }) =>
-      cells[index] === undefined ? spelling().defaultValue(column?.default ?? null) : valueSql(cells[index], type),
-    );
-    return `(${values.join(', ')})`;
+    const values = fields.map((field) => {
+      const cell = cells[field.index];
+      if (cell === undefined) return spelling().defaultValue(field.column?.default ?? null);
+      return series?.values.get(field) ?? valueSql(cell, field.type);
+    });
+    return values.join(', ');
   });
   const overriding = fields.some(({ column }) => column?.identity === 'always') ? ' OVERRIDING SYSTEM VALUE' : '';
   const { key, name, sqlName } = model.table;
   const target = key === name ? quoteName(name) : sqlName;
-  return `INSERT INTO ${target} (${names.join(', ')})${overriding} VALUES${rows.length > 1 ? '\n  ' : ' '}${tuples.join(',\n  ')}`;
+  const source = series
+    ? `SELECT ${tuples.join()} FROM ${spelling().series(1, series.count, 'series', 'n')}`
+    : `VALUES${rows.length > 1 ? '\n  ' : ' '}(${tuples.join('),\n  (')})`;
+  return `INSERT INTO ${target} (${names.join(', ')})${overriding} ${source}`;
 }
 
 /** Tables in an order that can be loaded. Those that need each other's rows come together. */
@@ -71,7 +78,9 @@ export function loadStatements(model: Model, dataset: Dataset): string[] {
   const grouped = byTable(dataset);
   const inserts = loadOrder(grouped).flatMap((circle) => {
     const own = circle.map((table) => insertInto(table, grouped.get(table) ?? []));
-    return own.length > 1 ? spelling().insertTogether(own) : own;
+    const copied = circle.flatMap((table) => grouped.get(table)?.filter(({ series }) => series) ?? []);
+    const copies = copied.map((row) => insertInto(row.table, [row], row.series));
+    return [...(own.length > 1 ? spelling().insertTogether(own) : own), ...copies];
   });
   return [...inserts, ...model.afterLoad];
 }
@@ -104,8 +113,8 @@ export function witnessOf(model: Model, dataset: Dataset, setUp: string[] = [], 
   return {
     sql: [...setUp, ...loadStatements(model, dataset), ...ending].map((sql) => `${sql};`).join('\n'),
     params: [],
-    row_count: dataset.rows.length,
-    tables,
+    row_count: rowCount(dataset.rows),
+    ...(!hasSeries(dataset) && { tables }),
     ...(condition && { condition }),
   };
 }

@@ -144,9 +144,10 @@ function rankOf({ values }: Field, value: Value | undefined): number {
   return at < 0 ? values.length : at;
 }
 
-/** The field's `rank`th plainest value, when that is plainer than the one it has. */
+/** The field's `rank`th plainest value, when that is plainer than the one it has. The first rare ones count next. */
 function plainerValue(field: Field, value: Value | undefined, rank: number): string | undefined {
-  return value != null && rankOf(field, value) > rank ? field.values[rank] : undefined;
+  const plainer = rank < PLAINEST ? field.values[rank] : [...field.rare][rank - PLAINEST];
+  return value != null && rankOf(field, value) > rankOf(field, plainer) ? plainer : undefined;
 }
 
 /** The fewest rows and the plainest values on which `holds` is still true. */
@@ -166,7 +167,7 @@ export async function shrink(
   await shrinker.apply(shrinker.plainValues(0, false));
   const isSmall = shrinker.dataset.rows.length <= 12;
   if (isSmall) await shrinker.apply(shrinker.removals);
-  for (let rank = 0; rank < PLAINEST && isSmall; rank++) await shrinker.apply(shrinker.plainValues(rank, true));
+  for (let rank = 0; rank < PLAINEST * 2 && isSmall; rank++) await shrinker.apply(shrinker.plainValues(rank, true));
   if (isSmall) await shrinker.apply(shrinker.renames);
   return shrinker.dataset;
 }

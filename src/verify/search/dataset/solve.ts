@@ -48,6 +48,8 @@ export class Solver {
       case 'all':
       case 'any':
         return this.requireParts(formula.kind, formula.parts, accept);
+      case 'one':
+        return this.require(random.pick(formula.parts), accept);
       case 'not':
         return this.require(formula.part, [...accept].map((truth) => OPPOSITE[truth]).join(''));
       case 'maybe':

@@ -43,6 +43,12 @@ export interface Field {
   pool: Pool;
   /** Valid values other than NULL, the plainest first. */
   values: string[];
+  /** Those of them that are at an edge of the type or on a computed bound, which most trials leave alone. */
+  rare: Set<string>;
+  /** Constants that only one of the statements has, which many trials take. */
+  favoured: string[];
+  /** As COLLATE names it, when it is not the database's own. */
+  collation?: string;
   /** Values that every test of the statements treats alike share a number. A negative one raises an error. */
   kinds: Map<Value, number>;
 }
@@ -89,12 +95,17 @@ export interface Grid {
   /** Over the columns `v0`, `v1`, … */
   expressions: string[];
   hints: Hint[];
+  /** Those of its expressions that only one of the statements has. */
+  changed: string[];
+  /** Further values to combine, a list for each field, such as those that put a product on its bound. */
+  extraAxes: Value[][][];
   /** The combinations, by their truths: for each expression `t`, `f`, `n` for NULL or `e` for an error. */
   groups: { truths: string; tuples: Value[][] }[];
 }
 
 export type Formula =
-  | { kind: 'all' | 'any'; parts: Formula[] }
+  /** `one` takes a single part and leaves the others to chance, as a way through a function does. */
+  | { kind: 'all' | 'any' | 'one'; parts: Formula[] }
   /** `maybe` holds or is left out; `either` is made true or false, as the test of a CASE is. */
   | { kind: 'not' | 'maybe' | 'either'; part: Formula }
   | { kind: 'row'; instance: number }
@@ -117,6 +128,14 @@ export interface Model {
   goals: Goal[];
   /** Row counts at which a HAVING, LIMIT or OFFSET changes its mind. */
   sizes: number[];
+  /** Those that only one statement has, however large. */
+  changedSizes: number[];
+  /** The largest LIMIT or OFFSET among them, or 0. */
+  changedLimit: number;
+  /** Whether what changed reads text or time, so that the server's collation or time zone may have a say. */
+  changeReads: { text: boolean; time: boolean };
+  /** The share of datasets that take rare values, and values that raise errors. */
+  oddShare: number;
   /** Fractions of a group at which a ratio changes its mind. */
   shares: number[];
   /** For each join that multiplies rows, its factors, as the keys of their tables. */
@@ -133,6 +152,8 @@ export interface DatasetRow {
   cells: (Value | undefined)[];
   /** It has every value that it needs, and they were fitted to its CHECKs. */
   isDone?: boolean;
+  /** The engine adds `count` copies of it. In each, these fields take the value of their SQL over the number `n`. */
+  series?: { count: number; values: Map<Field, string> };
 }
 
 /** One small database, with values for the parameters. */

@@ -11,6 +11,10 @@ export class Budget {
 
   /** The first trial always runs. */
   isLeft(): boolean {
-    return this.spent < this.limit && !(this.cutShort = this.spent > 0 && Date.now() >= this.deadline);
+    return this.spent < this.limit && !this.isLate();
+  }
+
+  isLate(): boolean {
+    return (this.cutShort = this.spent > 0 && Date.now() >= this.deadline);
   }
 }

@@ -55,6 +55,16 @@ export class DatasetGenerator {
     return dataset;
   }
 
+  /** The rows of one goal, with usual values and nothing made to miss. */
+  plain(): Dataset {
+    const { model, random } = this;
+    const style = { ...randomStyle(model, random, false), isOdd: false, nulls: 0, plain: 0.85 };
+    const picker = new Picker(model, { rows: [], params: [...model.fixedParams] }, random, style);
+    const goal = random.pick(model.goals.length > 1 ? model.goals.slice(0, -1) : model.goals);
+    this.change(picker, () => addGoal(picker, goal, { reuse: 0, miss: 0 }));
+    return picker.dataset;
+  }
+
   /** A copy of a dataset after one or two edits, with its rows kept to their tenants. */
   changed(parent: Dataset, edit: (picker: Picker) => unknown = mutate): Dataset {
     const { model, random } = this;

@@ -1,6 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
+import { hasSeries } from '../dataset/series.js';
 import { shrink } from '../dataset/shrink.js';
 import { hasTenants, tenantCondition } from '../dataset/tenants.js';
+import { atScale } from './at-scale.js';
 import { Budget } from './budget.js';
 import { DatasetGenerator } from './generator.js';
 import type { Dataset, Model } from '../model/model.js';
@@ -50,6 +52,8 @@ const BELIEVABLE_SHARE = 0.65;
 const PATIENCE = 0.25;
 const SUSPECTS_PER_BATCH = 6;
 const MIXED_TENANTS_RANK = 10;
+/** A few rows make a better witness than thousands, so they get this many trials first. */
+const SMALL_TRIALS_FIRST = 120;
 const AROUND_A_BOUND = 23;
 
 const endsSearch = ({ rank }: { rank: number }): boolean => rank % MIXED_TENANTS_RANK === 0;
@@ -99,6 +103,7 @@ async function smallest<Evidence>(
   found: Counterexample<Evidence>,
   deadline: number,
 ): Promise<Counterexample<Evidence>> {
+  if (hasSeries(found.dataset)) return found;
   let { rank } = found;
   const dataset = await shrink(model, found.dataset, async (candidate) => {
     const still = Date.now() < deadline ? await examine(oracle, candidate, false) : null;
@@ -108,6 +113,22 @@ async function smallest<Evidence>(
   });
   const final = await examine(oracle, dataset, true);
   return final && final.rank <= found.rank ? final : found;
+}
+
+async function largeCounterexample<Evidence>(
+  model: Model,
+  oracle: Oracle<Evidence>,
+  generator: DatasetGenerator,
+  budget: Budget,
+): Promise<Counterexample<Evidence> | null> {
+  const getSomewhere = async (small: Dataset[]): Promise<boolean[]> =>
+    (await oracle.scan(small)).map(({ feature }) => feature !== null);
+  for await (const dataset of atScale(model, generator, getSomewhere)) {
+    if (budget.isLate()) break;
+    const found = await bestAmong(oracle, [dataset], await oracle.scan([dataset]), Infinity);
+    if (found) return found;
+  }
+  return null;
 }
 
 /** Tries datasets until one satisfies the oracle or the trials run out, and shrinks what it finds. */
@@ -124,6 +145,7 @@ export async function runSearch<Evidence>(
   const ceiling = options.believableOnly ? MIXED_TENANTS_RANK : Infinity;
   let size = FIRST_BATCH;
   let best = null as Counterexample<Evidence> | null;
+  let hasGrown = false;
   let ready: Dataset[] | null = null;
   const nextBatch = (): Dataset[] =>
     Array.from({ length: Math.min(size, budget.limit - budget.spent) }, (_, i) =>
@@ -137,12 +159,16 @@ export async function runSearch<Evidence>(
     const [results, next] = await Promise.all([oracle.scan(datasets), ahead]);
     [ready, size] = [next, Math.min(MAX_BATCH, size * 2)];
     results.forEach(({ feature }, i) => feature !== null && generator.keep(datasets[i] as Dataset, feature));
-    const found = await bestAmong(oracle, datasets, results, best?.rank ?? ceiling);
+    let found = await bestAmong(oracle, datasets, results, best?.rank ?? ceiling);
+    if (!best && !found && !hasGrown && budget.spent >= Math.min(SMALL_TRIALS_FIRST, budget.limit)) {
+      hasGrown = true;
+      found = await largeCounterexample(model, oracle, generator, budget);
+    }
     if (!found) continue;
     best = found;
     budget.limit = Math.min(
       budget.limit,
-      budget.spent + (endsSearch(found) ? 0 : Math.ceil(options.trials * PATIENCE)),
+      budget.spent + (endsSearch(found) || hasSeries(found.dataset) ? 0 : Math.ceil(options.trials * PATIENCE)),
     );
   }
   budget.limit += options.trials;

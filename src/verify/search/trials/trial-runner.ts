@@ -3,6 +3,7 @@ import { allOf, type Script } from '../../run/observe.js';
 import { runAll, checkpoint } from '../../run/transaction.js';
 import { joinsTooMany } from '../aim/join-size.js';
 import { loadStatements } from '../dataset/script.js';
+import { rowCount } from '../dataset/series.js';
 import type { Dataset, Model } from '../model/model.js';
 
 /** Rolled-back rows stay in a table's file and slow every scan, so the files are swapped after this many. */
@@ -16,16 +17,23 @@ const MAX_RESULT_ROWS = 20_000;
 export class TrialRunner {
   private rowsSinceRenewal = 0;
 
-  /** `setUp` runs before each load. With `writes`, what runs on a dataset may break a deferred constraint. */
+  /** `setUp` runs before each load, and `ending` after it. With `writes`, what runs on a dataset may break a deferred constraint. */
   private constructor(
     readonly clone: Clone,
     readonly model: Model,
     private readonly setUp: string[],
     private readonly writes: boolean,
+    private readonly ending: string[],
   ) {}
 
-  static async open(clone: Clone, model: Model, setUp: string[] = [], writes = false): Promise<TrialRunner> {
-    const runner = new TrialRunner(clone, model, setUp, writes);
+  static async open(
+    clone: Clone,
+    model: Model,
+    setUp: string[] = [],
+    writes = false,
+    ending: string[] = [],
+  ): Promise<TrialRunner> {
+    const runner = new TrialRunner(clone, model, setUp, writes, ending);
     await runAll(clone, [...clone.dialect.trialSettings, ...checkpoint(clone, 'round').set]);
     await runner.renewFiles();
     return runner;
@@ -50,7 +58,7 @@ export class TrialRunner {
 
   /** One statement that undoes the last trial and loads this one. */
   loading(dataset: Dataset): string {
-    const load = [...this.setUp, ...loadStatements(this.model, dataset)];
+    const load = [...this.setUp, ...loadStatements(this.model, dataset), ...this.ending];
     if (!this.clone.dialect.can.savepoints) return ['ROLLBACK', 'BEGIN', ...load].join(';\n');
     const defers =
       this.writes ||
@@ -74,7 +82,7 @@ export class TrialRunner {
     const trials = datasets.map((dataset, at): Script<T | null> => {
       if (joinsTooMany(this.model, dataset)) return { steps: [], read: () => null };
       const { steps, read } = scriptFor(dataset, at);
-      this.rowsSinceRenewal += dataset.rows.length / Math.max(1, this.model.tables.length) + 1;
+      this.rowsSinceRenewal += rowCount(dataset.rows) / Math.max(1, this.model.tables.length) + 1;
       return {
         steps: [{ sql: this.loading(dataset) }, ...steps],
         read: ([loaded, ...results]) => (loaded instanceof SqlError ? null : read(results)),

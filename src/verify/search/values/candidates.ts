@@ -79,7 +79,7 @@ function scalarCandidates(dialect: SqlDialect, type: ValueType, hints: Hint[], p
   const tiers = hints.map((hint) => fromHint(hint).map(keep));
   const tier = (at: number): string[] => interleave(tiers.map((lists) => lists[at] ?? []));
   const rest = interleave([tier(1), tier(2), keep(combined?.(hints, new Random(1)) ?? [])]);
-  const derived = [...tier(0).slice(0, MAX_DERIVED), ...keep(rest).slice(0, MAX_DERIVED)];
+  const derived = [...keep(tier(0)).slice(0, MAX_DERIVED), ...keep(rest).slice(0, MAX_DERIVED)];
   const all = keep(plainFirst ? [...plain, ...derived] : [...derived, ...plain]);
   return plainFirst ? [...all.filter((value) => !isClock(value)), ...all.filter(isClock)] : all;
 }

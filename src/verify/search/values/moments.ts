@@ -58,6 +58,27 @@ function around(ms: number): number[] {
   ];
 }
 
+/** The microsecond on either side of a moment, which a JS date can't hold. */
+function nextTo(ms: number): string[] {
+  const text = (at: number): string => new Date(at).toISOString().slice(0, -1).replace('T', ' ');
+  return momentText(ms) ? [`${text(ms - 1)}999`, `${text(ms)}001`] : [];
+}
+
+/** Every hour of a winter's and a summer's day, and of the days on which clocks change. */
+export function hourlyMoments(): string[] {
+  const days = ['01-15', '07-01', '03-08', '03-29', '10-25', '11-01'].map((day) => parseMoment(`2020-${day}`));
+  return days.flatMap((day) => Array.from({ length: 24 }, (_, hour) => momentText(day + (hour + 0.25) * HOUR)));
+}
+
+/** Moments that lie apart by each interval named, with a change of America's clocks between them. */
+export function acrossClockChange(hints: Hint[]): string[] {
+  const spans = new Set(
+    hints.flatMap(({ literals }) => literals.filter((text) => INTERVAL.test(text)).map(intervalMs)),
+  );
+  const eves = spans.size > 0 ? ['2020-03-07 12:00', '2020-10-31 12:00'].map(parseMoment) : [];
+  return eves.flatMap((eve) => [0, ...[...spans].slice(0, 2)].map((span) => momentText(eve + span)));
+}
+
 function aroundYear(year: number): number[] {
   const [start, end] = [Date.UTC(year, 0), Date.UTC(year + 1, 0)];
   return [start, end - DAY, Date.UTC(year, 5, 15), end, start - DAY, end - 12 * HOUR, end - 500];
@@ -96,7 +117,7 @@ export function momentCandidates(hint: Hint): string[][] {
     offsets.flatMap((ms) => [ms, ms + DAY, ms - DAY, ms + 12 * HOUR, ms + SECOND, -ms].map((step) => from + step)),
   );
   return [
-    moments.map(momentText),
+    [...moments.map(momentText), ...moments.slice(0, 4).flatMap(nextTo)],
     [...moments.flatMap(around), ...numbers.filter(isYear).flatMap(aroundYear)].map(momentText),
     [...apart.map(momentText), ...(hint.readsClock ? clockValues(hint) : [])],
   ];

@@ -1,5 +1,6 @@
 import type { Field, Hint } from '../model/model.js';
 import type { Random } from '../model/random.js';
+import { hourlyMoments } from './moments.js';
 import { numbersIn, numberText } from './numbers.js';
 import { fits, valueFamily } from './value.js';
 
@@ -43,6 +44,7 @@ export function mutantsOf({ type }: Field, parents: string[], hints: Hint[], ran
   const literals = hints.flatMap((hint) => hint.literals);
   const family = type.isArray || parents.length === 0 ? 'other' : valueFamily(type);
   const isNumber = family === 'integer' || family === 'decimal';
-  const found = family === 'text' ? texts(parents, literals, random) : isNumber ? numbers(literals) : [];
+  const moments = family === 'timestamp' ? hourlyMoments() : [];
+  const found = family === 'text' ? texts(parents, literals, random) : isNumber ? numbers(literals) : moments;
   return [...new Set(found)].filter((value) => fits(value, type));
 }

@@ -3,6 +3,7 @@ import type { Dialect } from '../../../dialect.js';
 import { readPostgresGuards } from './guards.js';
 import { explainPostgres, provesEmpty } from './plans.js';
 import { readPostgresCatalog } from './read-catalog.js';
+import { recollate } from './recollate.js';
 import { readSequences, sequenceMoves } from './sequences.js';
 import { adapt, aroundScript, resetScript } from './session.js';
 
@@ -14,6 +15,7 @@ export const postgres: Dialect = {
   adapt,
   aroundScript,
   resetScript,
+  recollate,
   readGuards: readPostgresGuards,
   readSequences,
   sequenceMoves,

@@ -1,4 +1,4 @@
-import type { Catalog, Column, Table } from '../../../../sql/catalog.js';
+import type { Catalog, Column, Table, UnvalidatedConstraint } from '../../../../sql/catalog.js';
 import type { Clone } from '../../../engine.js';
 
 const columnNames = (relation: string, numbers: string): string => `
@@ -100,11 +100,22 @@ const FUNCTIONS = `
       'aggregate', bool_or(p.prokind = 'a'), 'returnsSet', bool_or(p.proretset),
       'signatures', string_agg(pg_get_function_arguments(p.oid) || ' ' || coalesce(pg_get_function_result(p.oid), ''), '; '
                                ORDER BY p.proargtypes::regtype[]::text) FILTER (WHERE ${USER_SCHEMA}),
+      'definitions', json_agg(pg_get_functiondef(p.oid) ORDER BY p.proargtypes::regtype[]::text)
+                     FILTER (WHERE l.lanname IN ('sql', 'plpgsql') AND ${USER_SCHEMA}),
       'body', string_agg(CASE WHEN p.prosrc = '' THEN pg_get_functiondef(p.oid) ELSE p.prosrc END, E';\\n')
               FILTER (WHERE l.lanname IN ('sql', 'plpgsql') AND ${USER_SCHEMA})) AS facts
     FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace JOIN pg_language l ON l.oid = p.prolang
     WHERE p.provolatile = 'v' OR p.prokind = 'a' OR p.proretset OR ${USER_SCHEMA}
     GROUP BY p.proname) found`;
+
+const UNVALIDATED = `
+  SELECT json_build_object(
+    'name', k.conname, 'table', ${tableKey('k.conrelid')}, 'expression', pg_get_expr(k.conbin, k.conrelid),
+    'notNull', (SELECT attname FROM pg_attribute WHERE k.contype = 'n' AND attrelid = k.conrelid AND attnum = k.conkey[1]),
+    'drop', format('ALTER %s DROP CONSTRAINT %I', owner, k.conname),
+    'add', format('ALTER %s ADD CONSTRAINT %I %s', owner, k.conname, pg_get_constraintdef(k.oid)))
+  FROM pg_constraint k, concat('TABLE ' || nullif(k.conrelid, 0)::regclass, 'DOMAIN ' || nullif(k.contypid, 0)::regtype) owner
+  WHERE NOT k.convalidated AND k.conislocal AND k.conparentid = 0 ORDER BY owner, k.conname`;
 
 type TypeFacts = Pick<Column, 'baseType' | 'isArray' | 'notNull' | 'enumValues' | 'domainChecks'> & {
   modifier: number;
@@ -139,5 +150,5 @@ export async function readPostgresCatalog(clone: Clone): Promise<Catalog> {
     ...table,
     columns: table.columns.map((column) => withType(column, types)),
   }));
-  return { searchPath, tables, functions };
+  return { searchPath, tables, functions, unvalidated: await read<UnvalidatedConstraint>(UNVALIDATED) };
 }

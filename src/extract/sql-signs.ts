@@ -26,7 +26,7 @@ export const MISTYPED_VERBS = ['SELECT', 'INSERT', 'UPDATE', 'DELETE']
 /** In capitals a verb is sign enough. Otherwise it is as likely a label, an HTML tag or Go's `select`. */
 const STATEMENT_STARTS = [
   new RegExp(
-    String.raw`${OPENING}(?:SELECT|INSERT|UPDATE|DELETE|WITH|TRUNCATE|CREATE|ALTER|DROP|DO|${MISTYPED_VERBS})(?:[\s*({]|\\n)`,
+    String.raw`${OPENING}(?:SELECT|INSERT|UPDATE|DELETE|WITH|TRUNCATE|CREATE|ALTER|DROP|DO|LOCK|REINDEX|${MISTYPED_VERBS})(?:[\s*({]|\\n)`,
     'm',
   ),
   new RegExp(String.raw`${OPENING}(?:${WRITES.join('|')})`, 'im'),

@@ -59,20 +59,25 @@ export function flywaySettings(repository: Repository, root: string): Promise<st
   return settingsNear(repository, root, SETTINGS_FILE);
 }
 
+function leavesTransaction(settings: string): boolean {
+  return isSet(settings, 'execute[-_]?In[-_]?Transaction', 'false');
+}
+
 /** Only from 9.1 on is its lock a transaction's. */
 function locksInTransaction(settings: string): boolean {
   const isOld = /flyway[\w./-]*(?::|>|<\/artifactId>\s*<version>)v?([3-8]|9\.0)\.\d/i.test(settings);
   return !isOld && !isSet(settings, 'transactional[-_.]?lock', 'false');
 }
 
-function objectionsTo({ file, sql }: Script, settings: string): Objection[] {
+/** A file's `own` settings may take it out of the transaction, and it may then mix statements. */
+function objectionsTo({ file, sql }: Pick<Script, 'file' | 'sql'>, settings: string, own: string): Objection[] {
   const pieces = [...scanStatements(sql)];
   const outside = pieces.filter((piece) => refusesTransaction(piece.sql));
   const waiting = outside.find(
     (piece) => openingOf(piece.sql, 1)[0] !== 'drop' && openingOf(piece.sql).includes('concurrently'),
   );
   const place = (start: number): Pick<Objection, 'file' | 'line'> => ({ file, line: lineFinder(sql)(start) });
-  if (outside[0] && outside.length < pieces.length && !isSet(settings, 'mixed', 'true'))
+  if (outside[0] && outside.length < pieces.length && !isSet(settings, 'mixed', 'true') && !leavesTransaction(own))
     return [{ rule: 'mixed', ...place(outside[0].start), problem: MIXED }];
   return waiting && locksInTransaction(settings) ? [{ rule: 'hangs', ...place(waiting.start), problem: HANGS }] : [];
 }
@@ -88,12 +93,12 @@ export const flyway: Tool = {
     const entries = files.flatMap((file) => flywayName(file) ?? []).sort(flywayOrder);
     await repository.readAll(entries.map(({ file }) => file));
     const baseline = entries.findLast(({ prefix }) => prefix === 'B');
-    const scripts: Script[] = [];
+    const [scripts, objections]: [Script[], Objection[]] = [[], []];
     for (const entry of entries.filter((one) => one === baseline || 'VR'.includes(one.prefix))) {
       const { file, prefix, version, title } = entry;
       const [sql, own] = await Promise.all([repository.read(file), repository.read(`${file}.conf`)]);
       const undo = entries.find((other) => other.prefix === 'U' && other.version === version);
-      const isOutside = isSet(own, 'executeInTransaction', 'false') || refusesTransaction(sql);
+      const isOutside = leavesTransaction(own) || leavesTransaction(settings) || refusesTransaction(sql);
       scripts.push({
         file,
         id: prefix === 'V' ? version : `${prefix}:${version || title}`,
@@ -107,8 +112,8 @@ export const flyway: Tool = {
         down: undo ? { file: undo.file, sql: await repository.read(undo.file) } : null,
         ...(baseline && prefix === 'V' && flywayOrder(entry, baseline) <= 0 && { inSnapshot: true }),
       });
+      if (isOutside) objections.push(...objectionsTo({ file, sql }, settings, own));
     }
-    const outside = scripts.filter(({ transaction }) => transaction === 'statement');
-    return { scripts, objections: outside.flatMap((script) => objectionsTo(script, settings)) };
+    return { scripts, objections };
   },
 };

@@ -16,7 +16,7 @@ inputs:
   data:
     description: A SQL script, a plain pg_dump, or a folder of CSV or Parquet files. Generated when left out.
   engine:
-    description: pglite, postgres or duckdb.
+    description: pglite, postgres, sqlite or duckdb.
   clone-url:
     description: A disposable PostgreSQL server to make clones on, such as a service container.
   mode:

@@ -24,7 +24,7 @@ const LAYERS = [
   'sql',
   'schemas',
 ];
-const DRIVERS = /^(pg|pg-.*|@electric-sql.*|@duckdb.*)$/;
+const DRIVERS = /^(pg|pg-.*|@electric-sql.*|@duckdb.*|@sqlite\.org.*)$/;
 
 function forbiddenImport(from, specifier) {
   const [layer] = relative(SOURCE, from).split(sep);

@@ -1,7 +1,7 @@
 /**
  * Scores the search on files of labelled pairs, and confirms every witness on a separate PostgreSQL server.
  *
- *   npx tsx bench/pairs.ts DATA_FOLDER|FILE.jsonl... [--clone-url URL] [--only REGEX] [--seed N] [--trials N] [--verbose]
+ *   npx tsx bench/pairs.ts DATA_FOLDER|FILE.jsonl... [--clone-url URL | --sqlite] [--only REGEX] [--seed N] [--trials N] [--verbose]
  */
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';

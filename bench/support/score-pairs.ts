@@ -3,6 +3,8 @@ import { openEngine } from '../../src/clone-provisioning/engines/open-engine.js'
 import { openTestbedFromSql } from '../../src/clone-provisioning/testbeds/open-testbed.js';
 import type { Rows } from '../../src/schemas/rows.js';
 import { compareStatements } from '../../src/verify/compare.js';
+import { inSyntax } from '../../src/sql/syntax.js';
+import { sqliteConfirmer } from './confirm-in-sqlite.js';
 import { startConfirmer, type PairCase } from './confirm-witness.js';
 
 export interface Score {
@@ -16,6 +18,7 @@ export const { values: flags, positionals: paths } = parseArgs({
   allowPositionals: true,
   options: {
     'clone-url': { type: 'string' },
+    sqlite: { type: 'boolean' },
     only: { type: 'string' },
     seed: { type: 'string' },
     trials: { type: 'string' },
@@ -42,8 +45,14 @@ function report({ pair, rows, ms, fault }: Score): void {
 /** Compares each pair, confirms each witness on a separate server, and prints the pairs that went wrong. */
 export async function scorePairs(pairs: PairCase[]): Promise<Score[]> {
   const wanted = pairs.filter(({ id, label }) => new RegExp(flags.only ?? '').test(`${id} ${label}`));
-  const [engine, confirmer] = await Promise.all([openEngine({ cloneUrl: flags['clone-url'] }), startConfirmer()]);
-  console.log(`Searching on ${(await engine.version()).label}, confirming on PostgreSQL ${confirmer.version}.`);
+  const [engine, confirmer] = await Promise.all(
+    flags.sqlite
+      ? [openEngine({ engine: 'sqlite' }), sqliteConfirmer()]
+      : [openEngine({ cloneUrl: flags['clone-url'] }), startConfirmer()],
+  );
+  console.log(
+    `Searching on ${(await engine.version()).label}, confirming on ${flags.sqlite ? '' : 'PostgreSQL '}${confirmer.version}.`,
+  );
   const scores: Score[] = [];
   try {
     for (const schema of new Set(wanted.map((pair) => pair.schema))) {
@@ -52,9 +61,9 @@ export async function scorePairs(pairs: PairCase[]): Promise<Score[]> {
       for (const pair of wanted.filter((one) => one.schema === schema)) {
         const start = performance.now();
         const sides = { before: { sql: pair.baseline_sql }, after: { sql: pair.draft_sql } };
-        const rows = await compareStatements(testbed, sides, {
-          trials: flags.trials ? Number(flags.trials) : undefined,
-        });
+        const rows = await inSyntax(engine.dialect.syntax, () =>
+          compareStatements(testbed, sides, { trials: flags.trials ? Number(flags.trials) : undefined }),
+        );
         const ms = performance.now() - start;
         const score = {
           pair,

@@ -8,7 +8,7 @@ import { messageOf, UserError } from '../schemas/user-error.js';
 export interface DataFile {
   /** As the user would recognise it in a message. */
   path: string;
-  format: 'sql' | 'csv' | 'parquet';
+  format: 'sql' | 'csv' | 'parquet' | 'database';
   /** The file's name without its endings. For CSV and Parquet it names the table. */
   stem: string;
   /** The stored bytes, still compressed. It may be called more than once. */
@@ -34,9 +34,11 @@ const FORMATS: Record<string, DataFile['format']> = {
   tab: 'csv',
   psv: 'csv',
   parquet: 'parquet',
+  sqlite: 'database',
+  sqlite3: 'database',
 };
 const ACCEPTED =
-  'Give a SQL script or plain pg_dump (also .gz), or a folder of CSV or Parquet files named after tables.';
+  'Give a SQL script or plain pg_dump (also .gz), a SQLite database, or a folder of CSV or Parquet files named after tables.';
 /** Larger files are known by size and change times, so that a cached run does not read them. */
 const HASHED_BYTES = 16 * 1024 * 1024;
 const READ_BYTES = 256 * 1024;
@@ -58,11 +60,17 @@ function dataNames(names: string[], folder: string): string[] {
   throw new UserError(`There are no data files in ${folder}.`, ACCEPTED);
 }
 
-function dataFile(path: string, open: DataFile['open'], diskPath?: string): DataFile {
+/** A database file may have any name. */
+async function isDatabase(open: DataFile['open']): Promise<boolean> {
+  for await (const chunk of open()) return Buffer.from(chunk.subarray(0, 16)).toString() === 'SQLite format 3\0';
+  return false;
+}
+
+async function dataFile(path: string, open: DataFile['open'], diskPath?: string): Promise<DataFile> {
   if (/\.(xlsx?|ods|numbers)$/i.test(path))
     throw new UserError(`${path} is a spreadsheet.`, 'Save each sheet as a CSV file named after its table.');
   const { format = 'sql', stem } = describeName(path);
-  return { path, format, stem, open, diskPath };
+  return { path, format: (await isDatabase(open)) ? 'database' : format, stem, open, diskPath };
 }
 
 export async function dataFromDisk(path: string): Promise<DataSource> {
@@ -75,10 +83,13 @@ export async function dataFromDisk(path: string): Promise<DataSource> {
     for (const one of paths) {
       const facts = await stat(one);
       if (!facts.isFile()) throw new UserError(`${one} is not a regular file.`, ACCEPTED);
-      const file = dataFile(one, () => createReadStream(one, { highWaterMark: READ_BYTES }), one);
+      const file = await dataFile(one, () => createReadStream(one, { highWaterMark: READ_BYTES }), one);
       hash.update(`${basename(one)}\0${facts.size}\0`);
       if (facts.size > HASHED_BYTES) hash.update(`${facts.ino} ${facts.mtimeMs} ${facts.ctimeMs}`);
       else for await (const chunk of file.open()) hash.update(chunk);
+      // The newest rows of a database in use are in its log.
+      const log = await stat(`${one}-wal`).catch(() => null);
+      if (log) hash.update(`${log.size} ${log.mtimeMs}`);
       files.push(file);
     }
     return { key: hash.digest('hex'), files };
@@ -109,7 +120,7 @@ export async function dataFromTreeFiles(tree: FileTree, paths: string[]): Promis
     const bytes = await tree.bytes(path);
     if (!bytes) throw new UserError(`${path} can't be read from the repository.`, ACCEPTED);
     hash.update(`${basename(path)}\0${bytes.length}\0`).update(bytes);
-    files.push(dataFile(path, () => [bytes]));
+    files.push(await dataFile(path, () => [bytes]));
   }
   return { key: hash.digest('hex'), files };
 }

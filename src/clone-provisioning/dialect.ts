@@ -5,6 +5,7 @@ import type { Node } from '../sql/parse.js';
 import type { SqlError } from './engine.js';
 import { type Clone } from './engine.js';
 import type { ExplainOptions, Plan } from './plan.js';
+import type { DataFile } from './data-source.js';
 
 /** Something that stands in the way of bulk rows, and that a table's owner may lift and put back. */
 export interface Guard {
@@ -43,6 +44,28 @@ export interface Adaptation {
   reset?: string;
 }
 
+/** One of the engine's own database files, as a clone can read it. */
+export interface DatabaseFile {
+  /** The statements that would make its tables and all else. */
+  schema: string;
+  /** `source` is SQL. */
+  tables: { name: string; source: string; columns: string[] }[];
+  close: string;
+}
+
+/** The SQL with which indexes are tried and advised. */
+export interface IndexSql {
+  create(table: Table, keys: string[]): string;
+  /** Gives an index's bytes. */
+  size(index: string): string;
+  /** The key that serves `LIKE 'start%'`. */
+  forPrefix(key: string): string;
+  /** Settings of a transaction with which small tables are planned as large ones are. */
+  preferIndexes: string[];
+  /** Gives `on` in a session that can build no index. */
+  isReadOnly?: string;
+}
+
 /** All that differs from one kind of database to another. A method is left out where there is nothing to do. */
 export interface Dialect extends SqlDialect {
   /** It only reads, so it serves a user's own database too. */
@@ -63,6 +86,8 @@ export interface Dialect extends SqlDialect {
    * Null when it does so already, or when no column could be changed.
    */
   recollate?(clone: Clone, tables: Table[], collation: string): Promise<Recollation | null>;
+  readonly indexAdvice?: IndexSql;
+  openDatabaseFile?(clone: Clone, file: DataFile): Promise<DatabaseFile>;
   readGuards?(clone: Clone): Promise<Guard[]>;
   /** The sequences that these tables own or these texts name, where a rollback does not put them back. */
   readSequences?(clone: Clone, tables: Table[], texts: string[]): Promise<Sequence[]>;

@@ -101,8 +101,8 @@ export interface Clone {
   query(sql: string, params?: Cell[], limits?: Limits): Promise<Result>;
   /** Runs every step in one round trip, going on after errors. A limit that is hit throws instead. */
   batch(steps: Step[], limits?: Limits): Promise<(Result | SqlError)[]>;
-  /** Infers a statement's parameter and column types without running it. */
-  describe(sql: string): Promise<{ params: string[]; columns: ResultColumn[] }>;
+  /** Infers a statement's types without running it. `namesAsText` are quoted names that the engine takes for strings. */
+  describe(sql: string): Promise<{ params: string[]; columns: ResultColumn[]; namesAsText?: string[] }>;
   /** Runs `COPY … FROM STDIN`, streaming `data`, and gives the number of rows. */
   copyIn(
     sql: string,

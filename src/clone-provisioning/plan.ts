@@ -3,6 +3,8 @@ import type { Cell } from '../schemas/rows.js';
 export interface PlanNode {
   /** Such as `Seq Scan` or `Hash Join`. */
   type: string;
+  /** What the engine itself calls this way to read a table, where that is not `type`. */
+  words?: string;
   table: string | null;
   index: string | null;
   /** Such as `SubPlan` or `InitPlan`. */

@@ -13,6 +13,8 @@ import type { Extraction, Statement } from './statement.js';
 import { asWritten, textOf, type Part } from './text/parts.js';
 import { prepareSql, type Prepared } from './text/prepare-sql.js';
 import { nestingOf, plainLexemes } from '../sql/tokens.js';
+import { OWN_SYNTAXES } from '../sql/dialects/syntaxes.js';
+import { inSyntax } from '../sql/syntax.js';
 
 /** One statement as an extractor found it. */
 export interface Draft {
@@ -68,9 +70,18 @@ export class StatementBuilder {
     if (nestingOf(textOf(first)) > MAX_NESTING)
       return this.skip(draft, 'too_large', `Its parentheses are nested more than ${MAX_NESTING} deep.`);
     if (draft.dialect === 'other') return this.skip(draft, 'other_dialect', 'It is not written for PostgreSQL.');
-    const all = draft.texts.map((parts) => prepareSql(parts, this.file.variables));
-    if (draft.dialect === DEFAULT_DIALECT) this.addPostgres(draft, all);
-    else this.addForeign(draft, all[0], draft.dialect);
+    const dialect = draft.dialect;
+    const syntax = OWN_SYNTAXES[dialect];
+    const all = inSyntax(syntax, () => draft.texts.map((parts) => prepareSql(parts, this.file.variables)));
+    if (dialect === DEFAULT_DIALECT) return this.addParsed(draft, all, { dialect });
+    if (!syntax) return this.addForeign(draft, all[0], dialect);
+    const error = draft.bySyntaxAlone && prepareSql(first, this.file.variables);
+    // The tree is only our reading of it. Whether it is valid is for the engine to say.
+    this.addParsed(draft, all, {
+      dialect,
+      syntaxError: null,
+      ...(error && { errorAsPostgres: this.syntaxError(error) }),
+    });
   }
 
   private addForeign(draft: Draft, prepared: Prepared | undefined, dialect: Statement['dialect']): void {
@@ -90,7 +101,7 @@ export class StatementBuilder {
     );
   }
 
-  private addPostgres(draft: Draft, all: Prepared[]): void {
+  private addParsed(draft: Draft, all: Prepared[], fields: Partial<Statement>): void {
     const holes = all.flatMap((prepared) => prepared.holes);
     const isBranched = all.length > 1;
     const usable = all.filter((one) => one.tree && !draft.fragment?.(one) && !(isBranched && skipsParam(one)));
@@ -101,7 +112,7 @@ export class StatementBuilder {
       const isBroken = first && all.every(({ error }) => error && error.offset === first.error?.offset);
       const excuse = holes.length > 0 ? describeHoles(holes) : (draft.partial ?? (first && draft.fragment?.(first)));
       if (isBroken && !excuse && !draft.doubtful)
-        return this.push(draft, first, { syntaxError: this.syntaxError(first) });
+        return this.push(draft, first, { syntaxError: this.syntaxError(first), ...fields });
       return this.skip(
         draft,
         'dynamic_sql',
@@ -114,6 +125,7 @@ export class StatementBuilder {
     else if (lost > 0)
       this.skip(draft, 'dynamic_sql', `${lost} of its ${all.length} branches give no whole statement.`);
     this.push(draft, main, {
+      ...fields,
       variants: others.map(({ sql, paramNames }) => ({ sql, paramNames })),
       guessed: doubt !== undefined || draft.doubtful === true,
       ...(holes.length > 0 && { template: fingerprintOf(draft, textOf) }),

@@ -2,6 +2,7 @@ import { counted } from '../schemas/counted.js';
 import { NO_FILE, type Finding, type Problem } from '../schemas/finding.js';
 import type { Cell, Row, Rows, Witness } from '../schemas/rows.js';
 import { dataName, sentence } from '../schemas/wording.js';
+import { shellOf } from '../sql/dialects/shells.js';
 
 /** Evidence before it is Markdown or terminal text, so that both say the same. */
 export type Block =
@@ -111,40 +112,33 @@ export function problemEvidence(finding: Finding, problem: Problem): Block[] {
   ];
 }
 
-/** A script for psql that loads the witness, runs each side and leaves nothing behind. */
+/** A script for the database's shell that loads the witness, runs each side and leaves nothing behind. */
 export function reproductionScript(finding: Finding, witness: Witness, rows = finding.rows): string {
-  const run = (label: string, sql: string | undefined, params: Cell[]): string[] => {
-    if (!sql) return [];
-    if (params.length === 0) return [`-- ${label}`, `${sql};`];
-    const name = `querydoc_${label}`;
-    return [
-      `-- ${label}`,
-      `PREPARE ${name} AS ${sql};`,
-      `EXECUTE ${name} (${params.map(literal).join(', ')});`,
-      `DEALLOCATE ${name};`,
-    ];
-  };
+  const shell = shellOf(witness.dialect);
+  const [old = [], now = []] =
+    witness.literals ?? [witness.params, witness.params_after ?? witness.params].map((one) => one.map(literal));
+  const run = (label: string, sql: string | undefined, literals: string[]): string[] =>
+    sql ? [`-- ${label}`, ...(literals.length > 0 ? shell.run(`querydoc_${label}`, sql, literals) : [`${sql};`])] : [];
   const table = rows?.effect?.table;
   const show = table
     ? [
-        `TABLE ${table
+        `SELECT * FROM ${table
           .split('.')
           .map((part) => `"${part.replaceAll('"', '""')}"`)
           .join('.')};`,
       ]
     : [];
-  const before = run('before', finding.sql_before, witness.params);
+  const before = run('before', finding.sql_before, old);
   const undone =
     finding.class === 'SELECT' && !rows?.error_before
       ? before
       : ['SAVEPOINT loaded;', ...before, ...show, 'ROLLBACK TO loaded;'];
-  const after = run('after', finding.sql, witness.params_after ?? witness.params);
+  const after = run('after', finding.sql, now);
   const migration = witness.migration ? ['-- the migration', ...witness.migration.map((sql) => `${sql};`)] : [];
   const opening = [
     `-- Run on a database that has the ${witness.migration ? "base's " : ''}schema and no rows of yours.`,
     ...(witness.collation ? [`-- Its collation must be ${witness.collation}.`] : []),
-    'BEGIN;',
-    "SET LOCAL timezone = 'UTC';",
+    ...shell.opening(witness.migration ?? []),
   ];
   return [
     ...opening,

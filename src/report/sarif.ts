@@ -18,6 +18,7 @@ const MEANINGS: Record<ProblemCode, string> = {
   down_incomplete: 'The down migration does not restore the schema.',
   schema_drift: 'A committed model or dump disagrees with what the migrations build.',
   migration_out_of_order: 'A new migration sorts before a merged one.',
+  schema_lost: "A table's rebuild drops an index, trigger or constraint that no statement names.",
   version_mismatch: "The repository's PostgreSQL version rejects this or runs it differently.",
   deploy_order: 'Code that is still running during the deploy breaks on the new schema.',
   slower: 'A statement became at least twice as slow.',

@@ -4,8 +4,9 @@ import type { EngineName } from '../schemas/config.js';
 import { Budget } from './budget.js';
 import type { ReviewContext } from './comparison/database.js';
 import type { AllWork } from './databases/registry.js';
-import { type Evidence, assemble } from './findings/assemble.js';
+import { type Evidence, type Findings, assemble } from './findings/assemble.js';
 import { unexecutedStatements } from './sources/unexecuted-statements.js';
+import { inSyntax } from '../sql/syntax.js';
 
 const DEFAULT_BUDGET_SECONDS = 60;
 
@@ -26,7 +27,9 @@ export async function gatherEvidence(work: AllWork, context: ReviewContext): Pro
       // The engine boots while the verifier's code loads.
       const [engine, { reviewDatabase }] = await Promise.all([engineFor(name), import('./review-database.js')]);
       const budget = new Budget(share, options.signal);
-      parts.push(await withDatabase(engine, (database) => reviewDatabase({ ...context, ...database }, budget)));
+      const review = (): Promise<Findings> =>
+        withDatabase(engine, (database) => reviewDatabase({ ...context, ...database }, budget));
+      parts.push(await inSyntax(engine.dialect.syntax, review));
     }
     const first = await [...engines.values()][0];
     return {

@@ -13,6 +13,7 @@ export const DEFAULT_SEVERITY = {
   unbounded_write: 'warning',
   blocking_migration: 'warning',
   data_loss: 'warning',
+  schema_lost: 'warning',
   migration_edited: 'warning',
   down_incomplete: 'warning',
   migration_out_of_order: 'warning',

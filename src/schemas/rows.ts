@@ -12,6 +12,11 @@ export const witnessSchema = z.object({
   params: z.array(cellSchema).describe('Values for $1, $2, … of the old statement, or of both.'),
   migration: z.array(z.string()).optional().describe('Statements that run between the old statement and the new.'),
   params_after: z.array(cellSchema).optional().describe('Values for the new statement, when its parameters differ.'),
+  dialect: z.string().optional().describe('Set where a script needs another shell than psql.'),
+  literals: z
+    .tuple([z.array(z.string()), z.array(z.string())])
+    .optional()
+    .describe("The old and the new statement's values as SQL, where a number and its text are not the same."),
   row_count: z.number().int(),
   tables: z
     .array(z.object({ name: z.string(), columns: z.array(z.string()), rows: rowList }))

@@ -19,6 +19,8 @@ export type DialectCapability =
   | 'searchBounds'
   /** The locks, scans and table rewrites of a migration can be watched. */
   | 'observeMigrations'
+  /** Most changes to a table are made by copying it, so a migration is judged by the rows and objects that it leaves. */
+  | 'rebuildsTables'
   /** A trigger may fill in a row, or take one for a view. */
   | 'triggers'
   | 'extensions'
@@ -26,7 +28,6 @@ export type DialectCapability =
   | 'dumpSettings'
   /** Plans follow statistics that can be gathered, read and replaced. */
   | 'plannerStatistics'
-  | 'adviseIndexes'
   | 'planHints';
 
 /** The pure part of a dialect: how it reads and writes SQL. A list of statements is empty where none is needed. */
@@ -90,4 +91,6 @@ export interface SqlDialect {
   hash(values: string[]): string;
   /** The same for a whole row of a table that is read as `alias`. */
   hashRow(table: Table, alias: string): string;
+  /** What a statement locks, where that does not depend on its rows. */
+  lockNote?(writes: boolean): string;
 }

@@ -13,7 +13,7 @@ export function endOfLine(text: string, at: number): number {
   return end < 0 ? text.length : end;
 }
 
-export function endOfQuote(text: string, at: number, backslashes: boolean): number {
+function endOfQuote(text: string, at: number, backslashes: boolean): number {
   const quote = text[at];
   for (let i = at + 1; i < text.length; i++) {
     if (backslashes && text[i] === '\\') i++;

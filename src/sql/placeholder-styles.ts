@@ -36,7 +36,7 @@ const SPELLINGS: [Style, RegExp][] = [
 const BEFORE_VALUE = new Set(
   `select where and or not in like ilike limit offset then else when case between symmetric values by on having return
    returning from for distinct all any some interval date timestamp zone escape to first next placing variadic both
-   leading trailing default rows range is`.split(/\s+/),
+   leading trailing default rows range is glob match regexp`.split(/\s+/),
 );
 
 /** Whether a value, rather than an operator, comes after this token. */

@@ -4,7 +4,7 @@ import { ownSyntax } from './syntax.js';
 
 const bareWords = new Map<string, boolean>();
 
-function isBare(name: string): boolean {
+export function isBareName(name: string): boolean {
   if (!/^[a-z_][a-z0-9_]*$/.test(name)) return false;
   // Keyword kinds above 1 are reserved in some position.
   if (!bareWords.has(name)) bareWords.set(name, (scanSync(name).tokens[0]?.keywordKind ?? 0) <= 1);
@@ -13,7 +13,7 @@ function isBare(name: string): boolean {
 
 /** Quotes a name only when it needs it. */
 export function quoteName(name: string): string {
-  return ownSyntax()?.quoteName(name) ?? (isBare(name) ? name : `"${name.replaceAll('"', '""')}"`);
+  return ownSyntax()?.quoteName(name) ?? (isBareName(name) ? name : `"${name.replaceAll('"', '""')}"`);
 }
 
 /** On PostgreSQL, the literal means the same whatever `standard_conforming_strings` is. */

@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { TextEdit } from './text-edits.js';
+import type { DialectName } from './dialect.js';
 
 export interface Lexeme {
   kind: 'comment' | 'quoted' | 'word' | 'space' | 'other';
@@ -46,6 +47,8 @@ export interface Spelling {
 
 /** How to read and write a dialect for which the default one's lexer, parser and quoting won't do. */
 export interface Syntax {
+  dialect: DialectName;
+  label: string;
   lexemeAt(text: string, at: number): Lexeme;
   tokenize(sql: string): Token[];
   /**
@@ -59,6 +62,8 @@ export interface Syntax {
   foldName(name: string): string;
   quoteName(name: string): string;
   quoteLiteral(value: string | null): string;
+  /** What a driver would bind for a parameter of this type. */
+  paramLiteral(value: string | null, type: string): string;
   spelling: Spelling;
 }
 
@@ -76,4 +81,9 @@ export function inSyntax<T>(syntax: Syntax | undefined, work: () => T): T {
 
 export function foldName(name: string): string {
   return ownSyntax()?.foldName(name) ?? name;
+}
+
+/** A SQLSTATE in a sentence. Another dialect's errors are only lent one, for programs to read. */
+export function shownCode(sqlstate: string): string {
+  return ownSyntax() ? '' : ` (${sqlstate})`;
 }

@@ -2,7 +2,7 @@ import { dataFromDisk } from '../../clone-provisioning/data-source.js';
 import { discoverProjects } from '../../discovery/discover.js';
 import { projectFor } from '../../discovery/project-for.js';
 import type { Engine } from '../../clone-provisioning/engine.js';
-import { openEngine, dialectOfEngine, isExecutable } from '../../clone-provisioning/engines/open-engine.js';
+import { openEngine, dialectOfEngine, engineFor, isExecutable } from '../../clone-provisioning/engines/open-engine.js';
 import { openTestbed } from '../../clone-provisioning/testbeds/open-testbed.js';
 import { emptyProject, type SchemaProject } from '../../discovery/project/schema-project.js';
 import type { SourceSessions } from '../../clone-provisioning/testbeds/source-sessions.js';
@@ -16,6 +16,7 @@ import { tablesOf } from '../../sql/tables.js';
 import type { Flags } from '../options/command.js';
 import { progress, remark } from '../terminal/output.js';
 import { engineOptions, loadConfig, pathWithin, repositoryRoot, schemaOnDisk } from '../options/settings.js';
+import { inSyntax } from '../../sql/syntax.js';
 
 export { engineOptions, loadConfig };
 
@@ -39,7 +40,7 @@ async function findProject({ schema, variables, transaction }: Config): Promise<
 export function requireSchema({ catalog, hasUserData }: Testbed, statements: string[]): void {
   const [table] = statements.flatMap((sql) => {
     const tree = tryParse(sql);
-    return tree ? tablesOf(tree).filter((name) => !/^(pg_|information_schema\.)/.test(name)) : [];
+    return tree ? tablesOf(tree).filter((name) => !/^(pg_|sqlite_|information_schema\.)/.test(name)) : [];
   });
   if (table === undefined || catalog.tables.length > 0 || hasUserData) return;
   throw new UserError(
@@ -57,9 +58,11 @@ async function withTestbed<T>(
   const engine = await openEngine({ ...engineOptions(flags), engine: config.engine });
   let testbed: Testbed | undefined;
   try {
-    testbed = await open(engine);
-    gapNote(testbed).forEach(remark);
-    return await use({ testbed, config, engine });
+    return await inSyntax(engine.dialect.syntax, async () => {
+      testbed = await open(engine);
+      gapNote(testbed).forEach(remark);
+      return use({ testbed, config, engine });
+    });
   } finally {
     testbed?.notes.forEach((note) => remark(note));
     await testbed?.close().catch(() => undefined);
@@ -73,7 +76,9 @@ export async function withWorkspace<T>(flags: Flags, use: (workspace: Workspace)
   const project = (await findProject(config)) ?? emptyProject();
   const data = config.data === undefined ? undefined : await dataFromDisk(config.data);
   progress('Building the schema');
-  return withTestbed(flags, config, (engine) => openTestbed({ engine, project, data, seed: flags.seed }), use);
+  const isOnlyData = project.scripts.length === 0 && data?.files.some(({ format }) => format === 'database');
+  const chosen = { ...config, engine: engineFor(isOnlyData ? 'sqlite' : project.dialect, config.engine) };
+  return withTestbed(flags, chosen, (engine) => openTestbed({ engine, project, data, seed: flags.seed }), use);
 }
 
 /** As `withWorkspace`, but on the existing database of `--source-url` when there is one. */

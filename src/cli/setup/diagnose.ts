@@ -1,6 +1,6 @@
 import { discoverProjects } from '../../discovery/discover.js';
-import type { Engine } from '../../clone-provisioning/engine.js';
-import { openEngine, isExecutable } from '../../clone-provisioning/engines/open-engine.js';
+import type { Engine, EngineOptions } from '../../clone-provisioning/engine.js';
+import { engineFor, openEngine, isExecutable } from '../../clone-provisioning/engines/open-engine.js';
 import { openTestbed } from '../../clone-provisioning/testbeds/open-testbed.js';
 import type { SchemaGap, SchemaProject } from '../../discovery/project/schema-project.js';
 import { detectStacks } from '../../discovery/stack/detect-stacks.js';
@@ -21,6 +21,7 @@ import { commonOptions } from '../run/review-flags.js';
 import { engineOptions, loadConfig, pathWithin, schemaOnDisk } from '../options/settings.js';
 import { chooseServer, type ServerChoice } from './describe-server.js';
 import { workingFiles } from './working-files.js';
+import { inSyntax } from '../../sql/syntax.js';
 
 export interface DatabaseDiagnosis {
   root: string;
@@ -182,24 +183,27 @@ export async function diagnose(flags: Flags): Promise<Diagnosis> {
   }
 
   const options = await commonOptions(flags, config);
-  const engine = await openEngine({ ...engineOptions(flags), engine: config.engine });
+  const engines = new Map<EngineOptions['engine'], Engine>();
+  const borrowEngine = async ({ engine: name }: EngineOptions): Promise<Engine> => {
+    const wanted = name ?? config.engine;
+    if (!engines.has(wanted)) engines.set(wanted, await openEngine({ ...engineOptions(flags), engine: wanted }));
+    return engines.get(wanted) as Engine;
+  };
   try {
-    diagnosis.engine = { name: engine.name, version: (await engine.version()).label };
     for (const [at, project] of projects.entries()) {
+      if (!isExecutable(project.dialect)) continue;
+      const engine = await borrowEngine({ engine: engineFor(project.dialect, config.engine) });
+      diagnosis.engine ??= { name: engine.name, version: (await engine.version()).label };
       // The data is the main database's.
       const own = at === 0 ? options : {};
-      if (isExecutable(project.dialect))
-        diagnosis.databases[at] = await build(engine, project, own, diagnosis.problems);
+      diagnosis.databases[at] = await inSyntax(engine.dialect.syntax, () =>
+        build(engine, project, own, diagnosis.problems),
+      );
     }
     const placed = { ...config, schema: externalSchema ? undefined : schema, data: inside(config.data) };
-    await tryQueries(
-      tree,
-      paths,
-      { ...options, config: placed, externalSchema, borrowEngine: async () => engine },
-      diagnosis,
-    );
+    await tryQueries(tree, paths, { ...options, config: placed, externalSchema, borrowEngine }, diagnosis);
     return diagnosis;
   } finally {
-    await engine.close();
+    await Promise.all([...engines.values()].map((engine) => engine.close()));
   }
 }

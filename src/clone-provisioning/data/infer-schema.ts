@@ -6,6 +6,8 @@ import { plainNumber } from './csv/number-spelling.js';
 import { readRecords } from './csv/records.js';
 import type { DataFile, DataSource } from '../data-source.js';
 import { quoted } from './loading/match-names.js';
+import { openDatabaseFile } from './load-database-file.js';
+import type { Engine } from '../engine.js';
 
 export interface InferredColumn {
   name: string;
@@ -59,14 +61,18 @@ export function createTableSql(name: string, columns: InferredColumn[], schema?:
 }
 
 /** A schema for data that comes without one: a table for each CSV or Parquet file, and a script's own DDL. */
-export async function inferSchema(source: DataSource, dialect: SqlDialect): Promise<string> {
+export async function inferSchema(source: DataSource, engine: Engine): Promise<string> {
   let ddl = '';
   for (const file of source.files) {
+    if (file.format === 'database') {
+      ddl += await engine.withClone(null, async (clone) => (await openDatabaseFile(clone, file)).schema);
+      continue;
+    }
     if (file.format === 'sql') {
       ddl += await (await import('./script/script-schema.js')).schemaInScript(file);
       continue;
     }
-    const columns = await inferColumns(file, dialect);
+    const columns = await inferColumns(file, engine.dialect);
     const [name = '', schema] = file.stem.split('.').length === 2 ? file.stem.split('.').reverse() : [file.stem];
     if (columns.length > 0) ddl += createTableSql(name, columns, schema);
   }

@@ -10,6 +10,7 @@ import { LoadSession } from './loading/load-session.js';
 import { tableOfFile } from './loading/match-names.js';
 import { readGuards } from './loading/table-guards.js';
 import { parentsFirst } from './loading/table-order.js';
+import { loadDatabaseFile } from './load-database-file.js';
 
 async function withinLimits(file: DataFile, loading: Promise<void>): Promise<void> {
   try {
@@ -22,11 +23,13 @@ async function withinLimits(file: DataFile, loading: Promise<void>): Promise<voi
 }
 
 async function loadFiles(clone: Clone, catalog: Catalog, source: DataSource): Promise<{ notes: string[] }> {
-  const tableFiles = source.files.filter(({ format }) => format !== 'sql');
+  const tableFiles = source.files.filter(({ format }) => format === 'csv' || format === 'parquet');
   const targets = new Map(tableFiles.map((file) => [file, tableOfFile(file, catalog)]));
   const tables = parentsFirst([...new Set(targets.values())], catalog);
   const session = new LoadSession(clone, catalog, await readGuards(clone));
   await session.lift('row security');
+  for (const file of source.files.filter(({ format }) => format === 'database'))
+    await withinLimits(file, loadDatabaseFile(session, file));
   for (const table of tables)
     for (const file of tableFiles.filter((one) => targets.get(one) === table)) {
       const load = file.format === 'csv' ? loadCsv : (await import('./parquet/load-parquet.js')).loadParquet;

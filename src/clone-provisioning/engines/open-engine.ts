@@ -1,6 +1,6 @@
 import type { EngineName } from '../../schemas/config.js';
 import { ENGINE_NAMES } from '../../schemas/engine-names.js';
-import type { DialectName } from '../../sql/dialect.js';
+import { DEFAULT_DIALECT, type DialectName } from '../../sql/dialect.js';
 import type { Engine, EngineOptions } from '../engine.js';
 
 /** The registry of engines. Each one's driver is loaded only when it is opened. */
@@ -11,6 +11,7 @@ const ENGINES: Record<EngineName, [DialectName, (options: EngineOptions) => Prom
     async (options) => (await import('./postgres/server/postgres-engine.js')).openPostgres(options),
   ],
   duckdb: ['duckdb', async (options) => (await import('./duckdb/duckdb-engine.js')).openDuckDb(options)],
+  sqlite: ['sqlite', async (options) => (await import('./sqlite/sqlite-engine.js')).openSqlite(options)],
 };
 
 export function dialectOfEngine(name: EngineName): DialectName {
@@ -20,6 +21,12 @@ export function dialectOfEngine(name: EngineName): DialectName {
 /** The first engine that speaks a dialect. */
 export function engineOfDialect(dialect: DialectName): EngineName | undefined {
   return ENGINE_NAMES.find((name) => dialectOfEngine(name) === dialect);
+}
+
+/** The engine for a schema. One that was asked for decides, unless it is the default dialect's and the schema is not. */
+export function engineFor(dialect: DialectName | undefined, asked: EngineName | undefined): EngineName | undefined {
+  if (!dialect || dialect === DEFAULT_DIALECT || (asked && dialectOfEngine(asked) !== DEFAULT_DIALECT)) return asked;
+  return engineOfDialect(dialect) ?? asked;
 }
 
 export function isExecutable(dialect: DialectName): boolean {

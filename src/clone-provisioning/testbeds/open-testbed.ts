@@ -192,7 +192,7 @@ export async function openTestbed({ engine, project, data, seed = DEFAULT_SEED }
   const scripts = project.scripts.filter(({ inSnapshot }) => !inSnapshot);
   if (data && !project.explicit && scripts.every(({ sql }) => sql.trim() === '')) {
     const { inferSchema } = await import('../data/infer-schema.js');
-    scripts.push(snapshotScript('(data)', await inferSchema(data, engine.dialect)));
+    scripts.push(snapshotScript('(data)', await inferSchema(data, engine)));
   }
   if (engine.can.extensions && project.prelude.length > 0) {
     scripts.unshift(snapshotScript('(prelude)', project.prelude.join(';\n')));

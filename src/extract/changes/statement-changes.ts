@@ -14,6 +14,8 @@ import { isUnreadLanguage, sqlPassagesIn } from './unread-languages.js';
 export interface FindOptions extends ExtractOptions {
   /** False for a file whose statements are not wanted, such as a migration. */
   reviews(path: string): boolean;
+  /** The dialect of the schema that a file belongs to, for when its list of dependencies does not tell. */
+  dialectAt?(path: string): ExtractOptions['dialect'];
 }
 
 const NOTHING: Extraction = { statements: [], skipped: [] };
@@ -32,7 +34,10 @@ async function extractFrom(tree: FileTree, path: string, options: FindOptions, w
     throw error;
   }
   if (text === null || wanted?.test(text) === false || !showsSignsOfSql(path, text)) return NOTHING;
-  const dialect = options.dialect ?? (await (await import('./project-dialect.js')).projectDialect(tree, path));
+  const dialect =
+    options.dialect ??
+    (await (await import('./project-dialect.js')).projectDialect(tree, path)) ??
+    options.dialectAt?.(path);
   return extractFile(path, text, { ...options, dialect });
 }
 

@@ -45,7 +45,10 @@ export function dialectReader(file: SourceFile, strings: SqlString[]): (string: 
     const named = unlessPostgres(dialectInName(names), shown === DEFAULT_DIALECT);
     // MySQL's quotes in a PostgreSQL project are a slip, but a warehouse is often reached with no driver.
     const isWarehouse = shown && SIGNS[shown].isWarehouse;
-    const project = shown === DEFAULT_DIALECT && !SIGNS[file.dialect ?? shown].overrulesDefault ? null : file.dialect;
+    const project = unlessPostgres(
+      file.dialect,
+      shown === DEFAULT_DIALECT && !SIGNS[file.dialect ?? shown].overrulesDefault,
+    );
     const known = named ?? (isWarehouse ? null : (imported ?? (drivers.length > 0 ? null : project)));
     return { dialect: known ?? shown ?? DEFAULT_DIALECT, bySyntaxAlone: !known && drivers.length === 0 };
   };

@@ -14,7 +14,6 @@ import type { Script } from '../../discovery/project/schema-project.js';
 import { withTransaction } from '../../discovery/scripts/transaction-rules.js';
 import type { Problem } from '../../schemas/finding.js';
 import { engineWords } from '../hazards/engine-words.js';
-import type { HazardContext } from '../hazards/hazard.js';
 import { wordList } from '../../schemas/name-list.js';
 import { problem } from '../../schemas/new-problem.js';
 import type { Deploy } from './observe-migrations.js';
@@ -83,7 +82,7 @@ function objectList(names: string[]): string {
   return wordList(names.filter((name) => !isPart(name)).map((name) => name.replace(/^(\w+) (.*)$/s, 'the $1 `$2`')));
 }
 
-export function downProblem(fault: Exclude<DownFault, { unchecked: string }>, context: HazardContext): Problem {
+export function downProblem(fault: Exclude<DownFault, { unchecked: string }>): Problem {
   const { down, file, line } = fault.script;
   const related = down && down.file !== file ? [{ file: down.file, line, note: 'the down migration' }] : undefined;
   if ('error' in fault) {

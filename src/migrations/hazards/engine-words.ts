@@ -1,6 +1,7 @@
 import type { SqlError } from '../../clone-provisioning/engine.js';
 import type { Problem } from '../../schemas/finding.js';
 import { sentence } from '../../schemas/wording.js';
+import { ownSyntax, shownCode } from '../../sql/syntax.js';
 
 /** The fields of a problem that an error fills. */
 export function errorFields({ code, privateText }: SqlError): Pick<Problem, 'sqlstate' | 'user_detail'> {
@@ -11,5 +12,5 @@ export function errorFields({ code, privateText }: SqlError): Pick<Problem, 'sql
 export function engineWords(error: SqlError): { words: string } & Pick<Problem, 'sqlstate' | 'user_detail'> {
   const { code, message, fields } = error;
   const whole = [message, fields.detail].flatMap((text) => (text ? sentence(text) : [])).join(' ');
-  return { words: `PostgreSQL says (${code}): ${whole}`, ...errorFields(error) };
+  return { words: `${ownSyntax()?.label ?? 'PostgreSQL'} says${shownCode(code)}: ${whole}`, ...errorFields(error) };
 }

@@ -1,9 +1,9 @@
-import { SqlError, type Clone } from '../../clone-provisioning/engine.js';
+import { SqlError } from '../../clone-provisioning/engine.js';
 import type { Plan } from '../../clone-provisioning/plan.js';
 import { rolledBack } from '../../clone-provisioning/rolled-back.js';
 import type { IndexAdvice } from '../../schemas/optimization.js';
 import { parseOne } from '../../sql/parse.js';
-import { quoteLiteral, quoteName } from '../../sql/quote.js';
+import { quoteName } from '../../sql/quote.js';
 import { timeOverValues } from '../../verify/timing/measure.js';
 import { explain } from '../../verify/statement/plan.js';
 import { medianTimes } from '../../verify/timing/timing-verdict.js';
@@ -11,6 +11,7 @@ import { writtenName } from '../gate/premises.js';
 import { Query } from '../query/query.js';
 import type { Bench, Run } from '../gate/run.js';
 import { fullScansOf, indexCandidates, type IndexCandidate } from './index-candidates.js';
+import type { IndexSql } from '../../clone-provisioning/dialect.js';
 
 const MAX_TRIED = 3;
 /** An index costs every write, so it is advised only for a gain beyond doubt. Generated rows must show more. */
@@ -20,13 +21,7 @@ const LEAST_SAVING_MS = 0.5;
 const LEAST_SCAN_COST = 80;
 const TRIAL_NAME = 'querydoc_trial_index';
 
-async function sizeOf(clone: Clone, index: string): Promise<number> {
-  const id = `${quoteLiteral(index)}::regclass`;
-  const { rows } = await clone.query(
-    `SELECT coalesce(sum(pg_relation_size(relid)), pg_relation_size(${id})) FROM pg_partition_tree(${id})`,
-  );
-  return Number(rows[0]?.[0]);
-}
+const sqlOf = ({ testbed }: Run): IndexSql => testbed.engine.dialect.indexAdvice as IndexSql;
 
 /** The index is built in a transaction, and dropped under a savepoint for each run without it. */
 function tryIndex(run: Run, bench: Bench, { table, keys }: IndexCandidate, plan: Plan): Promise<IndexAdvice | null> {
@@ -48,11 +43,9 @@ function tryIndex(run: Run, bench: Bench, { table, keys }: IndexCandidate, plan:
     const [before, after] = medianTimes(timing.samples);
     if (timing.verdict !== 'faster' || timing.speedup < LEAST_SPEEDUP[origin] || before - after < LEAST_SAVING_MS)
       return null;
-    // PostgreSQL can't build an index on a partitioned table concurrently.
-    const create = table.kind === 'partitioned' ? 'CREATE INDEX' : 'CREATE INDEX CONCURRENTLY';
-    const bytes = await sizeOf(clone, index);
+    const bytes = Number((await clone.query(sqlOf(run).size(index))).rows[0]?.[0]);
     return {
-      sql: `${create} ${definition};`,
+      sql: sqlOf(run).create({ ...table, sqlName: writtenName(table) }, keys),
       table: table.key,
       speedup: timing.speedup,
       bytes,
@@ -63,7 +56,8 @@ function tryIndex(run: Run, bench: Bench, { table, keys }: IndexCandidate, plan:
 
 async function bestOf(run: Run, bench: Bench, candidates: IndexCandidate[]): Promise<IndexAdvice | null> {
   const { clone, values } = bench;
-  if ((await clone.query('SHOW transaction_read_only')).rows[0]?.[0] === 'on') {
+  const { isReadOnly } = sqlOf(run);
+  if (isReadOnly && (await clone.query(isReadOnly)).rows[0]?.[0] === 'on') {
     run.notes.push('No index was tried, since the database is only read.');
     return null;
   }
@@ -83,10 +77,11 @@ async function bestOf(run: Run, bench: Bench, candidates: IndexCandidate[]): Pro
 /** An index that was built on the clone and made the query clearly faster. `schemaPlan` needs no rows loaded. */
 export async function adviseIndex(run: Run, schemaPlan: Plan): Promise<IndexAdvice | null> {
   const { testbed, side, options } = run;
-  if (!testbed.engine.can.adviseIndexes) return null;
-  const candidates = indexCandidates(new Query(side.sql, parseOne(side.sql), testbed.catalog)).filter(
-    ({ table }) => options.thorough || fullScansOf(schemaPlan, table, testbed.catalog).length > 0,
-  );
+  if (!testbed.engine.dialect.indexAdvice) return null;
+  const candidates = indexCandidates(
+    new Query(side.sql, parseOne(side.sql), testbed.catalog),
+    sqlOf(run).forPrefix,
+  ).filter(({ table }) => options.thorough || fullScansOf(schemaPlan, table, testbed.catalog).length > 0);
   if (candidates.length === 0 || !run.hasTime()) return null;
   try {
     return await run.withBench((bench) => bestOf(run, bench, candidates));

@@ -48,13 +48,13 @@ function keyOf(query: Query, node: Node | undefined): Omit<KeyUse, 'use'> | unde
   return { source: column.source, table, column: stored.name, key: wrapper ? `${wrapper}(${name})` : name };
 }
 
-function usesIn(query: Query, term: Node, local: Source[]): KeyUse[] {
+function usesIn(query: Query, term: Node, local: Source[], forPrefix: (key: string) => string): KeyUse[] {
   const { kind, name, lexpr, rexpr } = as(term, 'A_Expr') ?? {};
   const isLookup = (kind === 'AEXPR_IN' || kind === 'AEXPR_OP_ANY') && lastName(name) === '=';
   const listed = keyOf(query, lexpr);
   if (listed && (isLookup || kind === 'AEXPR_BETWEEN')) return [{ ...listed, use: isLookup ? 'equal' : 'range' }];
   if (listed && kind === 'AEXPR_LIKE' && lastName(name) === '~~' && /^[^%_]/.test(literalText(rexpr) ?? ''))
-    return [{ ...listed, key: `${listed.key} text_pattern_ops`, use: 'range' }];
+    return [{ ...listed, key: forPrefix(listed.key), use: 'range' }];
   return comparisons(term).flatMap(({ left, operator, right }): KeyUse[] => {
     const key = keyOf(query, left);
     const others = query.sourcesIn(right).filter((source) => local.includes(source));
@@ -78,10 +78,10 @@ function isIndexed({ table, keys }: IndexCandidate, catalog: Catalog): boolean {
 }
 
 /** Indexes that could serve the query's filters, or the joins that its filters lead to. Likeliest first. */
-export function indexCandidates(query: Query): IndexCandidate[] {
+export function indexCandidates(query: Query, forPrefix: (key: string) => string): IndexCandidate[] {
   const [filters, joins]: [IndexCandidate[], IndexCandidate[]] = [[], []];
   for (const { scope, stmt } of query.selects) {
-    const uses = conditionsOf(scope).flatMap((term) => usesIn(query, term, scope.sources));
+    const uses = conditionsOf(scope).flatMap((term) => usesIn(query, term, scope.sources, forPrefix));
     const sorted = stmt.limitCount ? keyOf(query, findAll(stmt.sortClause, 'SortBy')[0]?.node) : undefined;
     for (const source of scope.sources) {
       const own = (use: Use): KeyUse[] => uses.filter((one) => one.source === source && one.use === use);

@@ -22,9 +22,9 @@ async function caught(work: Promise<Attempt>): Promise<Attempt> {
 
 function plan(clone: Clone, sql: string, prepare?: () => Promise<void>): Promise<Attempt> {
   const work = rolledBack(clone, async (): Promise<Attempt> => {
-    const { columns } = await clone.describe(sql);
+    const { columns, namesAsText } = await clone.describe(sql);
     await prepare?.();
-    return { kind: 'planned', sql, plan: await explain(clone, sql), columns };
+    return { kind: 'planned', sql, plan: await explain(clone, sql), columns, namesAsText };
   });
   return caught(work);
 }

@@ -25,12 +25,15 @@ import { ranAlone } from './statements/ran-alone.js';
 import { rowsDiffer } from './statements/rows-differ.js';
 import { slower } from './statements/slower.js';
 import { unboundedWrite } from './statements/unbounded-write.js';
+import { tableRebuilds } from './migrations/table-rebuilds.js';
+import { nameAsText } from './statements/name-as-text.js';
 
 /** Within a stage they run in this order, and a finding lists its problems in it. */
 // prettier-ignore
 export const CHECKS: Check[] = [
   queryFails,
   ranAlone,
+  nameAsText,
   dynamicForms,
   rowsDiffer,
   columnsDiffer,
@@ -43,6 +46,7 @@ export const CHECKS: Check[] = [
   slower,
   fasterRewrite,
   failingData,
+  tableRebuilds,
   sideLosses,
   readProblems,
   migrationSteps,

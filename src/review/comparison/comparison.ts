@@ -31,6 +31,8 @@ export interface Planned {
   uncastError?: SqlError;
   plan: Plan;
   columns: ResultColumn[];
+  /** Quoted names that match no column, and that the engine takes for strings. */
+  namesAsText?: string[];
 }
 
 /** What the engine made of a statement on a schema with no rows. */

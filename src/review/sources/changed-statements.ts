@@ -46,7 +46,8 @@ export const changedStatements: StatementSource = async (context) => {
     const { skipped: setUp, ...after } = await headSide(statement, tree, context);
     for (const item of setUp) skipped.set(item.file, item);
     const before = old && (await tryInFile(old, 'base', context));
-    const facts = tree ? undefined : await describedByEngine(after);
+    const lock_note = after.testbed.engine.dialect.lockNote?.(classify(tree) !== 'SELECT');
+    const facts = lock_note ? { lock_note } : tree ? undefined : await describedByEngine(after);
     comparisons.push({ place: statement, change, before, after, facts });
   }
   return { comparisons, skipped: [...skipped.values()] };

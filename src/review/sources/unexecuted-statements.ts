@@ -32,7 +32,8 @@ export async function unexecutedStatements(changes: StatementChange[], source: C
       range_predicates: rangePredicates,
       lock_note: 'locks not known: it was not executed',
     };
-    const detail = `It is ${place.dialect === 'other' ? "another database's" : place.dialect} SQL, so it was classified and not executed.`;
+    const why = isExecutable(place.dialect) ? ', and no schema of that dialect was found' : '';
+    const detail = `It is ${place.dialect === 'other' ? "another database's" : place.dialect} SQL${why}, so it was classified and not executed.`;
     if (after) skipped.push({ file: after.file, line: after.line, reason: 'other_dialect', detail });
   }
   return { comparisons, skipped };

@@ -11,6 +11,7 @@ import { witnessOf } from './dataset/script.js';
 import { withoutConstraints } from './unvalidated.js';
 import { TrialRunner } from './trials/trial-runner.js';
 import type { Dataset, Model } from './model/model.js';
+import { ownSyntax } from '../../sql/syntax.js';
 
 /** Ids handed out during a trial start here, clear of those in the datasets. */
 const FIRST_NEW_ID = 5001n;
@@ -39,10 +40,16 @@ export function pairWitness(pair: PreparedPair, model: Model, dataset: Dataset):
   const witness = witnessOf(model, dataset, beforeLoad(pair, model), setSequences(pair.effects?.sequences ?? []));
   const [params = [], after = []] = [pair.before, pair.after].map((side) => asWritten(side, valuesOf(dataset)));
   const { migration } = pair;
+  const { paramLiteral } = ownSyntax() ?? {};
+  const literalsOf = (side: PreparedSide, values: Cell[]): string[] =>
+    values.map(
+      (value, i) => paramLiteral?.(value, side.params.find(({ number }) => number === i + 1)?.type ?? '') ?? '',
+    );
   return {
     ...witness,
     ...(migration.length > 0 && { migration }),
     params,
+    ...(paramLiteral && { literals: [literalsOf(pair.before, params), literalsOf(pair.after, after)] }),
     ...(JSON.stringify(params) !== JSON.stringify(after) && { params_after: after }),
   };
 }

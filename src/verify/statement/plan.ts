@@ -25,7 +25,7 @@ function accessPaths(plan: Plan): Map<string, string> {
   const byTable = new Map<string, Set<string>>();
   for (const scan of scans(plan)) {
     const index = planNodes(scan).find((node) => node.index)?.index;
-    const path = scan.type === 'Seq Scan' || !index ? scan.type : `${scan.type} using \`${index}\``;
+    const path = `${scan.words ?? scan.type}${scan.type === 'Seq Scan' || !index ? '' : ` using \`${index}\``}`;
     byTable.set(scan.table ?? '', (byTable.get(scan.table ?? '') ?? new Set<string>()).add(path));
   }
   return new Map([...byTable].map(([table, paths]) => [table, [...paths].sort().join(' and ')]));

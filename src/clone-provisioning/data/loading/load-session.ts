@@ -68,11 +68,11 @@ export class LoadSession {
     // DuckDB refuses while other rows refer to these. They then stay where they are.
     if ((await refusalOf(runTogether(this.clone, [...copy, `DELETE FROM ${only}`]))) || schemaRows === 'replace')
       return;
-    const key = uniqueKeys(table)[0]?.map(quoteName).join(', ') ?? names;
+    const key = uniqueKeys(table)[0]?.map(quoteName) ?? [names];
     const canSkip = uniqueKeys(table).length > 0 && !table.indexes.some(({ deferrable }) => deferrable);
     this.mergeBack.push(
       `INSERT INTO ${table.sqlName} (${names}) ${this.clone.dialect.overrideIdentity} SELECT * FROM ${aside}
-       WHERE ${spelling().rowText([key])} NOT IN (SELECT ${spelling().rowText([key])} FROM ${only}) ${canSkip ? 'ON CONFLICT DO NOTHING' : ''};
+       WHERE ${spelling().rowText(key)} NOT IN (SELECT ${spelling().rowText(key)} FROM ${only}) ${canSkip ? 'ON CONFLICT DO NOTHING' : ''};
        DROP TABLE ${aside}`,
     );
   }

@@ -8,13 +8,13 @@ export const downIncomplete: JointCheck = {
   doing: 'Undoing',
   appliesTo: isObserved,
   runAll(comparisons, database) {
-    const { observation, context } = deployOf(database);
+    const { observation } = deployOf(database);
     return observation.downFaults.flatMap((fault) => {
       const [comparison] = inScript(fault.script, comparisons);
       const result =
         'unchecked' in fault
           ? skip('down_unchecked', `Its down, and any earlier one, was not checked. ${fault.unchecked}`)
-          : { problems: [downProblem(fault, context)] };
+          : { problems: [downProblem(fault)] };
       return comparison ? { comparison, result } : [];
     });
   },

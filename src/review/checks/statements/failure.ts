@@ -14,6 +14,7 @@ import { lacksParamTypes } from '../../attempts/param-types.js';
 import { type Result, skip } from '../../comparison/check.js';
 import type { Cause, Comparison, Excuse, Side, SideStatement } from '../../comparison/comparison.js';
 import type { Database, DatabaseContext } from '../../comparison/database.js';
+import { shownCode } from '../../../sql/syntax.js';
 
 const CLOSE_THE_GATE =
   'Review it by hand. To have such a write fail the check, name the schema with `schema` in .querydoc.yml.';
@@ -83,7 +84,7 @@ function ownFault({ sql, line, syntaxError }: SideStatement, error: SqlError): P
 /** A statement that nobody edited, that worked before and fails now. */
 export function brokenBy(cause: Cause, error: SqlError, unlessTyped = false): Result {
   const when = unlessTyped ? ", unless its driver sends its parameters' types" : '';
-  const message = `${cause.name} breaks this statement${when}. The engine says (${error.code}): ${sentence(error.message)}`;
+  const message = `${cause.name} breaks this statement${when}. The engine says${shownCode(error.code)}: ${sentence(error.message)}`;
   const action = 'Change the statement too, or keep what it needs until nothing uses it.';
   const found = problem('query_fails', message, {
     ...errorFields(error),

@@ -30,10 +30,11 @@ export function hasFailed({ problems, skipped, evidence: { rows } }: Required<Re
 /** How a statement would reach its rows if its tables were large. */
 async function planAtScale(side: Side): Promise<PlanNode[]> {
   const { testbed } = side;
-  if (!testbed.engine.can.adviseIndexes) return [];
+  const { indexAdvice } = testbed.engine.dialect;
+  if (!indexAdvice) return [];
   return testbed.withSchema((clone) =>
     rolledBack(clone, async () => {
-      await clone.query('SET LOCAL enable_seqscan = off');
+      for (const setting of indexAdvice.preferIndexes) await clone.query(setting);
       return planNodes(await explain(clone, textOf(side).sql));
     }),
   );

@@ -21,7 +21,7 @@ import { plainLexemes } from '../../../sql/tokens.js';
 import type { ReviewContext, Work } from '../../comparison/database.js';
 import { dialectOf } from '../../config/read-config.js';
 import { databaseOf } from './open-database.js';
-import { runsOn } from './sort-by-database.js';
+import { ownSyntaxOf, runsOn } from './sort-by-database.js';
 
 const DDL_WORDS = ['create', 'alter', 'drop'];
 
@@ -76,7 +76,7 @@ export async function looseFiles(context: ReviewContext): Promise<Work> {
   let [earlier, tool] = [found?.scripts ?? [], found?.tool ?? 'plain'];
   for (const { path } of source.changed) {
     const text = (await readText(source.head, path)) ?? '';
-    const extraction = await extractFile(path, text, { variables, dialect: dialectOf(config) });
+    const extraction = await extractFile(path, text, { variables, dialect: dialectOf(config) ?? ownSyntaxOf(found) });
     const { statements } = extraction;
     const isScript = !isSourceCode(path) && statements.every(({ dialect }) => isExecutable(dialect));
     const own = earlier.findIndex(({ file }) => file === path);

@@ -1,5 +1,5 @@
 import { dataFromTree, type DataSource } from '../../../clone-provisioning/data-source.js';
-import { engineOfDialect } from '../../../clone-provisioning/engines/open-engine.js';
+import { engineFor } from '../../../clone-provisioning/engines/open-engine.js';
 import { openTestbed } from '../../../clone-provisioning/testbeds/open-testbed.js';
 import { emptyProject, type SchemaProject } from '../../../discovery/project/schema-project.js';
 import type { Testbed } from '../../../clone-provisioning/testbed.js';
@@ -72,7 +72,7 @@ export function databaseOf(projects: Projects, context: ReviewContext): Database
   const dialect =
     project?.dialect ?? changes.find(({ after }) => after && after.dialect !== DEFAULT_DIALECT)?.after?.dialect;
   return {
-    engine: config.engine ?? (dialect && dialect !== DEFAULT_DIALECT ? engineOfDialect(dialect) : undefined),
+    engine: engineFor(dialect, config.engine),
     async withDatabase(engine, use) {
       const statistics = await statisticsOf(context);
       const opened: Testbed[] = [];
@@ -87,7 +87,8 @@ export function databaseOf(projects: Projects, context: ReviewContext): Database
         if (plan && project) {
           options.onProgress?.('Running the migrations');
           const { examineSchemaChange } = await import('../../../migrations/deploy/schema-change.js');
-          schemaChange = await examineSchemaChange({ ...testbeds, plan, project, statistics });
+          const repository = { tree: context.source.head, namesTransaction: config.transaction !== undefined };
+          schemaChange = await examineSchemaChange({ ...testbeds, plan, project, statistics, ...repository });
         }
         return await use({ ...testbeds, project, schemaChange, statistics, changes, queries });
       } finally {

@@ -15,12 +15,21 @@ import { asDeployed } from '../../../migrations/plan/as-deployed.js';
 import { planMigrations } from '../../../migrations/plan/plan-migrations.js';
 import type { Database, DatabaseWork, ReviewContext, Work } from '../../comparison/database.js';
 import { dialectOf } from '../../config/read-config.js';
+import { SIGNS } from '../../../sql/dialects/recognise.js';
+import { OWN_SYNTAXES } from '../../../sql/dialects/syntaxes.js';
+import { inSyntax } from '../../../sql/syntax.js';
 import { databaseOf, type Projects } from './open-database.js';
 
 /** Beside a schema of another dialect, a statement is run only when the engine that was asked for speaks its own. */
 export function runsOn({ dialect }: Statement, project: SchemaProject | null, { engine }: Config): boolean {
-  if (dialect === DEFAULT_DIALECT || (engine && dialectOfEngine(engine) === dialect)) return true;
-  return isExecutable(dialect) && (!project || project.dialect === dialect || !isExecutable(project.dialect));
+  if (engine && dialect !== DEFAULT_DIALECT && dialectOfEngine(engine) === dialect) return true;
+  if (dialect === DEFAULT_DIALECT) return !project || !OWN_SYNTAXES[project.dialect];
+  return isExecutable(dialect) && (project ? project.dialect === dialect : !SIGNS[dialect].isMainDatabase);
+}
+
+/** The dialect of a schema whose statements the default parser must not judge. */
+export function ownSyntaxOf(project: SchemaProject | null): SchemaProject['dialect'] | undefined {
+  return project && OWN_SYNTAXES[project.dialect] ? project.dialect : undefined;
 }
 
 /** The schemas of one revision. A named schema may be missing from any revision but the head. */
@@ -97,14 +106,19 @@ export async function sortByDatabase(
     config.variables,
   ) as Record<string, string>;
 
-  const reading = { reviews, variables, dialect: dialectOf(config) };
+  const dialectAt = (path: string): SchemaProject['dialect'] | undefined => ownSyntaxOf(projectFor(heads, path));
+  const reading = { reviews, variables, dialect: dialectOf(config), dialectAt };
   const found = await findStatementChanges(source, reading);
   // In a file that holds both, the DDL is reviewed as the schema.
   const scriptFiles = new Set(everyProject.flatMap(({ scripts }) => scripts.map(({ file }) => file)));
-  const isQuery = ({ file, sql }: Statement): boolean => !scriptFiles.has(file) || classify(tryParse(sql)) !== 'DDL';
+  const isQuery = ({ file, sql, dialect }: Statement): boolean =>
+    !scriptFiles.has(file) || inSyntax(OWN_SYNTAXES[dialect], () => classify(tryParse(sql))) !== 'DDL';
   const changes = found.changes.filter((change) => isQuery(change.after ?? change.before));
 
-  const ownerOf = (statement: Statement): SchemaProject | null => projectFor(heads, statement.file, statement.sql);
+  const ownerOf = ({ file, sql, dialect }: Statement): SchemaProject | null => {
+    const fitting = heads.filter((head) => ownSyntaxOf(head) === OWN_SYNTAXES[dialect]?.dialect);
+    return projectFor(fitting.length > 0 ? fitting : heads, file, sql);
+  };
   for (const { after } of changes) {
     const dialect = after && ownerOf(after)?.dialect;
     if (after?.dialect === DEFAULT_DIALECT && dialect && !isExecutable(dialect)) after.dialect = dialect;

@@ -18,7 +18,6 @@ export const postgresSql: SqlDialect = {
     extensions: true,
     dumpSettings: true,
     plannerStatistics: true,
-    adviseIndexes: true,
     planHints: true,
   },
   defaultSchema: 'public',

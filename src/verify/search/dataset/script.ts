@@ -6,6 +6,7 @@ import { hasAll } from './rows.js';
 import { hasSeries, rowCount } from './series.js';
 import { tenantCondition } from './tenants.js';
 import { spelling } from '../../../sql/spelling.js';
+import { ownSyntax } from '../../../sql/syntax.js';
 
 type Grouped = Map<TableModel, DatasetRow[]>;
 
@@ -113,6 +114,7 @@ export function witnessOf(model: Model, dataset: Dataset, setUp: string[] = [], 
   return {
     sql: [...setUp, ...loadStatements(model, dataset), ...ending].map((sql) => `${sql};`).join('\n'),
     params: [],
+    ...(ownSyntax() && { dialect: ownSyntax()?.dialect }),
     row_count: rowCount(dataset.rows),
     ...(!hasSeries(dataset) && { tables }),
     ...(condition && { condition }),

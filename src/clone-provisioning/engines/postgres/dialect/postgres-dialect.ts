@@ -6,6 +6,7 @@ import { readPostgresCatalog } from './read-catalog.js';
 import { recollate } from './recollate.js';
 import { readSequences, sequenceMoves } from './sequences.js';
 import { adapt, aroundScript, resetScript } from './session.js';
+import { quoteLiteral } from '../../../../sql/quote.js';
 
 export const postgres: Dialect = {
   ...postgresSql,
@@ -19,4 +20,16 @@ export const postgres: Dialect = {
   readGuards: readPostgresGuards,
   readSequences,
   sequenceMoves,
+  indexAdvice: {
+    // An index on a partitioned table can't be built concurrently.
+    create: ({ kind, sqlName }, keys) =>
+      `CREATE INDEX${kind === 'partitioned' ? '' : ' CONCURRENTLY'} ON ${sqlName} (${keys.join(', ')});`,
+    size(index) {
+      const id = `${quoteLiteral(index)}::regclass`;
+      return `SELECT coalesce(sum(pg_relation_size(relid)), pg_relation_size(${id})) FROM pg_partition_tree(${id})`;
+    },
+    forPrefix: (key) => `${key} text_pattern_ops`,
+    preferIndexes: ['SET LOCAL enable_seqscan = off'],
+    isReadOnly: 'SHOW transaction_read_only',
+  },
 };

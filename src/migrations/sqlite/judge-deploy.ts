@@ -1,0 +1,150 @@
+import type { Script } from '../../discovery/project/schema-project.js';
+import type { Problem } from '../../schemas/finding.js';
+import { wordList } from '../../schemas/name-list.js';
+import { problem } from '../../schemas/new-problem.js';
+import { sentence } from '../../schemas/wording.js';
+import { wordsOf } from '../../sql/words.js';
+import { downProblem } from '../deploy/check-downs.js';
+import { KEEP_A_COPY } from '../hazards/data-loss.js';
+import type { ScriptStatement } from '../observe/script-statements.js';
+import { findBrokenObjects } from './broken-objects.js';
+import { checkDowns } from './check-downs.js';
+import { findLostObjects } from './lost-objects.js';
+import { findLosses, type Loss } from './lost-values.js';
+import { findRefusals } from './refusals.js';
+import { findSafeWay } from './safe-way.js';
+import type { SqliteDeploy } from './sqlite-deploy.js';
+import { droppedTable, setsForeignKeys } from './statement-facts.js';
+
+/** A problem, or what was left unchecked. `isMendable` when a safe way would do away with it. */
+export type Verdict = { statement: ScriptStatement } & (
+  { problem: Problem; isMendable?: boolean } | { reason: string; detail: string }
+);
+
+const ACTIONS: Record<Loss['kind'], string> = {
+  cascade: 'Rebuild the table with foreign keys off, outside any transaction, or keep the rows that refer to it aside.',
+  moved: 'Name the columns on both sides of the copy, in the same order.',
+  other: KEEP_A_COPY,
+};
+const MAX_SAFE_WAYS = 3;
+
+function lossVerdict({ statement, kind, message }: Loss, { deploy, run }: SqliteDeploy): Verdict {
+  const isIgnored = run.steps.some(
+    (step) =>
+      step.statement.script === statement.script &&
+      setsForeignKeys(step.statement) &&
+      step.keysOn &&
+      /\b(off|0|false|no)\W*$/i.test(step.statement.sql),
+  );
+  const why = [
+    isIgnored && '`PRAGMA foreign_keys = OFF` does nothing inside a transaction.',
+    deploy.runner.foreignKeys && deploy.runner.why,
+  ];
+  const whole = [message, ...(kind === 'cascade' ? why : [])].filter(Boolean).join(' ');
+  return { statement, problem: problem('data_loss', whole, { action: ACTIONS[kind] }), isMendable: kind !== 'other' };
+}
+
+async function schemaVerdicts({ deploy, run }: SqliteDeploy): Promise<Verdict[]> {
+  const statements = run.steps.map(({ statement }) => statement);
+  const broken = (await findBrokenObjects(deploy.base, deploy.head)).flatMap(([what, error]): Verdict[] => {
+    const words = wordsOf(error.fields.missing ?? what);
+    const statement = statements.findLast(({ sql }) => wordsOf(sql).includes(words.at(-1) ?? '')) ?? statements.at(-1);
+    const message = `After this migration, ${what} fails. SQLite says: ${sentence(error.message)}`;
+    const action = 'Mend the view, trigger or foreign key. In a rebuild, rename the new table and never the old one.';
+    return statement
+      ? [{ statement, problem: problem('migration_fails', message, { sqlstate: error.code, action }) }]
+      : [];
+  });
+  const downs = (await checkDowns(deploy)).flatMap((fault): Verdict[] => {
+    const statement = statements.find(({ script }) => script === fault.script);
+    if (!statement) return [];
+    if (!('unchecked' in fault)) return [{ statement, problem: downProblem(fault) }];
+    return [
+      {
+        statement,
+        reason: 'down_unchecked',
+        detail: `Its down, and any earlier one, was not checked. ${fault.unchecked}`,
+      },
+    ];
+  });
+  return [...broken, ...downs];
+}
+
+/** A loss shows only where there were rows to lose. */
+function unseen({ run: { fates, steps, thinned } }: SqliteDeploy): Verdict[] {
+  const first = steps.find(({ statement }) => droppedTable(statement));
+  const refersToRebuilt = ({ table }: (typeof fates)[number]): boolean =>
+    table.foreignKeys.some(({ parent }) => fates.some((fate) => fate.dropping && fate.table.key === parent));
+  const empty = fates.filter(
+    (fate) =>
+      !fate.rowsBefore && !thinned.has(fate.table.key) && (fate.isRebuilt || (first?.keysOn && refersToRebuilt(fate))),
+  );
+  const detail = `No rows could be made for ${wordList(empty.map(({ table }) => table.key))}, so a loss there would not show.`;
+  return first && empty.length > 0 ? [{ statement: first.statement, reason: 'not_compared', detail }] : [];
+}
+
+/** Everything that is wrong with a deploy. `tool` is the project's. */
+export async function judgeDeploy(found: SqliteDeploy, tool: string, deadline: number): Promise<Verdict[]> {
+  const { deploy, run, onUserRows } = found;
+  const statements = run.steps.map(({ statement }) => statement);
+  const passed = run.steps.every(({ outcome }) => outcome !== 'failed');
+  const losses = findLosses(run);
+  const more = (onUserRows ? findLosses(onUserRows) : []).filter(
+    ({ statement }) => !losses.some((one) => one.statement === statement),
+  );
+  const lost = passed ? findLostObjects(statements, deploy.base.catalog, deploy.head.catalog, tool) : [];
+  const { problems, cutShort } = await findRefusals(found, deadline);
+  const isRefusedDrop = (statement: ScriptStatement): boolean =>
+    droppedTable(statement) !== undefined &&
+    run.steps.some((step) => step.statement === statement && step.error?.is('foreign_key'));
+  const unreached = run.steps.find(({ outcome }) => outcome === 'not_reached');
+
+  const verdicts: Verdict[] = [
+    ...[...problems].map(([statement, one]) => ({ statement, problem: one, isMendable: isRefusedDrop(statement) })),
+    ...[...losses, ...more].map((loss) => lossVerdict(loss, found)),
+    ...lost.map(([statement, table, objects]) => {
+      const message = `Rebuilding \`${table}\` drops ${wordList(objects.map(({ words }) => words))}, and no statement says so.`;
+      const action = 'Make it again after the rebuild. If it is meant to go, drop it by name or name it in a comment.';
+      return {
+        statement,
+        problem: problem('schema_lost', message, { action }),
+        isMendable: objects.every(({ sql }) => sql),
+      };
+    }),
+    ...(passed ? await schemaVerdicts(found) : []),
+    ...unseen(found),
+    ...(unreached
+      ? [
+          {
+            statement: unreached.statement,
+            reason: 'not_reached',
+            detail: 'From here on, the statements did not run with rows in place.',
+          },
+        ]
+      : []),
+    ...(cutShort ? statements.slice(0, 1) : []).map((statement) => ({
+      statement,
+      reason: 'budget',
+      detail: 'The search for data on which the migration fails did not finish.',
+    })),
+  ];
+
+  const mendable = verdicts.flatMap((one) => ('problem' in one && one.isMendable ? one : []));
+  const scripts = [...new Set<Script>(mendable.map(({ statement }) => statement.script))];
+  for (const script of scripts.slice(0, MAX_SAFE_WAYS)) {
+    const isOwn = (statement: ScriptStatement): boolean => statement.script === script;
+    const own = losses.filter(({ statement }) => isOwn(statement));
+    const faults = {
+      losses: own,
+      reachesChildren: own.some(({ kind }) => kind === 'cascade') || statements.filter(isOwn).some(isRefusedDrop),
+      recreating: lost.flatMap(([statement, , objects]) =>
+        isOwn(statement) ? objects.flatMap(({ sql }) => sql ?? []) : [],
+      ),
+    };
+    const [first] = mendable.filter(({ statement }) => isOwn(statement));
+    const advice_sql = Date.now() < deadline ? await findSafeWay(script, faults, run, deploy) : null;
+    const action = 'Write the migration this way instead. On the clone, that ran without this fault.';
+    if (first && advice_sql) first.problem = { ...first.problem, action, advice_sql };
+  }
+  return verdicts;
+}

@@ -8,6 +8,7 @@ const MEANINGS: Record<ProblemCode, string> = {
   migration_fails: 'A migration fails on the schema, on your data, or on data that the schema allows.',
   write_unverified: 'A changed write could be neither explained nor run.',
   protected_filter_changed: 'A filter on a protected column was removed or widened.',
+  routine_fails: 'A function, procedure or trigger fails on the new schema.',
   rows_differ: 'The old and the new query return different rows.',
   columns_differ: 'The old and the new query return different columns.',
   effect_differs: 'The old and the new write have different effects.',

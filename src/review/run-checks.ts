@@ -73,7 +73,12 @@ export async function runChecks(
   for (const round of inRounds(jobs)) {
     for (const [i, job] of round.entries()) {
       context.options.signal?.throwIfAborted();
-      const judged = await runInTime(job, { ...context, resultOf }, budget, round.length - i);
+      const isLoud = (one: Comparison): boolean => resultOf(one).problems.some(({ severity }) => severity !== 'note');
+      const [comparison] = job.comparisons as [Comparison];
+      const isRepeat = 'run' in job.check && comparison.unless?.some(isLoud);
+      const judged = isRepeat
+        ? [{ comparison, result: { covered: true } }]
+        : await runInTime(job, { ...context, resultOf }, budget, round.length - i);
       for (const { comparison, result } of judged) soFar.set(comparison, [...(soFar.get(comparison) ?? []), result]);
       done.set(job, judged);
     }

@@ -5,6 +5,7 @@ export type Severity = (typeof SEVERITIES)[number];
 export const DEFAULT_SEVERITY = {
   query_fails: 'error',
   migration_fails: 'error',
+  routine_fails: 'error',
   write_unverified: 'error',
   protected_filter_changed: 'error',
   rows_differ: 'note',

@@ -45,6 +45,7 @@ export const rowsSchema = z.object({
   origin: dataOriginSchema.optional(),
   detail: z.string().optional().describe('One sentence: what differed, what was tried, or why it could not be told.'),
   user_detail: z.string().optional().describe("Words of the engine that may quote the user's rows. Never posted."),
+  sqlstate: z.string().optional().describe('Of the error that one side raises.'),
   error_before: z.string().optional(),
   error_after: z.string().optional(),
   effect: z

@@ -1,4 +1,8 @@
 import type { Check } from '../comparison/check.js';
+import { blockedDelete } from './definitions/blocked-delete.js';
+import { lostGuarantee } from './definitions/lost-guarantee.js';
+import { lostViews } from './definitions/lost-views.js';
+import { routineFails } from './definitions/routine-fails.js';
 import { buildFails } from './migrations/build-fails.js';
 import { dataMisfit } from './migrations/data-misfit.js';
 import { deployOrder } from './migrations/deploy-order.js';
@@ -35,12 +39,16 @@ export const CHECKS: Check[] = [
   ranAlone,
   nameAsText,
   dynamicForms,
+  routineFails,
   rowsDiffer,
   columnsDiffer,
   protectedFilter,
   downstreamModels,
   failsWhenRun,
   breaksWhenRun,
+  blockedDelete,
+  lostGuarantee,
+  lostViews,
   unboundedWrite,
   nPlusOne,
   slower,

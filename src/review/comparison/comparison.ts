@@ -6,7 +6,7 @@ import type { Statement } from '../../extract/statement.js';
 import type { ObservedStep } from '../../migrations/observe/observer.js';
 import type { ScriptStatement } from '../../migrations/observe/script-statements.js';
 import type { Finding, Problem } from '../../schemas/finding.js';
-import type { Cell } from '../../schemas/rows.js';
+import type { Cell, Rows } from '../../schemas/rows.js';
 
 /** A statement where a finding points at it. */
 export interface Place {
@@ -62,6 +62,8 @@ export interface Cause {
   name: string;
   /** Set when the same text may now do something else, such as "redefines `large`". */
   meaning?: string;
+  /** Whether a difference is just what the change is for, and so only worth a note. */
+  isMeant?(rows: Rows): boolean;
   /** The part of the change that best fits an error or a difference. */
   pointAt(evidence: string): Problem['related'];
 }
@@ -100,8 +102,12 @@ export interface Comparison {
   cause?: Cause;
   /** For a statement of a migration or a schema file, which runs as part of its script. */
   script?: { statement: ScriptStatement; step?: ObservedStep; problems?: Problem[] };
-  /** The statements of scripts that brought this about, and whose effect it stands for. */
-  covers?: Comparison[];
+  /** Its statements are ours, and stand in for whoever uses the view, routine or table that `place` defines. */
+  standsIn?: boolean;
+  /** The functions, procedures or trigger functions that such a statement is there to run. */
+  routines?: string[];
+  /** Once one of these has a warning or an error, this would only say the same. */
+  unless?: Comparison[];
   /** How many databases a search may try, where each costs much more than usual. */
   trials?: number;
   /** Set for a dbt model, nearest first. */

@@ -5,7 +5,7 @@ import { contentHash } from '../../sql/fingerprint.js';
 import { tryParse, type Node } from '../../sql/parse.js';
 import { tablesOf, throughViews } from '../../sql/tables.js';
 import { wordsOf } from '../../sql/words.js';
-import type { Comparison } from './comparison.js';
+import type { Cause, Comparison } from './comparison.js';
 
 /** Its id follows its content, so that it stays the same when lines move. */
 export function scriptComparison(statement: ScriptStatement, change: Comparison['change']): Comparison {
@@ -41,4 +41,14 @@ export function likelyCause(
   const fits = comparisons.map(({ script }) => (script ? fit(script.statement) : -1));
   const best = comparisons[fits.indexOf(Math.max(...fits))];
   return best?.script && best;
+}
+
+export function migrationAsCause(sql: string, scripts: Comparison[], catalog: Catalog): Cause {
+  return {
+    name: 'The migration',
+    pointAt(evidence) {
+      const { file, line } = likelyCause(scripts, { sql, evidence }, catalog)?.place ?? {};
+      return file && line ? [{ file, line, note: 'the change to the schema' }] : undefined;
+    },
+  };
 }

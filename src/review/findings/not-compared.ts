@@ -18,12 +18,11 @@ function isAccountedFor({ covered, skipped, problems }: Required<Result>): boole
  * only removed has no effect left to look at.
  */
 export function notCompared(results: [Comparison, Required<Result>][]): Skipped[] {
-  const covered = new Set(results.flatMap(([{ covers = [] }, result]) => (isAccountedFor(result) ? covers : [])));
   return results.flatMap(([comparison, result]) => {
     const { place, change, script } = comparison;
     const needsCheck = change !== 'unchanged' && (change !== 'removed' || script !== undefined);
     const isUnreached = script?.step?.outcome === 'not_reached';
-    if (!needsCheck || isUnreached || isAccountedFor(result) || covered.has(comparison)) return [];
+    if (!needsCheck || isUnreached || isAccountedFor(result)) return [];
     const detail =
       change === 'removed' ? GONE : 'What it does to other statements, or does differently now, was not compared.';
     return { file: place.file, line: place.line, reason: 'not_compared', detail };

@@ -1,9 +1,10 @@
 import type { Node } from '../../sql/parse.js';
 import type { Catalog } from '../../sql/catalog.js';
-import { classify } from '../../sql/classify.js';
 import { namesReached } from '../../sql/reach.js';
 import { type Resolution, joinColumns, resolve } from '../../sql/scope.js';
+import type { Cause } from '../comparison/comparison.js';
 import type { Database } from '../comparison/database.js';
+import { isMeant, meets, writeChanges } from './definitions/write-changes.js';
 
 /** The first unqualified name, or NATURAL join, that reads other columns on the head than on the base. */
 function reboundName(tree: Node, base: Catalog, head: Catalog): string | undefined {
@@ -17,13 +18,15 @@ function reboundName(tree: Node, base: Catalog, head: Catalog): string | undefin
 }
 
 /**
- * A statement that nobody touched may do something else once a view or a function behind it is redefined, or once a new
- * or dropped column gives one of its names to another table. This says which, as "redefines `large`".
+ * A statement that nobody touched may do something else once a view or a function behind it is redefined, once a new or
+ * dropped column gives one of its names to another table, or once its table takes writes in another way.
  */
-export function changedMeaning(tree: Node, { base, head, schemaChange }: Database): string | undefined {
+export function changedMeaning(tree: Node, { base, head, schemaChange }: Database): Pick<Cause, 'meaning' | 'isMeant'> {
   const rebound = reboundName(tree, base.catalog, head.catalog);
-  if (rebound) return `makes \`${rebound}\` read other columns`;
+  if (rebound) return { meaning: `makes \`${rebound}\` read other columns` };
   const redefined = schemaChange?.differences.redefined ?? [];
-  const name = classify(tree) === 'SELECT' && namesReached(tree, base.catalog).find((one) => redefined.includes(one));
-  return name ? `redefines \`${name}\`` : undefined;
+  const name = namesReached(tree, base.catalog).find((one) => redefined.includes(one));
+  if (name) return { meaning: `redefines \`${name}\`` };
+  const met = writeChanges(base.catalog, head.catalog).filter((change) => meets(tree, change, head.catalog));
+  return { meaning: met[0]?.meaning, isMeant: (rows) => isMeant(rows, met, false) };
 }

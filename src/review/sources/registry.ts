@@ -6,6 +6,7 @@ export const STATEMENT_SOURCES: StatementSource[] = [
   changedStatements,
   forSchemaChange(async () => (await import('./script-statements.js')).scriptStatements),
   forSchemaChange(async () => (await import('./untouched-statements.js')).untouchedStatements),
+  forSchemaChange(async () => (await import('./definitions/definitions.js')).definitions),
   forSchemaChange(async () => (await import('./project-files.js')).projectFiles),
 ];
 

@@ -1,22 +1,23 @@
 import { goneNames } from '../../migrations/plan/gone-names.js';
 import type { Skipped } from '../../schemas/report.js';
-import type { Catalog } from '../../sql/catalog.js';
+import { type Catalog, tableByKey } from '../../sql/catalog.js';
+import { findAll } from '../../sql/walk.js';
 import { tryParse } from '../../sql/parse.js';
 import { tablesOf } from '../../sql/tables.js';
 import { excuseOnHead, isBroken, tryAcross, usesRows } from '../attempts/across-schemas.js';
-import type { Cause, Comparison } from '../comparison/comparison.js';
+import type { Comparison } from '../comparison/comparison.js';
 import type { StatementSource } from '../comparison/database.js';
-import { likelyCause } from '../comparison/script-comparison.js';
+import { migrationAsCause } from '../comparison/script-comparison.js';
 import { changedMeaning } from './changed-meaning.js';
+import { writeChanges } from './definitions/write-changes.js';
 
-function migrationAsCause(sql: string, scripts: Comparison[], catalog: Catalog): Cause {
-  return {
-    name: 'The migration',
-    pointAt(evidence) {
-      const { file, line } = likelyCause(scripts, { sql, evidence }, catalog)?.place ?? {};
-      return file && line ? [{ file, line, note: 'the change to the schema' }] : undefined;
-    },
-  };
+/** The names of the tables whose deletes can reach the rows of these, or be refused for them. */
+function cascadingTo(keys: string[], { tables }: Catalog): string[] {
+  const parents = new Set(keys);
+  for (const key of parents)
+    for (const { parent, onDelete } of tables.find((table) => table.key === key)?.foreignKeys ?? [])
+      if (onDelete === 'cascade' || keys.includes(key)) parents.add(parent);
+  return tables.filter(({ key }) => parents.has(key)).map(({ name }) => name);
 }
 
 /** The repository's statements that nobody edited and that name something which the schema's change reaches. */
@@ -26,10 +27,20 @@ export const untouchedStatements: StatementSource = async (context, earlier) => 
   const { plan, differences } = schemaChange;
   const edited = new Set(changes.map(({ after }) => after?.id));
   const names = [...new Set([...differences.names, ...goneNames(plan, base.catalog)])];
+  const keysOf = (catalog: Catalog, key: string): string => JSON.stringify(tableByKey(catalog, key)?.foreignKeys ?? []);
+  const relinked = differences.tables.filter((key) => keysOf(base.catalog, key) !== keysOf(head.catalog, key));
+  const retriggered = writeChanges(base.catalog, head.catalog).flatMap(({ table, verbs }) =>
+    verbs.includes('delete') ? table.key : [],
+  );
+  const parents = cascadingTo([...relinked, ...retriggered], head.catalog);
+  const named = await context.queries('head', names);
+  const deletes = (parents.length > 0 ? await context.queries('head', parents) : []).filter(
+    ({ id, sql }) => !named.some((one) => one.id === id) && findAll(tryParse(sql), 'DeleteStmt').length > 0,
+  );
   const comparisons: Comparison[] = [];
   const skipped: Skipped[] = [];
   context.options.onProgress?.('Planning the queries that the migrations reach');
-  for (const statement of await context.queries('head', names)) {
+  for (const statement of [...named, ...deletes]) {
     const tree = edited.has(statement.id) ? null : tryParse(statement.sql);
     if (!usesRows(tree)) continue;
     const sides = await tryAcross(statement, context);
@@ -38,7 +49,7 @@ export const untouchedStatements: StatementSource = async (context, earlier) => 
     if (attempt.kind === 'planned' || (isBroken(sides) && !excuse)) {
       const cause = {
         ...migrationAsCause(statement.sql, earlier, base.catalog),
-        meaning: changedMeaning(tree, context),
+        ...changedMeaning(tree, context),
       };
       comparisons.push({ place: statement, change: 'unchanged', ...sides, cause, facts: { executed: true } });
     } else if (attempt.kind === 'failed') {

@@ -54,7 +54,8 @@ export const breaksWhenRun: JointCheck = {
   doing: 'Running the statements that the change reaches, from',
   stage: 'correctness',
   leastMs: RUN_LIMIT_MS,
-  appliesTo: ({ before, after, cause }) => Boolean(cause) && isPlanned(before) && isPlanned(after) && needsRun(after),
+  appliesTo: ({ before, after, cause, standsIn }) =>
+    Boolean(cause) && !standsIn && isPlanned(before) && isPlanned(after) && needsRun(after),
   async runAll(comparisons, { deadline }) {
     const onHead = await ownFaults(
       comparisons.map(({ after }) => after as Side),

@@ -22,7 +22,7 @@ function failedOnRows(error: SqlError, origin: RowsOrigin): Problem {
 export const failsWhenRun: SingleCheck = {
   doing: 'Running',
   stage: 'correctness',
-  appliesTo: ({ before, after }) => !before && isPlanned(after),
+  appliesTo: ({ before, after, standsIn }) => !before && !standsIn && isPlanned(after),
   async run(comparison, context) {
     if (context.deadline === null) return skip('budget', 'It was explained, but the budget ran out before it was run.');
     const after = comparison.after as Side;

@@ -16,7 +16,8 @@ function passedOver(tree: Node | null): Result {
 /** A statement that the engine would neither plan nor run on the head's schema. */
 export const queryFails: SingleCheck = {
   doing: 'Explaining',
-  appliesTo: ({ after }) => after?.attempt.kind === 'failed' || after?.attempt.kind === 'passed over',
+  appliesTo: ({ after, standsIn }) =>
+    !standsIn && (after?.attempt.kind === 'failed' || after?.attempt.kind === 'passed over'),
   run(comparison, context) {
     const after = comparison.after as Side;
     const { attempt, statement } = after;

@@ -34,6 +34,8 @@ const SQLSTATES = {
   uncommitted_enum_value: '55P04',
   /** Such as a table with trigger events pending. */
   in_use: '55006',
+  /** A function ends without a RETURN. */
+  no_return: '2F005',
   has_dependents: '2BP01',
   read_only: '25006',
   serialization: '40001',

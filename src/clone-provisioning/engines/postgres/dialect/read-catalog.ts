@@ -72,7 +72,8 @@ const CHECKS = list(
 
 const TRIGGERS = list(
   `'name', g.tgname, 'function', p.proname, 'definition', pg_get_triggerdef(g.oid)`,
-  `pg_trigger g JOIN pg_proc p ON p.oid = g.tgfoid WHERE g.tgrelid = c.oid AND NOT g.tgisinternal`,
+  `pg_trigger g JOIN pg_proc p ON p.oid = g.tgfoid WHERE g.tgrelid = c.oid AND NOT g.tgisinternal
+   AND g.tgenabled IN ('O', 'A')`,
   'g.tgname',
 );
 

@@ -50,7 +50,7 @@ function errorDifference(pair: PreparedPair, before: Result | SqlError, after: R
     columns: pair.before.columns.map(({ name }) => name),
     delta: rows(before).length + rows(after).length,
     detail: `The ${side} statement raises an error where the other does not.`,
-    extra: side === 'old' ? { error_before: error.reveal() } : { error_after: error.reveal() },
+    extra: { [side === 'old' ? 'error_before' : 'error_after']: error.reveal(), sqlstate: error.code },
     error,
   };
 }

@@ -9,6 +9,8 @@ import { paramsOf, type PreparedSide, type PreparedPair } from './prepare-pair.j
 export interface Run {
   result: Result | SqlError;
   tables: (Result | null)[];
+  /** A new unique key would not take what the old write left, so its tables could not be read. */
+  refusal?: SqlError;
 }
 
 export interface SideRuns {
@@ -87,7 +89,8 @@ function runOnce(
         .map((one, place) =>
           one instanceof SqlError ? null : withoutAdded(one, effects?.tables[place]?.key, pair.addedColumns),
         );
-      return failure ?? { result, tables };
+      const isDuplicate = failure?.is('unique', 'exclusion') && !isAfter;
+      return isDuplicate ? { result, tables, refusal: failure } : (failure ?? { result, tables });
     },
   };
 }
@@ -131,6 +134,7 @@ export function observe(pair: PreparedPair, values: Cell[], options: ObserveOpti
       const [before, after] = read(results) as [SideRuns | SqlError, SideRuns | SqlError];
       if (before instanceof SqlError) return before;
       if (after instanceof SqlError) return after;
+      if (before.written.refusal && !(after.written.result instanceof SqlError)) return before.written.refusal;
       // Part of a table says nothing of which columns vary.
       if (!options.readTable) for (const side of [before, after]) pair.effects?.noise.learn(side);
       if (!options.readTable) pair.effects?.noise.hide([before, after]);

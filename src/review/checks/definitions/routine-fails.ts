@@ -12,12 +12,17 @@ function failsOn(side: Side, deadline: number, wanted: (failure: CallFailure) =>
   return findFailingCall(side.testbed, textOf(side), { deadline, wanted });
 }
 
-function fails({ cause, change, after }: Comparison, name: string, error: SqlError, found?: CallFailure): Result {
+function fails(
+  { cause, change, after }: Comparison,
+  name: string,
+  error: SqlError,
+  found?: CallSearchEnd['found'],
+): Result {
   const verdict = change === 'unchanged' ? `${cause?.name} breaks \`${name}\`.` : `\`${name}\` fails when it is run.`;
   const message = `${verdict} The engine says (${error.code}): ${sentence(error.message)} It was run by \`${textOf(after as Side).sql}\`.`;
   const action =
     change === 'unchanged' ? 'Replace its body in the same migration.' : (error.fields.hint ?? 'Fix its body.');
-  const rows = found && searchedRows(found.witness, 'error');
+  const rows = found ? searchedRows(found.witness, 'error') : undefined;
   return {
     problems: [
       problem('routine_fails', message, { sqlstate: error.code, action, rows, related: cause?.pointAt(error.message) }),

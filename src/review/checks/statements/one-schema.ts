@@ -1,6 +1,7 @@
 import { SqlError } from '../../../clone-provisioning/engine.js';
 import { rolledBack } from '../../../clone-provisioning/rolled-back.js';
 import type { Testbed } from '../../../clone-provisioning/testbed.js';
+import { carryFor } from '../../../migrations/deploy/carry-for.js';
 import { without } from '../../../schemas/without.js';
 import { type Catalog, tableByKey } from '../../../sql/catalog.js';
 import { runsRoutine } from '../../../sql/classify.js';
@@ -29,7 +30,7 @@ export function canCompare(side: Side | null): boolean {
 
 /** Whether the two sides may do different things: the text was edited, or it has another meaning now. */
 export function mayDiffer({ change, before, after, cause }: Comparison): boolean {
-  return before !== null && canCompare(after) && (change === 'modified' || cause?.meaning !== undefined);
+  return before !== null && canCompare(after) && (cause ? cause.meaning !== undefined : change === 'modified');
 }
 
 function plansAfter(testbed: Testbed, migration: string[], sql: string): Promise<boolean> {
@@ -61,8 +62,12 @@ async function choose(before: Side, after: Side, { schemaChange }: Database): Pr
   const { carry, differences } = schemaChange ?? {};
   const tree = tryParse(pair.before.sql);
   const isReached = (tree ? namesReached(tree, old.catalog) : []).some((name) => differences?.names.includes(name));
-  if (carry && (!oldPlansNow || isReached) && (await plansAfter(old, carry, pair.after.sql)))
-    return { testbed: old, pair: { ...pair, migration: carry, afterCatalog: now.catalog } };
+  if (carry && (!oldPlansNow || isReached)) {
+    const needed = carryFor(carry, [pair.before.sql, pair.after.sql], [old.catalog, now.catalog]);
+    for (const migration of needed.length < carry.length ? [needed, carry] : [carry])
+      if (await plansAfter(old, migration, pair.after.sql))
+        return { testbed: old, pair: { ...pair, migration, afterCatalog: now.catalog } };
+  }
   if (oldPlansNow) return { testbed: now, pair };
   return isEdited && (await plansAfter(old, [], pair.after.sql)) ? { testbed: old, pair } : null;
 }

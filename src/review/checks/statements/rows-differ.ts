@@ -56,12 +56,15 @@ function judgeRows(comparison: Comparison, rows: Rows, witnessed?: Rows): Result
   const isCutShort = rows.reason === 'budget' || rows.cut_short;
   const evidence = { rows };
   if (rows.verdict === 'different') {
-    const found = differenceProblem(rows, isWrite);
-    const message = because ? `${found.message} ${because}.` : found.message;
+    const found = differenceProblem(rows, isWrite || Boolean(rows.effect?.table));
+    const message = [found.message, because && `${because}.`].filter(Boolean).join(' ');
+    const isMeant = cause?.isMeant?.(rows);
+    if (isMeant && comparison.standsIn) return { covered: true };
+    const severity = isMeant ? 'note' : found.severity;
     return {
       covered: true,
       evidence: { rows, sql_before: textOf(before as Side).sql },
-      problems: [{ ...found, message, rows: witnessed }],
+      problems: [{ ...found, message, severity, rows: witnessed }],
     };
   }
   if (rows.verdict === 'same' && !isCutShort) return { covered: true, evidence };
@@ -83,6 +86,7 @@ export const rowsDiffer: SingleCheck = {
   appliesTo: mayDiffer,
   async run(comparison, context) {
     const { deadline, config } = context;
+    if (context.resultOf(comparison).problems.some(({ code }) => code === 'routine_fails')) return {};
     const { attempt } = comparison.before as Side;
     const untold = (reason: string, detail: string): Result => judgeRows(comparison, unverifiable(reason, detail));
     if (attempt.kind === 'failed')

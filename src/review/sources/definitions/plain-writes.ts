@@ -117,7 +117,7 @@ export function plainWrites(base: Catalog, head: Catalog, own: Node[], isAtRisk:
         group,
         change: met.length > 0 ? 'modified' : fired.some(isNew) ? 'added' : 'unchanged',
         routines: fired.length > 0 ? fired.map((one) => one.function) : undefined,
-        meaning: compared[0]?.meaning,
+        meaning: compared[0] && `${compared[0].meaning}, as a plain ${verb.toUpperCase()} of \`${table.key}\` shows`,
         isMeant: (rows) => isMeant(rows, compared, true),
         before: old ? plainWrite(verb, old, columns) : null,
         after: plainWrite(verb, table, columns),

@@ -22,6 +22,9 @@ export interface Subject extends Pick<Comparison, 'change' | 'routines'>, Pick<C
   after: SideStatement;
 }
 
+/** A plain write is simple, and a table may need three. */
+const PLAIN_WRITE_TRIALS = 500;
+
 function definedBy(tree: Node | null): string | undefined {
   const routine = as(tree, 'CreateFunctionStmt')?.funcname ?? as(tree, 'AlterFunctionStmt')?.func?.objname;
   const view = as(tree, 'ViewStmt')?.view ?? as(tree, 'CreateTableAsStmt')?.into?.rel;
@@ -76,6 +79,7 @@ export async function comparisonOf(
     after,
     cause: { name, meaning, isMeant, pointAt: change === 'unchanged' ? pointAt : () => undefined },
     standsIn: true,
+    trials: subject.group === undefined ? undefined : PLAIN_WRITE_TRIALS,
     routines,
     facts: { lock_note: lockNote(tree, classify(tree), head.catalog) },
   };

@@ -22,8 +22,14 @@ describe('code in the database, behind a query that nobody touched', () => {
     findings.flatMap(({ file, problems }) => problems.map(({ code }) => `${file} ${code}`));
 
   test.each([
-    ['ALTER TABLE orders RENAME total TO amount', ['spent.sql query_fails']],
-    ['ALTER TABLE customers RENAME email TO mail', ['rename.sql query_fails']],
+    [
+      'ALTER TABLE orders RENAME total TO amount',
+      ['db/migrations/002_code.sql routine_fails', 'spent.sql query_fails'],
+    ],
+    [
+      'ALTER TABLE customers RENAME email TO mail',
+      ['db/migrations/002_code.sql routine_fails', 'rename.sql query_fails'],
+    ],
     [
       `DROP FUNCTION spent; CREATE FUNCTION spent(who int, since date) RETURNS bigint LANGUAGE plpgsql STABLE
         AS $$ BEGIN RETURN (SELECT sum(total) FROM orders WHERE customer_id = who); END $$`,
@@ -42,9 +48,9 @@ describe('code in the database, behind a query that nobody touched', () => {
     };
 
     test.each([
-      ['total > 100', 'total >= 100', ['large.sql rows_differ']],
+      ['total > 100', 'total >= 100', ['large.sql rows_differ', 's.sql rows_differ']],
       ['total > 100', '100 < total', []],
-      ['sum(total)', 'count(total)', ['spent.sql rows_differ']],
+      ['sum(total)', 'count(total)', ['s.sql rows_differ', 'spent.sql rows_differ']],
     ])('%s becomes %s', async (from, to, expected) => {
       const report = await edited([from, to]);
       expect([flagged(report), report.skipped]).toEqual([expected, []]);
@@ -59,7 +65,7 @@ describe('code in the database, behind a query that nobody touched', () => {
   test('a redefined view changes its rows, and the script to reproduce that has the migration', async () => {
     const sql = 'CREATE OR REPLACE VIEW large AS SELECT id FROM orders WHERE total >= 100';
     const report = await migrated(sql);
-    expect(flagged(report)).toEqual(['large.sql rows_differ']);
+    expect(flagged(report)).toEqual(['db/migrations/003.sql rows_differ', 'large.sql rows_differ']);
     const finding = report.findings.find(({ file }) => file === 'large.sql');
     expect(renderProblemComment(finding, finding.problems[0], { maskUserRows: true })).toContain(
       `-- the migration\n${sql};`,
@@ -120,7 +126,7 @@ test('a new overload is an error when no type tells the two apart, and else a wa
   const base = { 'db/migrations/002.sql': overload('date'), 'q.sql': 'SELECT wait($1) FROM orders' };
   const after = async (types) => codes(await reviewed(base, { 'db/migrations/003.sql': overload(types) }));
   expect(await after('int')).toEqual(['warning query_fails']);
-  expect(await after('date, int DEFAULT 1')).toEqual(['error query_fails']);
+  expect(await after('date, int DEFAULT 1')).toEqual(['error routine_fails', 'error query_fails']);
 });
 
 test.each([

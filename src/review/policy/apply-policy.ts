@@ -32,11 +32,15 @@ function softened(problem: Problem): Problem {
   return { ...problem, severity: problem.code === 'protected_filter_changed' ? 'warning' : 'note' };
 }
 
+/** For an inferred key the check itself gives only a warning. */
+function isProtected({ code, severity }: Problem): boolean {
+  return code === 'protected_filter_changed' && severity === 'error';
+}
+
 function withAcceptance(problem: Problem, finding: Finding, accepted: Acceptance[]): Problem {
-  const acceptance = accepted.find(({ statementId, contentHash, byAuthor }) => {
-    const needsAnother = problem.code === 'protected_filter_changed' && problem.severity === 'error' && byAuthor;
-    return statementId === finding.statement_id && contentHash === finding.content_hash && !needsAnother;
-  });
+  const acceptance = accepted.find(
+    ({ statementId, contentHash }) => statementId === finding.statement_id && contentHash === finding.content_hash,
+  );
   return acceptance && isAcceptable(problem.code)
     ? { ...problem, severity: 'note', accepted_by: acceptance.by, action: undefined }
     : problem;
@@ -69,9 +73,10 @@ async function weigh(
     const problem = withAcceptance(
       { ...claimed, severity: chosen === 'off' ? claimed.severity : chosen, docs: docsLink(claimed) },
       finding,
-      accepted,
+      accepted.filter(({ byAuthor }) => !(byAuthor && isProtected(observed))),
     );
-    const ignore = silencerOf(problem, ignores);
+    const ignore =
+      isProtected(observed) || problem.code === 'write_unverified' ? undefined : silencerOf(problem, ignores);
     if (chosen !== 'off' && !ignore) {
       weighed.finding.problems.push(problem);
       continue;

@@ -42,8 +42,6 @@ export async function ignoresFor(
 
 /** A change may silence its own error only by naming the code and giving a reason. */
 export function silencerOf(problem: Problem, ignores: Ignore[]): Ignore | undefined {
-  const isProtected = problem.code === 'protected_filter_changed' && problem.severity === 'error';
-  if (isProtected || problem.code === 'write_unverified') return undefined;
   const matching = ignores.filter(({ code }) => code === null || code === problem.code);
   return (
     matching.find(({ isNew }) => !isNew) ??

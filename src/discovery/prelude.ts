@@ -4,7 +4,7 @@ import { plainLexemes } from '../sql/tokens.js';
 import { RUNNER_TABLES } from './project/runner-tables.js';
 import type { Candidate } from './scripts/candidate.js';
 import { scriptWords, type Outline } from './scripts/outline.js';
-import { SUPABASE_PLATFORM } from './supabase-platform.js';
+import { supabasePlatform } from './supabase-platform.js';
 
 /** Extensions that are often installed by hand, and what gives their use away. */
 const EXTENSION_SIGNS: Record<string, string[]> = {
@@ -46,7 +46,7 @@ export function preludeFor({ tool, scripts, outline, variables }: Candidate): st
   const settled = wordsByScript.filter((_, at) => at !== newest).flat();
   const variableSchemas = variables.schemas;
   const onSupabase = variableSchemas.length === 0 && usesSupabase(tool, words, outline);
-  const prelude = onSupabase ? [...SUPABASE_PLATFORM] : [];
+  const prelude = onSupabase ? supabasePlatform(words) : [];
   // The outline has lost the case of a quoted name.
   const spelled = (schema: string): string => {
     const tokens = built.flatMap(({ sql }) => plainLexemes(sql));

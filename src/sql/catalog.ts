@@ -1,3 +1,5 @@
+import type { Access } from './access.js';
+
 /** What the engine says about a built schema. Plain data, so that it can be cached. */
 export interface Catalog {
   /** Schemas searched for an unqualified name. The first is the default one. */
@@ -5,6 +7,8 @@ export interface Catalog {
   tables: Table[];
   /** By bare name, for every function that is volatile, an aggregate, set-returning or not built in. */
   functions: Record<string, FunctionFacts>;
+  /** Left out when the schema says nothing of roles, privileges or row security. */
+  access?: Access;
   unvalidated?: UnvalidatedConstraint[];
 }
 

@@ -51,9 +51,9 @@ class ScriptRun {
   }
 
   private async adapt({ sql, tree }: ParsedPiece): Promise<Adaptation> {
-    // Transactions are opened here, and privileges mean nothing to the one role that owns everything.
+    // Transactions are opened here.
     const kind = as(tree, 'TransactionStmt')?.kind ?? '';
-    if (/BEGIN|START|COMMIT/.test(kind) || as(tree, 'GrantStmt')) return { sql: null, extensions: [] };
+    if (/BEGIN|START|COMMIT/.test(kind)) return { sql: null, extensions: [] };
     return this.clone.dialect.adapt?.(this.clone, sql, tree) ?? { sql, extensions: [] };
   }
 
@@ -123,7 +123,8 @@ class ScriptRun {
   private note(piece: ParsedPiece, result: Result | SqlError | null | undefined): void {
     const wasMissing = this.log.gaps.length > 0 && this.forgetRemoved(piece);
     if (!(result instanceof SqlError)) this.log.ran++;
-    else if (wasMissing && as(piece.tree, 'DropStmt')) return;
+    // What a GRANT misses is a gap already, or belongs to an extension.
+    else if ((wasMissing && as(piece.tree, 'DropStmt')) || as(piece.tree, 'GrantStmt')) return;
     else {
       // What exists already is not missing.
       const isThere = result.is('already_exists') || (result.is('duplicate_column') && as(piece.tree, 'RenameStmt'));

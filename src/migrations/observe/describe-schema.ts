@@ -1,3 +1,4 @@
+import { ROLE_RECORD } from '../../sql/dialects/postgres/role-record.js';
 import type { Clone } from '../../clone-provisioning/engine.js';
 import { searchPathOf, setSearchPath } from './search-path.js';
 
@@ -6,7 +7,7 @@ export type SchemaDescription = Map<string, string>;
 
 const DESCRIBE = `
   WITH spaces AS (
-    SELECT oid, nspname FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'
+    SELECT oid, nspname FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname NOT IN ('information_schema', '${ROLE_RECORD}')
   ), from_extension AS (
     SELECT objid FROM pg_depend WHERE deptype = 'e'
   ), relations AS (

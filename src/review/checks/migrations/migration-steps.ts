@@ -2,6 +2,7 @@ import type { ObservedDeploy } from '../../../migrations/deploy/schema-change.js
 import { engineWords } from '../../../migrations/hazards/engine-words.js';
 import type { ObservedStep } from '../../../migrations/observe/observer.js';
 import { counted } from '../../../schemas/counted.js';
+import { isAccessStatement } from '../../../sql/dialects/postgres/role-statements.js';
 import { actsOnServer } from '../../../sql/dialects/postgres/server-statements.js';
 import { type JointCheck, type Result, skip } from '../../comparison/check.js';
 import { atSteps, deployOf, isBuilt, isObserved, isSquash, stepOf } from './observed-steps.js';
@@ -11,7 +12,7 @@ function unrun({ outcome, error, statement: { tree, script } }: ObservedStep, { 
     return skip('not_compared', `It fails on the clone, but its tool may pass it over. ${engineWords(error).words}`);
   if (outcome === 'excused' && error)
     return skip('schema_gap', `It needs something that the clone lacks. ${engineWords(error).words}`);
-  if (outcome !== 'ran' || !tree || !actsOnServer(tree)) return {};
+  if (outcome !== 'ran' || !tree || !actsOnServer(tree) || isAccessStatement(tree)) return {};
   return {
     evidence: { executed: false, migration: null, lock_note: 'locks not known: it was not run' },
     ...skip('needs_privilege', 'It needs more than the unprivileged clone gives, so it was passed over.'),

@@ -3,7 +3,11 @@ import { quoteLiteral, quoteName } from '../../quote.js';
 import { splitStatements } from '../../split.js';
 import { applyEdits, type TextEdit } from '../../text-edits.js';
 import { as, findAll, lastName, literalText, typeOf, type NodeBody, bodyOf } from '../../walk.js';
+import { mapRolesInCommand } from './role-commands.js';
+import type { RoleMapping } from './role-record.js';
+import { mapRoles, withStandIns } from './role-statements.js';
 import { isServerBusiness, isServerCommand } from './server-statements.js';
+import { codeTokens, replaceTokens, replaceWords } from './token-edits.js';
 
 export interface ExtensionRequest {
   name: string;
@@ -18,23 +22,16 @@ export interface Adapted {
   extensions: ExtensionRequest[];
 }
 
+/** What the clone has in place of what a script expects. */
+interface StandIns {
+  /** The types that stand in for a missing extension's, which take no modifiers. */
+  types: ReadonlySet<string>;
+  /** Without it, all that is said of roles is left out. */
+  roles?: RoleMapping;
+}
+
 function options(nodes: Node[] | undefined): Map<string, Node | undefined> {
   return new Map(findAll(nodes, 'DefElem').map(({ defname, arg }) => [defname ?? '', arg]));
-}
-
-/** Replaces the token at `location` and the `more` that follow it. */
-function replaceTokens(tokens: Token[], location: number | undefined, text: string, more = 0): TextEdit[] {
-  const at = tokens.findIndex(({ start }) => start === location);
-  const [first, last] = [tokens[at], tokens[at + more]];
-  return first && last ? [{ start: first.start, end: last.end, text }] : [];
-}
-
-/** Replaces each run of these keywords, where `*` is any one token. */
-function replaceWords(tokens: Token[], phrase: string, text: string): TextEdit[] {
-  const words = phrase.split(' ');
-  return tokens
-    .filter((_, at) => words.every((word, i) => word === '*' || tokens[at + i]?.text.toLowerCase() === word))
-    .flatMap(({ start }) => replaceTokens(tokens, start, text, words.length - 1));
 }
 
 function dropTypeModifiers(tokens: Token[], modifier: Node): TextEdit[] {
@@ -50,27 +47,19 @@ function typeNames(tree: Node): NodeBody<'TypeName'>[] {
   return holders.flatMap(({ typeName }) => typeName ?? []);
 }
 
-const MAY_NEED_EDITS = /\b(owner|grant|revoke|policy|authorization|tablespace|force|leakproof)\b/i;
+const MAY_NEED_EDITS = /\b(owner|tablespace|force|leakproof)\b/i;
 
 function editsFor(sql: string, tree: Node, standIns: ReadonlySet<string>): TextEdit[] {
   const types = standIns.size > 0 ? typeNames(tree).filter((type) => standIns.has(lastName(type.names))) : [];
   if (types.length === 0 && !MAY_NEED_EDITS.test(sql)) return [];
-  const tokens = tokenize(sql).filter(({ kind }) => kind !== 'comment');
-  const roles = (specs: NodeBody<'RoleSpec'>[], text: string): TextEdit[] =>
-    specs.flatMap(({ location }) => replaceTokens(tokens, location, text));
+  const tokens = codeTokens(sql);
   const edits = types.flatMap(({ typmods }) => (typmods?.[0] ? dropTypeModifiers(tokens, typmods[0]) : []));
 
-  if ('GrantStmt' in tree) {
-    edits.push(...replaceWords(tokens, 'with grant option', ''), ...replaceWords(tokens, 'granted by *', ''));
-  }
-  if ('GrantStmt' in tree || 'CreatePolicyStmt' in tree || 'AlterPolicyStmt' in tree) {
-    edits.push(...roles(findAll(tree, 'RoleSpec'), 'PUBLIC'));
-  }
   if (as(options(as(tree, 'CreateFunctionStmt')?.options).get('leakproof'), 'Boolean')?.boolval) {
     edits.push(...replaceWords(tokens, 'leakproof', ''));
   }
   for (const { newowner } of findAll(tree, 'AlterTableCmd')) {
-    if (newowner) edits.push(...roles([newowner], 'CURRENT_USER'));
+    if (newowner) edits.push(...replaceTokens(tokens, newowner.location, 'CURRENT_USER'));
   }
   // The clone's session owns every table, so forced row security would hide rows from every check.
   if (findAll(tree, 'AlterTableCmd').some(({ subtype }) => subtype === 'AT_ForceRowSecurity')) {
@@ -96,16 +85,17 @@ function* blockParts(value: unknown): Generator<{ text: string; dynamic: boolean
 }
 
 /** Adapts the expression of an EXECUTE: wholly when it is a constant, or else by its opening words. */
-function adaptCommand(expression: string, standIns: ReadonlySet<string>): Adapted {
+function adaptCommand(expression: string, standIns: StandIns): Adapted {
   const tree = tryParseExpression(expression);
   const constant = literalText(tree ?? undefined);
   if (!constant) {
     const opening = findAll(tree, 'A_Const')[0]?.sval?.sval ?? '';
-    return { sql: isServerCommand(opening) ? "'SELECT 1'" : expression, extensions: [] };
+    const mapped = standIns.roles && mapRolesInCommand(expression, opening, standIns.roles);
+    return { sql: mapped ?? (isServerCommand(opening) ? "'SELECT 1'" : expression), extensions: [] };
   }
   const parts = splitStatements(constant).map((piece) => ({
     piece,
-    ...adaptStatement(piece.sql, piece.tree, standIns),
+    ...adapt(piece.sql, piece.tree, standIns),
   }));
   const isSame = parts.every(({ piece, sql }) => sql === piece.sql);
   return {
@@ -115,7 +105,7 @@ function adaptCommand(expression: string, standIns: ReadonlySet<string>): Adapte
 }
 
 /** DO blocks are where scripts create roles and extensions "if they don't exist". */
-function adaptBlock(sql: string, block: NodeBody<'DoStmt'>, standIns: ReadonlySet<string>): Adapted {
+function adaptBlock(sql: string, block: NodeBody<'DoStmt'>, standIns: StandIns): Adapted {
   const body = as(options(block.args).get('as'), 'String')?.sval ?? '';
   const [edits, extensions]: [TextEdit[], ExtensionRequest[]] = [[], []];
   let from = 0;
@@ -123,11 +113,24 @@ function adaptBlock(sql: string, block: NodeBody<'DoStmt'>, standIns: ReadonlySe
     const start = body.indexOf(text, from);
     if (start < 0 || text === '') continue;
     from = start + text.length;
-    const inner = dynamic ? adaptCommand(text, standIns) : adaptStatement(text, tryParse(text), standIns);
+    const inner = dynamic ? adaptCommand(text, standIns) : adapt(text, tryParse(text), standIns);
     extensions.push(...inner.extensions);
     if (inner.sql !== text) edits.push({ start, end: from, text: inner.sql ?? 'NULL' });
   }
-  return { sql: edits.length > 0 ? `DO ${quoteLiteral(applyEdits(body, edits))}` : sql, extensions };
+  const adapted = askingRecord(applyEdits(body, edits), standIns);
+  return { sql: adapted === body ? sql : `DO ${quoteLiteral(adapted)}`, extensions };
+}
+
+/** Whether a role exists is asked of the clone's record, not of the server. */
+function askingRecord(body: string, { roles }: StandIns): string {
+  if (!roles || !/pg_roles/i.test(body)) return body;
+  const tokens = codeTokens(body);
+  const edits = tokens.flatMap(({ text, end }, at) => {
+    const isQualified = tokens[at - 1]?.text === '.';
+    if (text.toLowerCase() !== 'pg_roles' || tokens[at + 1]?.text === '.') return [];
+    return [{ start: tokens[isQualified ? at - 2 : at]?.start ?? 0, end, text: `${roles.record()}.pg_roles` }];
+  });
+  return applyEdits(body, edits);
 }
 
 /** The application's sessions get a `search_path` that is set on its database or role, so ours must too. */
@@ -150,11 +153,7 @@ function adaptSchema(
   return `CREATE SCHEMA ${if_not_exists || name === 'public' ? 'IF NOT EXISTS ' : ''}${quoteName(name)}`;
 }
 
-/**
- * Maps roles, owners, grants, tablespaces and extensions onto a clone that has one unprivileged role.
- * `standIns` names the types that stand in for a missing extension's, which take no modifiers.
- */
-export function adaptStatement(sql: string, tree: Node | null, standIns: ReadonlySet<string>): Adapted {
+function adapt(sql: string, tree: Node | null, standIns: StandIns): Adapted {
   const plain = (text: string | null): Adapted => ({ sql: text, extensions: [] });
   if (!tree) return plain(sql);
   if ('CreateExtensionStmt' in tree) {
@@ -163,8 +162,21 @@ export function adaptStatement(sql: string, tree: Node | null, standIns: Readonl
     return { sql: null, extensions: name === 'plpgsql' ? [] : [{ name, schema }] };
   }
   if ('DoStmt' in tree) return adaptBlock(sql, tree.DoStmt, standIns);
-  if ('CreateSchemaStmt' in tree) return plain(adaptSchema(sql, tree.CreateSchemaStmt));
   if (['AlterDatabaseSetStmt', 'AlterRoleSetStmt'].includes(typeOf(tree))) return plain(adaptDefaultSetting(tree));
-  if (isServerBusiness(tree)) return plain(null);
-  return plain(applyEdits(sql, editsFor(sql, tree, standIns)));
+  const { types, roles } = standIns;
+  if ('CreatePolicyStmt' in tree || 'AlterPolicyStmt' in tree) return plain(withStandIns(sql, tree, roles));
+  const harmless =
+    'CreateSchemaStmt' in tree ? adaptSchema(sql, tree.CreateSchemaStmt) : applyEdits(sql, editsFor(sql, tree, types));
+  const mapped = roles && mapRoles(sql, tree, harmless, roles);
+  return plain(mapped ?? (isServerBusiness(tree) || 'GrantStmt' in tree ? null : harmless));
+}
+
+/** Maps roles, owners, grants, tablespaces and extensions onto a clone whose session is unprivileged. */
+export function adaptStatement(
+  sql: string,
+  tree: Node | null,
+  types: ReadonlySet<string>,
+  roles?: RoleMapping,
+): Adapted {
+  return adapt(sql, tree, { types, roles });
 }

@@ -43,7 +43,7 @@ export function isServerBusiness(tree: Node): boolean {
   if (STATEMENTS.has(typeOf(tree)) || emptiesSearchPath(tree)) return true;
   if ('VariableSetStmt' in tree) return isServerSetting(tree.VariableSetStmt.name ?? '');
   const described = as(tree, 'CommentStmt') ?? as(tree, 'GrantStmt');
-  if (described?.objtype === 'OBJECT_SCHEMA' && !('GrantStmt' in tree && tree.GrantStmt.is_grant)) return true;
+  if (as(tree, 'CommentStmt')?.objtype === 'OBJECT_SCHEMA') return true;
   if ('GrantStmt' in tree && isOnSystemObject(tree)) return true;
   const kind =
     described?.objtype ??

@@ -1,6 +1,7 @@
 import { quoteLiteral, quoteName } from '../../../../sql/quote.js';
 import { SqlError, type Clone } from '../../../engine.js';
 import type { ExtensionRequest } from '../../../../sql/dialects/postgres/adapt-statement.js';
+import { EXTENSION_STAND_INS } from './extension-stand-ins.js';
 
 interface KnownExtension {
   /** Each type, and the built-in type that stands in for it. */
@@ -34,19 +35,14 @@ const KNOWN: Record<string, KnownExtension> = {
   h3: { types: { h3index: 'text' }, names: 'h3_*' },
   ip4r: { types: { ip4: 'inet', ip4r: 'inet', ipaddress: 'inet', iprange: 'inet' }, names: 'ip4* ip6* gist >>= <<=' },
   timescaledb: { names: '*hypertable* time_bucket* add_*_policy remove_*_policy *chunk* first last *timescaledb*' },
-  pg_cron: { names: 'cron cron.*' },
-  pg_net: { names: 'net net.*' },
   pg_graphql: { names: 'graphql graphql.* graphql_public' },
   pgsodium: { names: 'pgsodium pgsodium.*' },
-  supabase_vault: { names: 'vault vault.*' },
-  pgjwt: { names: 'sign verify url_encode url_decode algorithm_sign' },
   pgmq: { names: 'pgmq pgmq.*' },
   pg_partman: { names: 'partman partman.* create_parent part_config run_maintenance*' },
   pg_stat_statements: { names: 'pg_stat_statements*' },
   pgaudit: { names: 'pgaudit*' },
   dblink: { names: 'dblink*' },
   postgres_fdw: { names: 'postgres_fdw*' },
-  http: { names: 'http* urlencode' },
 };
 
 const STAND_IN = 'querydoc: stands in for the type of a missing extension';
@@ -81,7 +77,9 @@ export async function provideExtension(clone: Clone, { name, schema }: Extension
   }
   const [types, defaults] = [Object.entries(knownAs(name)?.types ?? {}), Object.entries(knownAs(name)?.defaults ?? {})];
   const prefix = schema ? `${quoteName(schema)}.` : '';
+  const standIn = EXTENSION_STAND_INS.get(name)?.(prefix).join(';\n');
   const statements = [
+    ...(standIn ? [standIn] : []),
     ...types.map(
       ([type, base]) =>
         `CREATE DOMAIN ${prefix}${type} AS ${base}; COMMENT ON DOMAIN ${prefix}${type} IS '${STAND_IN}'`,
@@ -93,6 +91,8 @@ export async function provideExtension(clone: Clone, { name, schema }: Extension
   // One that is there already must not abort the session's transaction.
   for (const sql of statements)
     await clone.query(`DO ${quoteLiteral(`BEGIN ${sql}; EXCEPTION WHEN OTHERS THEN NULL; END`)}`);
+  // An extension that is also known by its names has a stand-in for only a part of it.
+  if (standIn && !knownAs(name)) return null;
   const standIns = types.length > 0 ? `; plain types stand in for its own` : '';
   return new SqlError(`extension "${name}" is not available on the clone${standIns}`, 'unavailable');
 }

@@ -1,5 +1,7 @@
 import type { Catalog, Column, Table, UnvalidatedConstraint } from '../../../../sql/catalog.js';
+import { ROLE_RECORD } from '../../../../sql/dialects/postgres/role-record.js';
 import type { Clone } from '../../../engine.js';
+import { readAccess } from './read-access.js';
 
 const columnNames = (relation: string, numbers: string): string => `
   (SELECT json_agg(a.attname ORDER BY k.n) FROM unnest(${numbers}) WITH ORDINALITY k (attnum, n)
@@ -12,7 +14,7 @@ const tableKey = (relation: string): string => `
 const list = (item: string, from: string, order: string): string =>
   `(SELECT coalesce(json_agg(json_build_object(${item}) ORDER BY ${order}), '[]') FROM ${from})`;
 
-const USER_SCHEMA = `n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'`;
+const USER_SCHEMA = `n.nspname !~ '^pg_' AND n.nspname NOT IN ('information_schema', '${ROLE_RECORD}')`;
 
 /** Each type in use, followed through domains and arrays to the type under them. */
 const TYPES = `
@@ -151,5 +153,6 @@ export async function readPostgresCatalog(clone: Clone): Promise<Catalog> {
     ...table,
     columns: table.columns.map((column) => withType(column, types)),
   }));
-  return { searchPath, tables, functions, unvalidated: await read<UnvalidatedConstraint>(UNVALIDATED) };
+  const access = await readAccess(clone, USER_SCHEMA, tableKey);
+  return { searchPath, tables, functions, unvalidated: await read<UnvalidatedConstraint>(UNVALIDATED), ...(access && { access }) };
 }

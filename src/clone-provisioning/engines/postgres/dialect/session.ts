@@ -4,6 +4,7 @@ import { quoteLiteral } from '../../../../sql/quote.js';
 import { as } from '../../../../sql/walk.js';
 import type { Adaptation } from '../../../dialect.js';
 import type { Clone } from '../../../engine.js';
+import { rememberingRoles, withRoleMapping } from './map-roles.js';
 import { mayNameStandIn, namesOfExtension, provideExtension, readStandIns } from './missing-extensions.js';
 
 export async function resetScript(clone: Clone): Promise<string> {
@@ -17,7 +18,8 @@ export async function resetScript(clone: Clone): Promise<string> {
 }
 
 export async function adapt(clone: Clone, sql: string, tree: Node | null): Promise<Adaptation> {
-  const adapted = adaptStatement(sql, tree, mayNameStandIn(sql) ? await readStandIns(clone) : new Set());
+  const types = mayNameStandIn(sql) ? await readStandIns(clone) : new Set<string>();
+  const adapted = await withRoleMapping(clone, (roles) => adaptStatement(sql, tree, types, roles));
   const setting = adapted.sql && as(tree, 'VariableSetStmt')?.name;
   return {
     sql: adapted.sql,
@@ -31,7 +33,8 @@ export async function adapt(clone: Clone, sql: string, tree: Node | null): Promi
 }
 
 /** Old dumps point the path at one schema after another. Where it ends up is not the application's. */
-export async function aroundScript(clone: Clone, script: string, run: () => Promise<void>): Promise<void> {
+export async function aroundScript(clone: Clone, script: string, runScript: () => Promise<void>): Promise<void> {
+  const run = (): Promise<void> => rememberingRoles(clone, runScript);
   if (!/search_path/i.test(script)) return run();
   const searchPath = async (): Promise<string> => (await clone.query('SHOW search_path')).rows[0]?.[0] ?? '';
   const path = await searchPath();

@@ -9,7 +9,7 @@ import { readLabel, writeImage } from './image.js';
 import { LAZY_COMPILATION } from './pglite-process.js';
 
 /** Raise it when images that are already stored would no longer do. */
-const IMAGE_FORMAT = 3;
+const IMAGE_FORMAT = 4;
 
 /** The image of an empty database. No two are alike, and a template holds only what differs from its own. */
 export interface Base {

@@ -4,6 +4,7 @@ import { dirname, join, posix } from 'node:path';
 import { PGlite } from '@electric-sql/pglite';
 import { list } from 'tar';
 import { ALLOWED_EXTENSIONS, CREATE_EXTENSION_FUNCTION } from '../wire/extensions.js';
+import { createStandInRoles } from '../wire/stand-in-roles.js';
 import { SESSION_ROLE } from './control.js';
 import { writeImage, type Files } from './image.js';
 import { DATA_FOLDER, MemoryDisk, type EmscriptenFs } from './memory-disk.js';
@@ -37,6 +38,7 @@ async function emptyDatabase(): Promise<{ files: Files; version: string }> {
   const database = await PGlite.create({ initDbStartParams: ['--wal-segsize=1'] });
   await database.exec(`
     CREATE ROLE ${SESSION_ROLE};
+    ${createStandInRoles('pglite', SESSION_ROLE)};
     GRANT CREATE ON DATABASE postgres TO ${SESSION_ROLE};
     ALTER SCHEMA public OWNER TO ${SESSION_ROLE};
     -- Schemas often name these, which a server has and PGlite lacks.

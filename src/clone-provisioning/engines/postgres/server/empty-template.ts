@@ -1,6 +1,8 @@
 import pg from 'pg';
 import { CREATE_EXTENSION_FUNCTION } from '../wire/extensions.js';
+import { createStandInRoles } from '../wire/stand-in-roles.js';
 import { codeOf, type Admin } from './admin.js';
+import { standInFamily } from './names.js';
 import { clientConfig } from './server-url.js';
 
 const ROLE_EXISTS = ['42710', '23505'];
@@ -13,6 +15,7 @@ export async function createEmptyDatabase(admin: Admin, name: string, owner: str
     .catch((error: unknown) => {
       if (!ROLE_EXISTS.includes(codeOf(error))) throw error;
     });
+  await admin.query(createStandInRoles(standInFamily(user), owner));
   const create = `CREATE DATABASE ${name} TEMPLATE template0 ENCODING 'UTF8'`;
   // The server's own locale may not go with UTF-8.
   await admin.query(create).catch(() => admin.query(`${create} LC_COLLATE 'C' LC_CTYPE 'C'`));

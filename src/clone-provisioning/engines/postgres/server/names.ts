@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 
 /** Raise it when templates that are already stored would no longer do. */
-const TEMPLATE_FORMAT = 1;
+const TEMPLATE_FORMAT = 2;
 
 const digest = (text: string, length: number): string =>
   createHash('sha256').update(text).digest('hex').slice(0, length);
@@ -34,6 +34,9 @@ export function parseCloneName(name: string): { engineId: string; expiresAt: num
 export function ownerName(admin: string, scope: string): string {
   return signed(`querydoc_owner_${digest(JSON.stringify([admin, scope]), 16)}`);
 }
+
+/** Only the admin who made a role may grant it, so each has its own stand-in roles. */
+export const standInFamily = (admin: string): string => digest(admin, 8);
 
 export function templateName(owner: string, key: string): string {
   return signed(`querydoc_template_${digest(JSON.stringify([TEMPLATE_FORMAT, owner, key]), 32)}`);

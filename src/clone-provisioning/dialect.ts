@@ -1,4 +1,5 @@
 import type { StatementClass } from '../schemas/finding.js';
+import type { Access } from '../sql/access.js';
 import type { Catalog, Table } from '../sql/catalog.js';
 import type { SqlDialect } from '../sql/dialect.js';
 import type { Node } from '../sql/parse.js';
@@ -88,6 +89,8 @@ export interface Dialect extends SqlDialect {
   recollate?(clone: Clone, tables: Table[], collation: string): Promise<Recollation | null>;
   readonly indexAdvice?: IndexSql;
   openDatabaseFile?(clone: Clone, file: DataFile): Promise<DatabaseFile>;
+  /** Makes roles act on a private clone as `access` says, and gives the name that SET ROLE takes for each. */
+  enactAccess?(clone: Clone, catalog: Catalog, access: Access, roles: string[]): Promise<Map<string, string>>;
   readGuards?(clone: Clone): Promise<Guard[]>;
   /** The sequences that these tables own or these texts name, where a rollback does not put them back. */
   readSequences?(clone: Clone, tables: Table[], texts: string[]): Promise<Sequence[]>;

@@ -60,6 +60,7 @@ export interface Routine {
   inputs: { name: string; type: string; shortType: string }[];
   /** Not a trigger's, and with no argument or result of a type that a plain call can't name. */
   isCallable: boolean;
+  returnsBoolean: boolean;
 }
 
 const EVERY_TABLE: Record<string, string[]> = {

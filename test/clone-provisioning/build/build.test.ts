@@ -46,7 +46,7 @@ test('a type that stands in for another loses its modifiers', () => {
 
 test('a single statement has its roles mapped and its mistakes kept', () =>
   partial.withFresh(null, async (clone) => {
-    expect(await runScriptStatement(clone, { sql: 'CREATE ROLE reader' })).toBe(false);
+    expect(await runScriptStatement(clone, { sql: 'CREATE DATABASE other' })).toBe(false);
     expect(await runScriptStatement(clone, { sql: 'GRANT SELECT ON a TO reader' })).toBe(true);
     await expect(runScriptStatement(clone, { sql: 'GRANT SELECT ON aa TO reader' })).rejects.toMatchObject({
       code: '42P01',

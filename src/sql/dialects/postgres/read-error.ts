@@ -2,6 +2,8 @@ import { kindOfSqlstate, type ErrorKind } from '../standard/error-kinds.js';
 
 /** The server names the C function that raised an error, which tells apart errors of one SQLSTATE. */
 const KINDS_BY_ROUTINE: Record<string, ErrorKind> = {
+  '42P17 fireRIRrules': 'recursion',
+  '54001 check_stack_depth': 'recursion',
   '42883 op_error': 'missing_operator',
   '42P10 infer_arbiter_indexes': 'missing_unique_key',
   '0A000 parse_extension_control_file': 'unavailable',

@@ -46,6 +46,8 @@ const SQLSTATES = {
   size_limit: '53100',
   other: 'XX000',
   missing_operator: '42883',
+  /** A policy, view or function that leads back to itself without end. */
+  recursion: '42P17',
   /** No key fits an upsert's conflict target. */
   missing_unique_key: '42P10',
   /** An extension, role, language or tablespace that the clone lacks. */

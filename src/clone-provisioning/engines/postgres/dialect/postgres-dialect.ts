@@ -1,5 +1,6 @@
 import { postgresSql } from '../../../../sql/dialects/postgres/postgres-sql.js';
 import type { Dialect } from '../../../dialect.js';
+import { enactAccess } from './enact-access.js';
 import { readPostgresGuards } from './guards.js';
 import { explainPostgres, provesEmpty } from './plans.js';
 import { readPostgresCatalog } from './read-catalog.js';
@@ -18,6 +19,7 @@ export const postgres: Dialect = {
   resetScript,
   recollate,
   readGuards: readPostgresGuards,
+  enactAccess,
   readSequences,
   sequenceMoves,
   indexAdvice: {

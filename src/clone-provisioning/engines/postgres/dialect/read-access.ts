@@ -39,6 +39,7 @@ const ROUTINE = `
                FROM unnest(coalesce(p.proallargtypes, p.proargtypes::oid[]), p.proargnames, p.proargmodes)
                  WITH ORDINALITY a (type, name, mode, n)
                JOIN pg_type t ON t.oid = a.type WHERE coalesce(a.mode, 'i') IN ('i', 'b', 'v')),
+    'returnsBoolean', p.prorettype = 'boolean'::regtype,
     'isCallable', p.prorettype NOT IN ('trigger'::regtype, 'event_trigger'::regtype) AND p.provariadic = 0
       AND NOT EXISTS (SELECT FROM pg_type t WHERE t.oid = ANY (p.proargtypes) AND t.typtype IN ('p', 'c')))`;
 

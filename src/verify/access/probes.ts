@@ -1,0 +1,137 @@
+import type { Result } from '../../clone-provisioning/engine.js';
+import type { Guarded } from '../../sql/access.js';
+import { quoteLiteral, quoteName } from '../../sql/quote.js';
+import { copyDataset, removeRows, rowsOf } from '../search/dataset/rows.js';
+import type { Dataset, DatasetRow, Field, TableModel, Value } from '../search/model/model.js';
+import { valueFamily, valueSql } from '../search/values/value.js';
+import type { StoredRow } from './stored-rows.js';
+
+/** Something that the caller got to see. `rows` are all that it may have come from. */
+export interface Seen {
+  id: string;
+  rows: StoredRow[];
+  /** Set when it is one value, which came through a view or a routine. */
+  value?: string;
+}
+
+/** What a caller tries on one small database. */
+export interface Probe {
+  /** The rows to load first. */
+  dataset: Dataset;
+  statements: string[];
+  /** Whether the rows that it changes count as reached. */
+  writes: boolean;
+  seen(results: Result[], stored: StoredRow[]): Seen[];
+}
+
+export const MARKED_NUMBER = 73_000;
+const MIN_TRACED_LENGTH = 4;
+
+const nothing = (): Seen[] => [];
+const writing = (dataset: Dataset, sql: string): Probe => ({
+  dataset,
+  statements: [`WITH written AS (${sql} RETURNING 1) SELECT count(*) AS rows_written FROM written`],
+  writes: true,
+  seen: nothing,
+});
+
+/** The rows that a result shows. Where several look alike in these fields, they count only when all are there. */
+function rowsShown(table: TableModel, fields: Field[], { rows }: Result, stored: StoredRow[]): StoredRow[] {
+  const own = stored.filter((row) => row.table === table);
+  const shown = rows.map((row) => JSON.stringify(row.map((cell) => cell || null)));
+  const texts = own.map(({ cells }) => JSON.stringify(fields.map(({ index }) => cells[index] ?? null)));
+  const count = (list: string[], text: string | undefined): number => list.filter((one) => one === text).length;
+  return own.filter((_, at) => count(shown, texts[at]) >= count(texts, texts[at]));
+}
+
+export function selecting(dataset: Dataset, object: Guarded, table: TableModel, fields: Field[]): Probe {
+  return {
+    dataset,
+    statements: [`SELECT ${fields.map(({ name }) => quoteName(name)).join(', ')} FROM ${object.sqlName}`],
+    writes: false,
+    seen: ([result], stored) => (result ? rowsShown(table, fields, result, stored) : []).map((row) => ({ id: row.id, rows: [row] })),
+  };
+}
+
+/** Inserts a row of the dataset into the rest of it. */
+export function inserting(dataset: Dataset, object: Guarded, row: DatasetRow, mayGive: (field: Field) => boolean): Probe | null {
+  const rest = copyDataset(dataset);
+  removeRows(rest, [rest.rows[dataset.rows.indexOf(row)] as DatasetRow]);
+  // A sequence needs a privilege of its own. Its numbers could collide with those of other rows.
+  const isAlone = rowsOf(rest, row.table).length === 0;
+  const isNumbered = ({ column }: Field): boolean => isAlone && (column?.default?.startsWith('nextval(') ?? false);
+  const fields = row.table.fields.filter((field) => row.cells[field.index] !== undefined && mayGive(field) && !isNumbered(field));
+  if (fields.length === 0) return null;
+  const overriding = fields.some(({ column }) => column?.identity === 'always') ? ' OVERRIDING SYSTEM VALUE' : '';
+  const values = fields.map(({ index, type }) => valueSql(row.cells[index] ?? null, type));
+  const names = fields.map(({ name }) => quoteName(name));
+  return writing(rest, `INSERT INTO ${object.sqlName} (${names.join(', ')})${overriding} VALUES (${values.join(', ')})`);
+}
+
+// With no WHERE, a write is not held to the policies for reading.
+export function updating(dataset: Dataset, object: Guarded, { name, type }: Pick<Field, 'name' | 'type'>, value: Value): Probe {
+  return writing(dataset, `UPDATE ${object.sqlName} SET ${quoteName(name)} = ${valueSql(value, type)}`);
+}
+
+export function deleting(dataset: Dataset, object: Guarded): Probe {
+  return writing(dataset, `DELETE FROM ${object.sqlName}`);
+}
+
+/** The stored values that turn up in a result, of those that can't be there by chance. */
+function traced(result: Result | undefined, stored: StoredRow[], given: Value[], withKeys: boolean): Seen[] {
+  const cells = result?.rows.flat() ?? [];
+  const isShown = (value: string): boolean => cells.some((cell) => cell?.includes(value));
+  const valuesOf = ({ table, cells: own }: StoredRow, test: (field: Field, value: string) => boolean): string[] =>
+    table.fields.flatMap((field) => {
+      const value = own[field.index];
+      return value && value.length >= MIN_TRACED_LENGTH && test(field, value) && isShown(value) ? value : [];
+    });
+  const isKey = ({ type }: Field): boolean => type.baseType === 'uuid';
+  const values = stored.flatMap((row) => {
+    // A total of everyone's numbers tells nothing of one of them, though with one row it looks the same.
+    const isSingledOut = !withKeys || valuesOf(row, isKey).length > 0;
+    return valuesOf(row, (field, value) =>
+      valueFamily(field.type) === 'text'
+        ? value.startsWith(`${field.name}-`)
+        : isKey(field)
+          ? withKeys
+          : isSingledOut && Math.abs(Number(value) - MARKED_NUMBER) < 1000,
+    );
+  });
+  return [...new Set(values)]
+    .filter((value) => !given.includes(value))
+    .map((value) => ({ id: value, value, rows: stored.filter((row) => row.cells.includes(value)) }));
+}
+
+export function viewing(dataset: Dataset, object: Guarded, columns: string[] | null): Probe {
+  return {
+    dataset,
+    statements: [`SELECT ${columns?.map(quoteName).join(', ') ?? '*'} FROM ${object.sqlName}`],
+    writes: false,
+    seen: ([result], stored) => traced(result, stored, dataset.params.map((value) => value ?? null), true),
+  };
+}
+
+export function calling(dataset: Dataset, { kind, schema, name, routine }: Guarded): Probe {
+  const given = dataset.params.map((value) => value ?? null);
+  const args = (routine?.inputs ?? []).map(({ type }, at) => `${quoteLiteral(given[at] ?? null)}::${type}`);
+  return {
+    dataset,
+    statements: [`${kind === 'procedure' ? 'CALL' : 'SELECT'} ${quoteName(schema)}.${quoteName(name)}(${args.join(', ')})`],
+    writes: true,
+    seen: ([result], stored) => traced(result, stored, given, false).filter(({ value }) => args.length > 0 || Number.isNaN(Number(value))),
+  };
+}
+
+/** A write between two reads of another table. What counts is the rows that only the second read shows. */
+export function escalating(write: Probe, read: Probe): Probe {
+  return {
+    dataset: write.dataset,
+    statements: [...read.statements, ...write.statements, ...read.statements],
+    writes: false,
+    seen(results, stored) {
+      const [before = [], after = []] = [results.slice(0, 1), results.slice(2)].map((one) => read.seen(one, stored));
+      return after.filter(({ id }) => !before.some((one) => one.id === id));
+    },
+  };
+}

@@ -1,0 +1,118 @@
+import { grantsHeld, skipsPolicies, type Guarded } from '../../sql/access.js';
+import { MIGRATING_ROLE } from '../../sql/dialects/postgres/role-record.js';
+import { isStored } from '../../sql/reach.js';
+import { ACTIONS, type Action, type Revision, type Revisions } from './revision.js';
+import { policiesOn, rulesOf, type Rule } from './rules.js';
+
+/** One role's action on one object, whose outcome the change may have altered. */
+export interface Question {
+  role: string;
+  action: Action;
+  /** As the head has it. */
+  object: Guarded;
+  /** The rules that only one revision has. */
+  changed: Rule[];
+  /** A table whose policies consult the object, so that writing to the object may open it. */
+  opens?: Guarded;
+}
+
+/** Roles that run the platform or the migrations, or only switch to others. */
+const NOT_A_CALLER = /^(supabase_.*|authenticator|pgbouncer|dashboard_user|postgres|pg_.*)$/;
+/** To follow someone is meant to show their rows. */
+const OPEN_TO_ALL = /follow/i;
+const MAX_OPENED = 2;
+
+function rolesOf({ base, head, assumed }: Revisions): string[] {
+  const isSuperuser = (side: Revision, role: string): boolean =>
+    side.access.roles.find(({ name }) => name === role)?.superuser ?? side === base;
+  const names = head.access.roles.map(({ name }) => name).filter((name) => name !== MIGRATING_ROLE);
+  return [...new Set([...names, ...assumed])].filter(
+    (role) => !NOT_A_CALLER.test(role) && !(isSuperuser(base, role) && isSuperuser(head, role)),
+  );
+}
+
+function actionsOn(side: Revision, object: Guarded): Action[] {
+  if (object.routine) return object.routine.isCallable ? ['EXECUTE'] : [];
+  const table = side.tableOf(object);
+  if (!table) return [];
+  if (isStored(table)) return ACTIONS.slice(0, 4);
+  return table.kind === 'view' ? ['SELECT', 'UPDATE', 'DELETE'] : ['SELECT'];
+}
+
+/** False when a privilege or the lack of any policy is sure to stop it. */
+export function mayGetThrough(side: Revision, role: string, wanted: Guarded, action: Action): boolean {
+  const object = side.find(wanted);
+  if (!object || !side.may(role, object, action)) return false;
+  return policiesOn(side, role, object, action)?.some(({ permissive }) => permissive) ?? true;
+}
+
+function changedRules({ base, head }: Revisions, role: string, object: Guarded, action: Action): Rule[] {
+  const old = base.find(object);
+  const [before, after] = [old ? rulesOf(base, role, old, action) : [], rulesOf(head, role, object, action)];
+  const onlyIn = (rules: Rule[], others: Rule[]): Rule[] => {
+    const texts = new Set(others.map(({ text }) => text));
+    return rules.filter(({ text }) => !texts.has(text));
+  };
+  return [...onlyIn(after, before), ...onlyIn(before, after)];
+}
+
+function isWorthAsking({ base, head }: Revisions, { role, action, object, changed }: Question): boolean {
+  const old = base.find(object);
+  const isStoredTable = !object.routine && !head.tableOf(object)?.definition;
+  const losesPrivilege = old !== undefined && changed.some(({ kind }) => kind === 'privilege');
+  const isUnbound = (side: Revision): boolean =>
+    skipsPolicies(side.access, role, { ...object, forcesRowSecurity: true }) ||
+    (side.access.roles.every(({ name }) => name !== role) && skipsPolicies(head.access, role, object));
+  // A role that is above row security is meant to reach everything, and can only lose.
+  if (isUnbound(base) && isUnbound(head)) return losesPrivilege && base.may(role, old, action);
+  if (isStoredTable || object.runsAsOwner) return changed.length > 0;
+  // With the caller's own rights, a view or routine shows nothing that the caller can't reach without it.
+  return losesPrivilege || (old?.runsAsOwner ?? false);
+}
+
+/** Writes to a table that policies consult, such as one of memberships, paired with the tables that they may open. */
+function escalations(revisions: Revisions, role: string, asked: Question[]): Question[] {
+  const { head } = revisions;
+  const guarded = head.access.objects.filter((object) => object.policies.length > 0);
+  const consulted = new Map<Guarded, Guarded[]>();
+  for (const opens of guarded.filter((object) => mayGetThrough(head, role, object, 'SELECT'))) {
+    const texts = rulesOf(head, role, opens, 'SELECT').flatMap(({ kind, object, name }) =>
+      kind === 'definition' ? (object.routine?.body ?? []) : (object.policies.find((one) => one.name === name)?.using ?? []),
+    );
+    for (const object of new Set(texts.flatMap((text) => head.namedIn(text))))
+      if (!OPEN_TO_ALL.test(object.name)) consulted.set(object, [...(consulted.get(object) ?? []), opens]);
+  }
+  const changesOf = (object: Guarded, action: Action): Rule[] =>
+    asked.find((one) => one.object === object && one.action === action)?.changed ?? [];
+  return [...consulted].flatMap(([object, opened]) =>
+    actionsOn(head, object)
+      .filter((action) => (action === 'INSERT' || action === 'UPDATE') && !head.tableOf(object)?.definition)
+      .filter((action) => mayGetThrough(head, role, object, action))
+      .flatMap((action) =>
+        opened
+          .map((opens) => ({ role, action, object, opens, changed: [...changesOf(object, action), ...changesOf(opens, 'SELECT')] }))
+          .filter(({ changed }) => changed.length > 0)
+          .sort((a, b) => Number(a.opens === object) - Number(b.opens === object))
+          .slice(0, MAX_OPENED),
+      ),
+  );
+}
+
+/** Only what the change can affect. */
+export function questionsFor(revisions: Revisions): Question[] {
+  const { base, head } = revisions;
+  return rolesOf(revisions).flatMap((role) => {
+    const asked = head.access.objects.flatMap((object) =>
+      actionsOn(head, object)
+        .filter((action) => [base, head].some((side) => mayGetThrough(side, role, object, action)))
+        .map((action) => ({ role, action, object, changed: changedRules(revisions, role, object, action) }))
+        .filter((question) => isWorthAsking(revisions, question)),
+    );
+    return asked.length > 0 ? [...asked, ...escalations(revisions, role, asked)] : [];
+  });
+}
+
+/** Whether a role has the privilege only because everyone has. */
+export function comesFromPublic({ access }: Revision, { role, object, action }: Question): boolean {
+  return grantsHeld(access, role, object).every((grant) => grant.privilege !== action || grant.role === 'public');
+}

@@ -20,7 +20,7 @@ import { joinLocations } from './finders/flyway-locations.js';
 import { findModels } from './models/find-models.js';
 import { preludeFor } from './prelude.js';
 import { withTransaction } from './scripts/transaction-rules.js';
-import { SUPABASE_PLATFORM, SUPABASE_SCHEMAS } from './supabase-platform.js';
+import { supabasePlatform, SUPABASE_SCHEMAS } from './supabase-platform.js';
 import { isWithin, nearestTo, Repository } from './scripts/repository.js';
 import { isMigrationCode, isSqlcConfig, isSqlFile, mayDefineSchema, TEST_FOLDER } from './scripts/schema-paths.js';
 import { readSqlcConfig } from './finders/sqlc.js';
@@ -108,7 +108,7 @@ function toProject(candidate: Candidate, options: DiscoveryOptions): SchemaProje
     ...{ root, tool, dialect, files, gaps, queryPaths, twins, codeFiles, traits, dumps },
     // A user who says how the files are run has a runner of their own.
     objections: options.transaction ? [] : objections,
-    platformSchemas: SUPABASE_PLATFORM.every((sql) => prelude.includes(sql)) ? SUPABASE_SCHEMAS : [],
+    platformSchemas: supabasePlatform([]).every((sql) => prelude.includes(sql)) ? SUPABASE_SCHEMAS : [],
     prelude,
     scripts: scripts.map((script) => withTransaction(script, options.transaction)),
     variables: variables.values,

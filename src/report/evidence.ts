@@ -1,5 +1,5 @@
 import { counted } from '../schemas/counted.js';
-import { NO_FILE, type Finding, type Problem } from '../schemas/finding.js';
+import { NO_FILE, type AccessEvidence, type Finding, type Problem } from '../schemas/finding.js';
 import type { Cell, Row, Rows, Witness } from '../schemas/rows.js';
 import { dataName, sentence } from '../schemas/wording.js';
 import { shellOf } from '../sql/dialects/shells.js';
@@ -100,6 +100,17 @@ function sentSql({ calls, file, sql, sql_before: before }: Finding): Block[] {
   return calls && sent && (sent.length <= MAX_SENT_CHARACTERS || file === NO_FILE) ? [{ kind: 'sql', sql: sent }] : [];
 }
 
+function accessBlocks({ tables = [], setup_sql, probe_sql, before, after }: AccessEvidence): Block[] {
+  const rowCount = tables.reduce((sum, { rows }) => sum + rows.length, 0);
+  return [
+    ...witnessBlocks({ sql: setup_sql, params: [], row_count: rowCount, tables }),
+    text(
+      `This was ${before === 'error' ? 'an error' : before} before, and is ${after === 'error' ? 'an error' : after} now:`,
+    ),
+    { kind: 'sql', sql: probe_sql },
+  ];
+}
+
 /** All that stands between a problem's message and what to do about it. */
 export function problemEvidence(finding: Finding, problem: Problem): Block[] {
   const rows = rowsOf(finding, problem);
@@ -107,6 +118,7 @@ export function problemEvidence(finding: Finding, problem: Problem): Block[] {
     ...sentSql(finding),
     ...(problem.user_detail ? [text(problem.user_detail)] : []),
     ...(rows ? rowsEvidence(rows) : []),
+    ...(problem.access ? accessBlocks(problem.access) : []),
     ...(finding.rows && problem.rows && ROW_CODES.includes(problem.code) ? onUserRows(finding.rows) : []),
     ...(problem.related ?? []).map(({ file, line, note }) => text(`\`${file}:${line}\`: ${note}`)),
   ];

@@ -1,6 +1,7 @@
 import type { Finding, Problem } from '../schemas/finding.js';
 import { isAcceptable } from '../schemas/problem-codes.js';
 import { splitVerdict } from '../schemas/wording.js';
+import { accessScript } from './access.js';
 import { problemEvidence, reproductionScript, rowsOf } from './evidence.js';
 import { codeBlock, codeSpan, details, prose } from './markdown-text.js';
 import { maskFinding } from './mask.js';
@@ -49,6 +50,7 @@ export function renderProblemComment(original: Finding, originalProblem: Problem
     renderBlocks(problemEvidence(finding, problem)),
     ...advice(finding, problem, options),
     rows?.witness ? details('Reproduce it', codeBlock(reproductionScript(finding, rows.witness, rows), 'sql')) : '',
+    problem.access ? details('Reproduce it', codeBlock(accessScript(problem.access), 'sql')) : '',
     details('Finding JSON', codeBlock(JSON.stringify(finding, null, 1), 'json')),
     `<sub>${problem.severity} · ${label}</sub>`,
   ];

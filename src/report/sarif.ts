@@ -17,6 +17,8 @@ const MEANINGS: Record<ProblemCode, string> = {
   data_loss: 'A migration drops or alters stored values.',
   migration_edited: 'A merged migration was changed.',
   down_incomplete: 'The down migration does not restore the schema.',
+  access_widened: 'A role can now reach rows that it could not.',
+  access_lost: 'A read, write or call that worked for a role no longer does.',
   schema_drift: 'A committed model or dump disagrees with what the migrations build.',
   migration_out_of_order: 'A new migration sorts before a merged one.',
   schema_lost: "A table's rebuild drops an index, trigger or constraint that no statement names.",

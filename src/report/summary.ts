@@ -2,9 +2,11 @@ import { counted } from '../schemas/counted.js';
 import type { Finding, Problem } from '../schemas/finding.js';
 import type { Report } from '../schemas/report.js';
 import { splitVerdict } from '../schemas/wording.js';
+import { accessTable } from './access.js';
 import { codeSpan, details, prose } from './markdown-text.js';
 import { coverage, headline, whatWasChecked } from './overview.js';
 import { renderProblemComment } from './problem-comment.js';
+import { renderBlocks } from './rows-markdown.js';
 import { cleanFindings, foldedProblems, foldedSkipped } from './shown-problems.js';
 
 export interface SummaryOptions {
@@ -52,6 +54,7 @@ export function renderSummary(report: Report, options: SummaryOptions): string {
   const top = [
     `### querydoc ${VERDICTS[report.conclusion]}: ${headline(report)}`,
     fit(lines, maxBytes * 0.25),
+    renderBlocks(accessTable(report)),
     skipped.length ? `**Not checked**\n\n${fit(skipped, maxBytes * 0.15)}` : '',
   ];
   const bottom = [

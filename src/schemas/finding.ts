@@ -1,10 +1,26 @@
 import { z } from 'zod';
 import { attemptSchema } from './optimization.js';
 import { PROBLEM_CODES, SEVERITIES } from './problem-codes.js';
-import { rowsSchema, timingSchema } from './rows.js';
+import { rowsSchema, timingSchema, witnessSchema } from './rows.js';
 
 export const statementClassSchema = z.enum(['SELECT', 'INSERT', 'UPDATE', 'DELETE', 'DDL', 'unknown']);
 export type StatementClass = z.infer<typeof statementClassSchema>;
+
+const outcomeSchema = z.enum(['allowed', 'hidden', 'refused', 'error']);
+
+export const accessEvidenceSchema = z.object({
+  role: z.string(),
+  action: z.enum(['SELECT', 'INSERT', 'UPDATE', 'DELETE', 'EXECUTE']),
+  object: z.string(),
+  before: outcomeSchema,
+  after: outcomeSchema,
+  change: z.string().describe('In a few words: whose rows it now reaches, or what stops it.'),
+  identity: z.record(z.string(), z.string()).describe("The caller's settings."),
+  tables: witnessSchema.shape.tables,
+  setup_sql: z.string().describe('Loads the rows. Run it as the owner, on either schema.'),
+  probe_sql: z.string().describe('Acts as the role. Its result differs between the two schemas.'),
+});
+export type AccessEvidence = z.infer<typeof accessEvidenceSchema>;
 
 export const problemSchema = z.object({
   code: z.enum(PROBLEM_CODES),
@@ -14,6 +30,7 @@ export const problemSchema = z.object({
   user_detail: z.string().optional().describe("Words of the engine that may quote the user's rows. Never posted."),
   sqlstate: z.string().optional(),
   rows: rowsSchema.optional().describe("Evidence of this problem alone, when it is not the finding's own rows."),
+  access: accessEvidenceSchema.optional().describe("The entry of the finding's `access` that shows it best."),
   advice_sql: z.string().optional().describe('SQL that was run on the clone: the safe way, or an index.'),
   related: z.array(z.object({ file: z.string(), line: z.number().int(), note: z.string() })).optional(),
   docs: z.string().optional().describe('The section of the manual for this code.'),
@@ -56,6 +73,7 @@ export const findingSchema = z.object({
   rows: rowsSchema.nullable(),
   timing: timingSchema.nullable(),
   migration: migrationEffectSchema.nullable(),
+  access: z.array(accessEvidenceSchema).optional().describe('Each action of a role whose outcome it changes.'),
   calls: z
     .object({ before: z.number().int(), after: z.number().int() })
     .optional()

@@ -8,6 +8,8 @@ export const DEFAULT_SEVERITY = {
   routine_fails: 'error',
   write_unverified: 'error',
   protected_filter_changed: 'error',
+  access_widened: 'warning',
+  access_lost: 'warning',
   rows_differ: 'note',
   columns_differ: 'note',
   effect_differs: 'warning',
@@ -36,5 +38,5 @@ export const RESULT_CODES: readonly ProblemCode[] = ['rows_differ', 'columns_dif
 
 /** Whether a person can mark it as intended. */
 export function isAcceptable(code: ProblemCode): boolean {
-  return RESULT_CODES.includes(code) || code === 'protected_filter_changed';
+  return RESULT_CODES.includes(code) || ['protected_filter_changed', 'access_widened', 'access_lost'].includes(code);
 }

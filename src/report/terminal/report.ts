@@ -1,3 +1,4 @@
+import { accessTable } from '../access.js';
 import { problemEvidence, type Block } from '../evidence.js';
 import { coverage, headline, whatWasChecked } from '../overview.js';
 import { cleanFindings, foldedProblems, foldedSkipped } from '../shown-problems.js';
@@ -37,5 +38,7 @@ export function formatReport(report: Report): string {
   ];
   const verdict = CONCLUSION_TINTS[report.conclusion](colours.bold(`${report.conclusion}: ${headline(report)}.`));
   const problems = foldedProblems(report).map(({ finding, problem }) => formatProblem(finding, problem));
-  return [...problems, lines.join('\n'), `${verdict} ${coverage(report)}`.trim()].filter(Boolean).join('\n\n');
+  return [...problems, formatBlocks(accessTable(report)), lines.join('\n'), `${verdict} ${coverage(report)}`.trim()]
+    .filter(Boolean)
+    .join('\n\n');
 }

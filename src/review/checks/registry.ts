@@ -1,4 +1,5 @@
 import type { Check } from '../comparison/check.js';
+import { whoCanReach } from './access/who-can-reach.js';
 import { blockedDelete } from './definitions/blocked-delete.js';
 import { lostGuarantee } from './definitions/lost-guarantee.js';
 import { lostViews } from './definitions/lost-views.js';
@@ -43,6 +44,7 @@ export const CHECKS: Check[] = [
   rowsDiffer,
   columnsDiffer,
   protectedFilter,
+  whoCanReach,
   downstreamModels,
   failsWhenRun,
   breaksWhenRun,

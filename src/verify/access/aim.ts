@@ -24,19 +24,26 @@ export interface Aimed {
 /** Enough for several people and what each of them has, told apart at a glance. */
 const UUIDS = [...'abcdef'].map((digit) => `00000000-0000-0000-0000-00000000000${digit}`);
 
-function statementsFor({ role, action, object, opens }: Question, { base, head }: Revisions, ownership: Ownership): string[] {
+function statementsFor(
+  { role, action, object, opens }: Question,
+  { base, head }: Revisions,
+  ownership: Ownership,
+): string[] {
   return [head, base].flatMap((side) => {
     const [inliner, here] = [new Inliner(side), side.find(opens ?? object)];
     const table = here && side.tableOf(here);
     if (!here) return [];
-    if (table && !table.definition) return inliner.rowsFor(role, here, opens ? 'SELECT' : action, ownership.columnsOf(table));
+    if (table && !table.definition)
+      return inliner.rowsFor(role, here, opens ? 'SELECT' : action, ownership.columnsOf(table));
     return inliner.statementsOf(role, here);
   });
 }
 
 /** The policies of the tables behind a view or routine say how their rows are tied to a caller. */
 function policiesBehind({ role, action, object }: Question, { head }: Revisions): string[] {
-  const texts = rulesOf(head, null, object, action).map((rule) => rule.object.routine?.body ?? head.tableOf(rule.object)?.definition ?? '');
+  const texts = rulesOf(head, null, object, action).map(
+    (rule) => rule.object.routine?.body ?? head.tableOf(rule.object)?.definition ?? '',
+  );
   const tables = new Set(texts.flatMap((text) => head.namedIn(text)).filter(({ policies }) => policies.length > 0));
   return [...tables].slice(0, 4).map((table) => new Inliner(head).rowsFor(role, table, 'SELECT', []));
 }
@@ -46,10 +53,14 @@ function ownersIn(statements: string[], catalog: Catalog, ownership: Ownership, 
   const named = new Set(findAll(statements.map(tryParse), 'RangeVar').map(({ relname }) => relname));
   const words = new Set(tokensOf(statements));
   const tables = catalog.tables.filter(({ name, definition }) => named.has(name) && !definition);
-  const parents = tables.slice(0, 4).flatMap((table) =>
-    table.foreignKeys.filter(({ columns }) => columns.some((name) => ownership.columnsOf(table).includes(name))),
-  );
-  return [...new Set([...tables, ...catalog.tables.filter(({ key }) => parents.some(({ parent }) => parent === key))])].map((table) => {
+  const parents = tables
+    .slice(0, 4)
+    .flatMap((table) =>
+      table.foreignKeys.filter(({ columns }) => columns.some((name) => ownership.columnsOf(table).includes(name))),
+    );
+  return [
+    ...new Set([...tables, ...catalog.tables.filter(({ key }) => parents.some(({ parent }) => parent === key))]),
+  ].map((table) => {
     const read = table.columns.map(({ name }) => name).filter((name) => withValues && words.has(name));
     return `SELECT ${[...ownership.columnsOf(table), ...read].map(quoteName).join(', ')} FROM ${table.sqlName}`;
   });
@@ -66,16 +77,22 @@ export async function aimAt(
   const [{ object }] = questions;
   const inputs = object.routine?.inputs ?? [];
   const claims = new Claims(inputs.length);
-  if (revisions.head.find({ kind: 'function', key: 'auth.uid()' })) claims.add({ setting: TOKEN, path: ['sub'], type: 'uuid' });
+  if (revisions.head.find({ kind: 'function', key: 'auth.uid()' }))
+    claims.add({ setting: TOKEN, path: ['sub'], type: 'uuid' });
   const withParameters = (statementsOf: (question: Question) => string[]): string[] => [
-    ...new Set(questions.flatMap((question) => statementsOf(question).map((sql) => claims.asParameters(sql, question.role)))),
+    ...new Set(
+      questions.flatMap((question) => statementsOf(question).map((sql) => claims.asParameters(sql, question.role))),
+    ),
   ];
   const isIndirect = object.routine !== null || Boolean(revisions.head.tableOf(object)?.definition);
   const aims = withParameters((question) => statementsFor(question, revisions, ownership));
   const behind = isIndirect ? withParameters((question) => policiesBehind(question, revisions)) : [];
   const paramTypes = [...inputs.map(({ shortType }) => shortType), ...claims.all.map(({ type }) => type)];
   const slots = paramTypes.map((_, at) => at);
-  const statements = [...aims, ...behind, ...ownersIn(aims, catalog, ownership, isIndirect)].map((sql) => ({ sql, slots }));
+  const statements = [...aims, ...behind, ...ownersIn(aims, catalog, ownership, isIndirect)].map((sql) => ({
+    sql,
+    slots,
+  }));
   const model = await buildModel(clone, catalog, { statements, paramTypes });
   // What stands in the way gets most of the trials.
   model.goals.unshift(...model.goals.slice(0, aims.length), ...model.goals.slice(0, aims.length));

@@ -14,7 +14,8 @@ export const isAnonymous = (role: string): boolean => ANONYMOUS.test(role);
 export const isApiRole = (role: string): boolean => isAnonymous(role) || role === 'authenticated';
 
 /** Anyone can have these, or set them. */
-const ORDINARY = /^(user_metadata|aal|amr|aud|exp|iat|iss|is_anonymous|session_id|request\.(headers|cookies|method|path)|realtime)\b/;
+const ORDINARY =
+  /^(user_metadata|aal|amr|aud|exp|iat|iss|is_anonymous|session_id|request\.(headers|cookies|method|path)|realtime)\b/;
 const PRINCIPAL = /^sub$|(^|_)(ids?|uuid|email|user|username|tenant|org|organization|account)$/i;
 
 /** Whether a claim says who the caller is, where others say what they are. */
@@ -43,7 +44,10 @@ export function callerIn(aimed: Aimed, role: string, { params }: Dataset): Calle
     keys: [
       { value: role },
       ...keys.flatMap(({ field: { pool, type }, value }) =>
-        (type.isArray || valueFamily(type) === 'json' ? value.split(/[[\]{},:"\s]+/) : [value]).map((one) => ({ value: one, pool })),
+        (type.isArray || valueFamily(type) === 'json' ? value.split(/[[\]{},:"\s]+/) : [value]).map((one) => ({
+          value: one,
+          pool,
+        })),
       ),
     ],
     args: params.slice(0, params.length - aimed.claims.length).flatMap((value) => value ?? []),
@@ -81,24 +85,38 @@ export function markCells(dataset: Dataset, catalog: Catalog): void {
   for (const { table, cells } of dataset.rows) {
     const checks = checksOf(table.table, catalog).join(' ');
     for (const { name, index, type, pool, column } of table.fields) {
-      const isTested = pool.fields.some((one) => one.column && one.column !== column && one.name !== name) || pool.hints.some(({ isRange }) => isRange);
+      const isTested =
+        pool.fields.some((one) => one.column && one.column !== column && one.name !== name) ||
+        pool.hints.some(({ isRange }) => isRange);
       const isLinked = table.links.some(({ fields }) => fields.some((one) => one.index === index));
-      const isAsked = dataset.params.includes(cells[index]) || pool.hints.some(({ literals }) => literals.includes(cells[index] ?? ''));
+      const isAsked =
+        dataset.params.includes(cells[index]) ||
+        pool.hints.some(({ literals }) => literals.includes(cells[index] ?? ''));
       if (isTested || isLinked || type.isArray || type.domainChecks.length > 0 || checks.includes(name)) continue;
-      const isNumber = ['integer', 'decimal'].includes(valueFamily(type)) && pool.fields.length === 1 && !/id$/i.test(name);
-      const mark = valueFamily(type) === 'text' ? `${name}-${++count}` : isNumber ? String(MARKED_NUMBER + ++count) : null;
+      const isNumber =
+        ['integer', 'decimal'].includes(valueFamily(type)) && pool.fields.length === 1 && !/id$/i.test(name);
+      const mark =
+        valueFamily(type) === 'text' ? `${name}-${++count}` : isNumber ? String(MARKED_NUMBER + ++count) : null;
       const isShared = pool.fields.filter((one) => one.column).length > 1;
-      if (mark && cells[index] !== undefined && !isShared && !(isAsked && count % 2 === 0) && fits(mark, type)) cells[index] = mark;
+      if (mark && cells[index] !== undefined && !isShared && !(isAsked && count % 2 === 0) && fits(mark, type))
+        cells[index] = mark;
     }
   }
 }
 
 /** Storage keeps a file under its owner's id, or that of what it belongs to. */
 export function fileUnderOwners(dataset: Dataset, random: Random): void {
-  const ids = [...dataset.params, ...dataset.rows.flatMap(({ cells }) => cells)].filter((value) => value?.length === 36);
+  const ids = [...dataset.params, ...dataset.rows.flatMap(({ cells }) => cells)].filter(
+    (value) => value?.length === 36,
+  );
   dataset.rows.forEach(({ table, cells }, at) => {
     const indexOf = (name: string): number => table.fields.find((field) => field.name === name)?.index ?? -1;
-    if (table.table.key !== 'storage.objects' || ids.length === 0 || (cells[indexOf('name')]?.includes('/') && random.chance(0.3))) return;
+    if (
+      table.table.key !== 'storage.objects' ||
+      ids.length === 0 ||
+      (cells[indexOf('name')]?.includes('/') && random.chance(0.3))
+    )
+      return;
     const owner = (cells[indexOf('owner')] ??= random.pick(ids));
     cells[indexOf('owner_id')] = owner;
     cells[indexOf('name')] = `${random.chance(0.7) ? owner : random.pick(ids)}/file-${at}.png`;

@@ -21,7 +21,8 @@ interface Setting {
 
 const MAX_COLUMNS = 3;
 
-const isUnique = ({ keys }: TableModel, { id }: Field): boolean => keys.some(({ fields }) => fields.some((one) => one.id === id));
+const isUnique = ({ keys }: TableModel, { id }: Field): boolean =>
+  keys.some(({ fields }) => fields.some((one) => one.id === id));
 const own = (table: TableModel | undefined, fields: Field[]): Field[] =>
   fields.flatMap(({ id }) => table?.fields.filter((field) => field.id === id) ?? []);
 
@@ -34,9 +35,13 @@ export function modelOf(model: Model, side: Revision, object: Guarded): TableMod
 function otherValues(dataset: Dataset, row: DatasetRow, field: Field): Value[] {
   const link = row.table.links.find(({ fields }) => fields.includes(field));
   const theirs = link?.parentFields[link.fields.indexOf(field)];
-  const possible = link && theirs ? rowsOf(dataset, link.parent).map(({ cells }) => cells[theirs.index] ?? null) : field.values;
+  const possible =
+    link && theirs ? rowsOf(dataset, link.parent).map(({ cells }) => cells[theirs.index] ?? null) : field.values;
   const others = possible.filter((value) => value !== null && value !== row.cells[field.index]);
-  return [...others.filter((value) => dataset.params.includes(value)), ...others.filter((value) => !dataset.params.includes(value)).slice(0, 1)];
+  return [
+    ...others.filter((value) => dataset.params.includes(value)),
+    ...others.filter((value) => !dataset.params.includes(value)).slice(0, 1),
+  ];
 }
 
 class ProbeChooser {
@@ -60,7 +65,12 @@ class ProbeChooser {
     return action === 'INSERT' ? [this.insert(() => true)] : this.updates(table);
   }
 
-  private may(side: Revision, column: string, action: string = this.question.action, wanted = this.question.object): boolean {
+  private may(
+    side: Revision,
+    column: string,
+    action: string = this.question.action,
+    wanted = this.question.object,
+  ): boolean {
     const object = side.find(wanted);
     return object !== undefined && side.may(this.question.role, object, action, column);
   }
@@ -68,10 +78,14 @@ class ProbeChooser {
   /** The fields that both revisions allow, then those that only the head does, then those that only the base does. */
   private byGrant(object: Guarded, table: TableModel, action: string): Field[][] {
     const { base, head } = this.setting.revisions;
-    const has = (side: Revision, name: string): boolean => side.tableOf(object)?.columns.some((one) => one.name === name) ?? false;
+    const has = (side: Revision, name: string): boolean =>
+      side.tableOf(object)?.columns.some((one) => one.name === name) ?? false;
     const allowed = (before: boolean, after: boolean): Field[] =>
       table.fields.filter(
-        ({ name }) => has(head, name) && this.may(base, name, action, object) === before && this.may(head, name, action, object) === after,
+        ({ name }) =>
+          has(head, name) &&
+          this.may(base, name, action, object) === before &&
+          this.may(head, name, action, object) === after,
       );
     return [allowed(true, true), allowed(false, true), allowed(true, false)];
   }
@@ -110,7 +124,11 @@ class ProbeChooser {
     );
     const rank = (field: Field): number => 2 * Number(isUnique(table, field)) + Number(owners.includes(field.name));
     const plain = groups.flatMap((fields) => fields.toSorted((a, b) => rank(a) - rank(b)).slice(0, 1));
-    const moved = groups.slice(0, 2).flat().filter(({ name }) => owners.includes(name)).slice(0, MAX_COLUMNS);
+    const moved = groups
+      .slice(0, 2)
+      .flat()
+      .filter(({ name }) => owners.includes(name))
+      .slice(0, MAX_COLUMNS);
     const setting =
       (wanted: Field, choose: (dataset: Dataset, row: DatasetRow, field: Field) => Value | undefined): ProbeMaker =>
       (dataset, model) => {
@@ -128,7 +146,8 @@ class ProbeChooser {
   private escalations(table: TableModel, opens: Guarded): ProbeMaker[] {
     const opened = modelOf(this.setting.model, this.head, opens);
     const [read] = opened ? this.reads(opens, opened) : [];
-    const isCallers = ({ cells }: DatasetRow, { params }: Dataset): boolean => cells.some((cell) => cell && params.includes(cell));
+    const isCallers = ({ cells }: DatasetRow, { params }: Dataset): boolean =>
+      cells.some((cell) => cell && params.includes(cell));
     const promote =
       (wanted: Field): ProbeMaker =>
       (dataset, model) => {
@@ -142,7 +161,8 @@ class ProbeChooser {
         return updating(start, this.question.object, field, value);
       };
     const consulted = table.fields.filter(
-      (field) => field.used && field.name !== 'id' && this.setting.words.has(field.name) && this.may(this.head, field.name),
+      (field) =>
+        field.used && field.name !== 'id' && this.setting.words.has(field.name) && this.may(this.head, field.name),
     );
     const writes = this.question.action === 'INSERT' ? [this.insert(isCallers)] : consulted.map(promote);
     return writes.map((write) => (dataset, model) => {
@@ -159,7 +179,9 @@ class ProbeChooser {
       const isPartial = typeof this.head.columnsGranted(role, object, action)[0] === 'string';
       return [(dataset) => viewing(dataset, object, isPartial ? columns.map(({ name }) => name) : null)];
     }
-    const fields = this.setting.model.tables.flatMap((table) => table.fields.filter((field) => !isUnique(table, field)));
+    const fields = this.setting.model.tables.flatMap((table) =>
+      table.fields.filter((field) => !isUnique(table, field)),
+    );
     const field = fields.find(({ name, values }) => values.length > 0 && columns.some((one) => one.name === name));
     return field ? [(dataset) => updating(dataset, object, field, field.values[0] ?? null)] : [];
   }

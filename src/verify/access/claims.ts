@@ -76,14 +76,21 @@ export class Claims {
       const span = isRole || (claim && !isWhole) ? trySpans(() => spans.expression(node)) : null;
       if (!span) return true;
       const isText = lastName(as(node, 'TypeCast')?.typeName?.names) === 'text' || claim?.type === 'text';
-      edits.push({ ...span, text: claim && !isRole ? `($${this.add(claim)}${isText ? '::text' : ''})` : quoteLiteral(role) });
+      edits.push({
+        ...span,
+        text: claim && !isRole ? `($${this.add(claim)}${isText ? '::text' : ''})` : quoteLiteral(role),
+      });
       return false;
     });
     return applyEdits(sql, edits);
   }
 }
 
-function withValue(document: Record<string, unknown>, [key = '', ...rest]: string[], value: unknown): Record<string, unknown> {
+function withValue(
+  document: Record<string, unknown>,
+  [key = '', ...rest]: string[],
+  value: unknown,
+): Record<string, unknown> {
   const inner = Object.hasOwn(document, key) && typeof document[key] === 'object' ? document[key] : {};
   return { ...document, [key]: rest.length > 0 ? withValue(inner as Record<string, unknown>, rest, value) : value };
 }
@@ -99,7 +106,10 @@ export function settingsOf(claims: Claim[], values: (string | null)[], role: str
     if (setting.startsWith(CLAIM_PREFIX)) settings.set(`${CLAIM_PREFIX}role`, role);
     if (path.length === 0) return;
     const document = documents.get(setting) ?? {};
-    documents.set(setting, value === null ? document : withValue(document, path, type.startsWith('json') ? JSON.parse(value) : value));
+    documents.set(
+      setting,
+      value === null ? document : withValue(document, path, type.startsWith('json') ? JSON.parse(value) : value),
+    );
   });
   return Object.fromEntries([...settings, ...[...documents].map(([name, one]) => [name, JSON.stringify(one)])]);
 }

@@ -50,7 +50,11 @@ function enacting(clone: Clone, { catalog, access }: Revision, roles: string[]):
   };
 }
 
-async function compareOn(clones: [Clone, Clone], questions: Question[], comparing: Comparing): Promise<AccessComparison> {
+async function compareOn(
+  clones: [Clone, Clone],
+  questions: Question[],
+  comparing: Comparing,
+): Promise<AccessComparison> {
   const { revisions, ownership, deadline } = comparing;
   const [before, after] = clones;
   const roles = [...new Set(questions.map(({ role }) => role))];
@@ -61,7 +65,8 @@ async function compareOn(clones: [Clone, Clone], questions: Question[], comparin
 
   const ask = async (group: Group, isUnset: boolean): Promise<void> => {
     const [oldRoles, newRoles] = [await enactBase(), await enactHead()];
-    const aimed = aims.get(group) ?? (await rolledBack(after, () => aimAt(after, group, revisions, catalog, ownership)));
+    const aimed =
+      aims.get(group) ?? (await rolledBack(after, () => aimAt(after, group, revisions, catalog, ownership)));
     aims.set(group, aimed);
     const asked = group.filter(({ role }) => !isUnset || mayBeUnset(aimed, role));
     const open = async (clone: Clone, side: Revision, standIns: Map<string, string>): Promise<Stage['base']> => {
@@ -71,7 +76,10 @@ async function compareOn(clones: [Clone, Clone], questions: Question[], comparin
     if (asked.length === 0) return;
     await rolledBack(before, () =>
       rolledBack(after, async () => {
-        const [base, head] = [await open(before, revisions.base, oldRoles), await open(after, revisions.head, newRoles)];
+        const [base, head] = [
+          await open(before, revisions.base, oldRoles),
+          await open(after, revisions.head, newRoles),
+        ];
         const stage = { revisions, ownership, aimed, base, head, seed: comparing.head.seed, deadline, isUnset };
         for (const question of asked) {
           const { differences, trials, cutShort } = await new AccessSearch(question, stage).run();
@@ -87,9 +95,13 @@ async function compareOn(clones: [Clone, Clone], questions: Question[], comparin
   const readsSettings = !revisions.head.find({ kind: 'function', key: 'auth.uid()' });
   for (const isUnset of readsSettings ? [true, false] : [false])
     for (const group of groups) {
-      const giveUp = (cause: 'budget' | SqlError): unknown => found.unanswered.push(...group.map((question) => ({ question, cause })));
+      const giveUp = (cause: 'budget' | SqlError): unknown =>
+        found.unanswered.push(...group.map((question) => ({ question, cause })));
       if (Date.now() > deadline) giveUp('budget');
-      else await ask(group, isUnset).catch((error: unknown) => (error instanceof SqlError ? giveUp(error) : Promise.reject(error)));
+      else
+        await ask(group, isUnset).catch((error: unknown) =>
+          error instanceof SqlError ? giveUp(error) : Promise.reject(error),
+        );
     }
   return found;
 }

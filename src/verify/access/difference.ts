@@ -55,7 +55,9 @@ export function harmOf({ how, whose }: Gain): number {
 export function gainsBetween(base: Outcome, head: Outcome, { caller, ownership, mentions }: Judging): Gain[] {
   const seen = head.seen.filter(({ id }) => !base.seen.some((one) => one.id === id));
   const changed = head.changed.filter(({ id }) => !base.changed.some((one) => one.id === id));
-  const written = head.written.filter((row) => !base.written.some((one) => one.table.table.key === row.table.table.key));
+  const written = head.written.filter(
+    (row) => !base.written.some((one) => one.table.table.key === row.table.table.key),
+  );
   if (seen.length + changed.length + written.length === 0)
     return head.status === 'allowed' && base.status === 'refused' && head.written.length === 0
       ? [{ kind: 'gain', how: 'read', whose: 'nobody', row: null }]
@@ -65,15 +67,25 @@ export function gainsBetween(base: Outcome, head: Outcome, { caller, ownership, 
   const loaded = among(head.stored);
   const left = among([...head.stored.filter((row) => !head.changed.includes(row)), ...head.written]);
   // A routine that records the caller's part in something may also update that thing, as a like does its count.
-  const withAdded = among([...head.stored, ...head.written.filter((row) => !head.changed.some(({ id }) => id === row.id))]);
-  const mildest = (rows: StoredRow[]): Whose => WHOSE.find((whose) => rows.some((row) => loaded.whose(row, true) === whose)) ?? 'own';
-  const isCallers = (row: StoredRow): boolean => head.written.some((one) => one.table !== row.table && withAdded.whose(one, false) === 'own');
+  const withAdded = among([
+    ...head.stored,
+    ...head.written.filter((row) => !head.changed.some(({ id }) => id === row.id)),
+  ]);
+  const mildest = (rows: StoredRow[]): Whose =>
+    WHOSE.find((whose) => rows.some((row) => loaded.whose(row, true) === whose)) ?? 'own';
+  const isCallers = (row: StoredRow): boolean =>
+    head.written.some((one) => one.table !== row.table && withAdded.whose(one, false) === 'own');
   const gains: Gain[] = [
     ...seen.map(({ rows, value }): Gain => {
       const holders = value === undefined ? undefined : { value, rows };
       return { kind: 'gain', how: 'read', whose: mildest(rows), row: rows[0] ?? null, holders };
     }),
-    ...changed.map((row): Gain => ({ kind: 'gain', how: 'change', whose: (isCallers(row) ? withAdded : loaded).whose(row, false), row })),
+    ...changed.map((row): Gain => ({
+      kind: 'gain',
+      how: 'change',
+      whose: (isCallers(row) ? withAdded : loaded).whose(row, false),
+      row,
+    })),
     ...written.map((row): Gain => {
       const whose = left.whose(row, false);
       const isSpared = whose === 'others' && head.stored.some((one) => loaded.whose(one, false) === 'privileged');
@@ -90,7 +102,8 @@ export function lossBetween(base: Outcome, head: Outcome): Loss | null {
   if (base.status !== 'allowed') return null;
   if (head.status === 'error') return { kind: 'loss', cause: 'error', error };
   if (lacksPrivilege(error)) return { kind: 'loss', cause: 'privilege', error };
-  const ids = ({ seen, changed }: Outcome): string[] => [...seen.filter(({ value }) => !value), ...changed].map(({ id }) => id);
+  const ids = ({ seen, changed }: Outcome): string[] =>
+    [...seen.filter(({ value }) => !value), ...changed].map(({ id }) => id);
   const isNarrower = head.status !== 'allowed' || ids(base).some((id) => !ids(head).includes(id));
   return isNarrower ? { kind: 'loss', cause: 'policy' } : null;
 }

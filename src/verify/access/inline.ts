@@ -59,7 +59,9 @@ export class Inliner {
     const own = this.side.tableOf(table)?.columns.map(({ name }) => name) ?? [];
     // The catalog qualifies a policy's own columns only inside its subqueries.
     const lookUp: Context['lookUp'] = ([first = '', second]) =>
-      (second === undefined ? own.includes(first) : first === table.name) ? `${alias}.${quoteName(second ?? first)}` : undefined;
+      (second === undefined ? own.includes(first) : first === table.name)
+        ? `${alias}.${quoteName(second ?? first)}`
+        : undefined;
     const test = ({ using, check }: Policy): string =>
       `(${this.expression((action === 'INSERT' ? (check ?? using) : using) ?? 'true', { role, lookUp, within: [...within, table] })})`;
     const policies = (role === null ? null : policiesOn(this.side, role, table, action)) ?? [];
@@ -87,8 +89,11 @@ export class Inliner {
     const written = findAll(tree, 'RangeVar').find(() => !as(tree, 'SelectStmt'));
     walk(tree, (node) => {
       const relation = as(node, 'RangeVar');
-      const text = relation ? relation !== written && this.relation(relation, sql, context) : this.value(node, sql, spans, context);
-      const span = text && text.length < MAX_LENGTH && trySpans(() => (relation ? spans.fromItem(node) : spans.expression(node)));
+      const text = relation
+        ? relation !== written && this.relation(relation, sql, context)
+        : this.value(node, sql, spans, context);
+      const span =
+        text && text.length < MAX_LENGTH && trySpans(() => (relation ? spans.fromItem(node) : spans.expression(node)));
       if (span) edits.push({ ...span, text });
       return !span;
     });
@@ -96,13 +101,21 @@ export class Inliner {
   }
 
   /** A table that is read under its own policies, or a view. */
-  private relation({ relname = '', schemaname, alias }: NodeBody<'RangeVar'>, sql: string, { role, within }: Context): string | undefined {
+  private relation(
+    { relname = '', schemaname, alias }: NodeBody<'RangeVar'>,
+    sql: string,
+    { role, within }: Context,
+  ): string | undefined {
     const table = findTable(this.side.catalog, relname, schemaname);
     const object = table && this.side.find({ kind: 'relation', key: table.key });
     if (!object || within.includes(object) || within.length >= MAX_DEPTH) return undefined;
     const name = quoteName(alias?.aliasname ?? relname);
     if (table.definition) {
-      const inner = { role: object.runsAsOwner ? object.owner : role, lookUp: () => undefined, within: [...within, object] };
+      const inner = {
+        role: object.runsAsOwner ? object.owner : role,
+        lookUp: () => undefined,
+        within: [...within, object],
+      };
       return `(${this.statement(table.definition, inner)}) AS ${name}`;
     }
     if (!role || !policiesOn(this.side, role, object, 'SELECT')) return undefined;
@@ -113,15 +126,30 @@ export class Inliner {
 
   private value(node: Node, sql: string, spans: SpanFinder, context: Context): string | undefined {
     const ref = 'ParamRef' in node ? [`$${node.ParamRef.number}`] : names(as(node, 'ColumnRef')?.fields);
-    const value = ref.length > 0 ? context.lookUp(ref) : 'FuncCall' in node ? this.call(node.FuncCall, sql, spans, context) : undefined;
+    const value =
+      ref.length > 0
+        ? context.lookUp(ref)
+        : 'FuncCall' in node
+          ? this.call(node.FuncCall, sql, spans, context)
+          : undefined;
     return value && `(${value})`;
   }
 
-  private call({ funcname, args = [] }: NodeBody<'FuncCall'>, sql: string, spans: SpanFinder, context: Context): string | undefined {
+  private call(
+    { funcname, args = [] }: NodeBody<'FuncCall'>,
+    sql: string,
+    spans: SpanFinder,
+    context: Context,
+  ): string | undefined {
     const [name, schema] = names(funcname).reverse();
     const [object] = this.side
       .namedIn(quoteName(lastName(funcname)))
-      .filter((one) => one.name === name && (schema ?? one.schema) === one.schema && (one.routine?.inputs.length ?? -1) >= args.length)
+      .filter(
+        (one) =>
+          one.name === name &&
+          (schema ?? one.schema) === one.schema &&
+          (one.routine?.inputs.length ?? -1) >= args.length,
+      )
       .sort((a, b) => (a.routine?.inputs.length ?? 0) - (b.routine?.inputs.length ?? 0));
     if (!object?.routine || context.within.includes(object) || context.within.length >= MAX_DEPTH) return undefined;
     const values = object.routine.inputs.map((input, at) => {
@@ -131,14 +159,20 @@ export class Inliner {
       return span ? this.expression(sql.slice(span.start, span.end), context) : 'NULL';
     });
     const paths = this.follow(object, values, context).paths.filter(({ result }) => result !== null);
-    if (!object.routine.returnsBoolean) return (paths.findLast(({ result }) => !/^(null|'.*')$/i.test(result ?? '')) ?? paths[0])?.result ?? undefined;
+    if (!object.routine.returnsBoolean)
+      return (paths.findLast(({ result }) => !/^(null|'.*')$/i.test(result ?? '')) ?? paths[0])?.result ?? undefined;
     const ways = paths.filter(({ result }) => result?.toLowerCase() !== 'false');
     return ways.map(({ conditions, result }) => [...conditions, `(${result})`].join(' AND ')).join(' OR ') || undefined;
   }
 
   private follow(object: Guarded, args: string[], outer: Context): { paths: Path[]; statements: string[] } {
     const { inputs = [], steps = [] } = readRoutine(object.routine?.definition ?? '') ?? {};
-    const variables = new Map(args.flatMap((arg, at): [string, string][] => [[`$${at + 1}`, arg], [inputs[at] ?? '', arg]]));
+    const variables = new Map(
+      args.flatMap((arg, at): [string, string][] => [
+        [`$${at + 1}`, arg],
+        [inputs[at] ?? '', arg],
+      ]),
+    );
     const role = object.runsAsOwner ? object.owner : outer.role;
     const context = { role, lookUp: lookingUp(variables, object.name), within: [...outer.within, object] };
     const [paths, statements]: [Path[], string[]] = [[], []];
@@ -147,7 +181,8 @@ export class Inliner {
       const query = this.statement(sql, context);
       statements.push(query);
       if (!as(tryParse(query), 'SelectStmt')) return null;
-      const column = (at: number): string => `SELECT c${at} FROM (${query}) AS one (${into.map((_, i) => `c${i}`).join(', ')})`;
+      const column = (at: number): string =>
+        `SELECT c${at} FROM (${query}) AS one (${into.map((_, i) => `c${i}`).join(', ')})`;
       into.forEach((name, at) => variables.set(name, into.length > 1 ? column(at) : asValue(query)));
       if (record) variables.set(record, query);
       variables.set('found', `EXISTS (${query})`);

@@ -31,6 +31,11 @@ export class Ownership {
     return columns.some(({ name }) => isProtected(this.protectedColumns, key, name));
   }
 
+  /** Whether its rows say themselves whose they are, and not only through a parent. */
+  namesAnOwner(table: Table): boolean {
+    return table.columns.some((column) => this.namesOwner(table, column));
+  }
+
   columnsOf(table: Table): string[] {
     const known = this.known.get(table.key);
     if (known) return known;
@@ -42,7 +47,8 @@ export class Ownership {
       return parent !== undefined && key !== table.key && this.columnsOf(parent).length > 0;
     };
     const inherited = table.foreignKeys.flatMap(({ parent, columns }) => (isOwned(parent) ? columns : []));
-    const own = PEOPLE.test(table.name) || this.isOwnerItself(table) ? primaryKey(table).flatMap((name) => name ?? []) : [];
+    const own =
+      PEOPLE.test(table.name) || this.isOwnerItself(table) ? primaryKey(table).flatMap((name) => name ?? []) : [];
     const all = [...new Set([...named, ...inherited, ...own])];
     this.known.set(table.key, all);
     return all;
@@ -61,7 +67,9 @@ export class Ownership {
     // A bucket is a place, not an owner.
     if (!isKeyLike(table, column) || name === 'bucket_id') return false;
     const peers = primaryKey(table).join() === name || !name.endsWith('_id') ? [table] : this.catalog.tables;
-    return peers.some((peer) => peer.columns.some((one) => one.name === name) && this.wordsGuarding(peer).includes(name));
+    return peers.some(
+      (peer) => peer.columns.some((one) => one.name === name) && this.wordsGuarding(peer).includes(name),
+    );
   }
 
   /** The words of a table's policies that ask who the caller is. */

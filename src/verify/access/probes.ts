@@ -49,27 +49,43 @@ export function selecting(dataset: Dataset, object: Guarded, table: TableModel, 
     dataset,
     statements: [`SELECT ${fields.map(({ name }) => quoteName(name)).join(', ')} FROM ${object.sqlName}`],
     writes: false,
-    seen: ([result], stored) => (result ? rowsShown(table, fields, result, stored) : []).map((row) => ({ id: row.id, rows: [row] })),
+    seen: ([result], stored) =>
+      (result ? rowsShown(table, fields, result, stored) : []).map((row) => ({ id: row.id, rows: [row] })),
   };
 }
 
 /** Inserts a row of the dataset into the rest of it. */
-export function inserting(dataset: Dataset, object: Guarded, row: DatasetRow, mayGive: (field: Field) => boolean): Probe | null {
+export function inserting(
+  dataset: Dataset,
+  object: Guarded,
+  row: DatasetRow,
+  mayGive: (field: Field) => boolean,
+): Probe | null {
   const rest = copyDataset(dataset);
   removeRows(rest, [rest.rows[dataset.rows.indexOf(row)] as DatasetRow]);
   // A sequence needs a privilege of its own. Its numbers could collide with those of other rows.
   const isAlone = rowsOf(rest, row.table).length === 0;
   const isNumbered = ({ column }: Field): boolean => isAlone && (column?.default?.startsWith('nextval(') ?? false);
-  const fields = row.table.fields.filter((field) => row.cells[field.index] !== undefined && mayGive(field) && !isNumbered(field));
+  const fields = row.table.fields.filter(
+    (field) => row.cells[field.index] !== undefined && mayGive(field) && !isNumbered(field),
+  );
   if (fields.length === 0) return null;
   const overriding = fields.some(({ column }) => column?.identity === 'always') ? ' OVERRIDING SYSTEM VALUE' : '';
   const values = fields.map(({ index, type }) => valueSql(row.cells[index] ?? null, type));
   const names = fields.map(({ name }) => quoteName(name));
-  return writing(rest, `INSERT INTO ${object.sqlName} (${names.join(', ')})${overriding} VALUES (${values.join(', ')})`);
+  return writing(
+    rest,
+    `INSERT INTO ${object.sqlName} (${names.join(', ')})${overriding} VALUES (${values.join(', ')})`,
+  );
 }
 
 // With no WHERE, a write is not held to the policies for reading.
-export function updating(dataset: Dataset, object: Guarded, { name, type }: Pick<Field, 'name' | 'type'>, value: Value): Probe {
+export function updating(
+  dataset: Dataset,
+  object: Guarded,
+  { name, type }: Pick<Field, 'name' | 'type'>,
+  value: Value,
+): Probe {
   return writing(dataset, `UPDATE ${object.sqlName} SET ${quoteName(name)} = ${valueSql(value, type)}`);
 }
 
@@ -108,7 +124,13 @@ export function viewing(dataset: Dataset, object: Guarded, columns: string[] | n
     dataset,
     statements: [`SELECT ${columns?.map(quoteName).join(', ') ?? '*'} FROM ${object.sqlName}`],
     writes: false,
-    seen: ([result], stored) => traced(result, stored, dataset.params.map((value) => value ?? null), true),
+    seen: ([result], stored) =>
+      traced(
+        result,
+        stored,
+        dataset.params.map((value) => value ?? null),
+        true,
+      ),
   };
 }
 
@@ -117,9 +139,12 @@ export function calling(dataset: Dataset, { kind, schema, name, routine }: Guard
   const args = (routine?.inputs ?? []).map(({ type }, at) => `${quoteLiteral(given[at] ?? null)}::${type}`);
   return {
     dataset,
-    statements: [`${kind === 'procedure' ? 'CALL' : 'SELECT'} ${quoteName(schema)}.${quoteName(name)}(${args.join(', ')})`],
+    statements: [
+      `${kind === 'procedure' ? 'CALL' : 'SELECT'} ${quoteName(schema)}.${quoteName(name)}(${args.join(', ')})`,
+    ],
     writes: true,
-    seen: ([result], stored) => traced(result, stored, given, false).filter(({ value }) => args.length > 0 || Number.isNaN(Number(value))),
+    seen: ([result], stored) =>
+      traced(result, stored, given, false).filter(({ value }) => args.length > 0 || Number.isNaN(Number(value))),
   };
 }
 

@@ -40,11 +40,14 @@ export class Projection {
       this.tables.set(model, { ...model, table, fields });
     }
     for (const model of this.tables.values()) {
-      const own = (fields: Field[], of = model): Field[] => fields.flatMap(({ id }) => of.fields.filter((one) => one.id === id));
+      const own = (fields: Field[], of = model): Field[] =>
+        fields.flatMap(({ id }) => of.fields.filter((one) => one.id === id));
       model.keys = model.keys.map((key) => ({ ...key, fields: own(key.fields) }));
       model.links = model.links.flatMap((link) => {
         const [parent, fields] = [this.tables.get(link.parent), own(link.fields)];
-        return parent && fields.length > 0 ? { ...link, parent, fields, parentFields: own(link.parentFields, parent), tenants: [] } : [];
+        return parent && fields.length > 0
+          ? { ...link, parent, fields, parentFields: own(link.parentFields, parent), tenants: [] }
+          : [];
       });
     }
     const views = catalog.tables.filter(({ kind }) => kind === 'materialized');

@@ -7,7 +7,13 @@ export type Action = (typeof ACTIONS)[number];
 
 /** The name given to the application's role where the repository has none. */
 const ASSUMED_ROLE = 'application';
-const PRIVILEGES = { relation: ACTIONS.slice(0, 4), sequence: ['USAGE'], schema: ['USAGE'], function: [], procedure: [] };
+const PRIVILEGES = {
+  relation: ACTIONS.slice(0, 4),
+  sequence: ['USAGE'],
+  schema: ['USAGE'],
+  function: [],
+  procedure: [],
+};
 
 /** The base's or the head's schema, with what is needed to look things up in it. */
 export class Revision {
@@ -38,7 +44,8 @@ export class Revision {
 
   /** The objects whose names appear in some SQL. */
   namedIn(sql: string): Guarded[] {
-    const found = this.mentioned.get(sql) ?? [...new Set(deepWords(sql))].flatMap((word) => this.byName.get(word) ?? []);
+    const found =
+      this.mentioned.get(sql) ?? [...new Set(deepWords(sql))].flatMap((word) => this.byName.get(word) ?? []);
     this.mentioned.set(sql, found);
     return found;
   }
@@ -88,12 +95,17 @@ function withDefaults(catalog: Catalog, head: Access): Access {
 function assumeRoles(sides: Revision[]): { roles: string[]; areOwners: boolean } {
   const guarded = sides.flatMap((side) => side.access.objects.filter((one) => side.tableOf(one)?.rowSecurity));
   const forced = guarded.filter(({ forcesRowSecurity }) => forcesRowSecurity);
-  const isWritten = ({ owner, grants }: Guarded): boolean => owner !== null || grants.some((one) => one.privilege !== 'SELECT');
+  const isWritten = ({ owner, grants }: Guarded): boolean =>
+    owner !== null || grants.some((one) => one.privilege !== 'SELECT');
   const areOwners = forced.length > 0 && !forced.some(isWritten);
   const isGranted = guarded.some(({ grants, owner }) => grants.length > 0 || owner !== null);
   if (guarded.length === 0 || (isGranted && !areOwners)) return { roles: [], areOwners };
-  const named = guarded.flatMap(({ policies }) => policies.flatMap(({ roles }) => roles)).filter((role) => role !== PUBLIC);
-  return named.length > 0 && !isGranted ? { roles: [...new Set(named)], areOwners: false } : { roles: [ASSUMED_ROLE], areOwners };
+  const named = guarded
+    .flatMap(({ policies }) => policies.flatMap(({ roles }) => roles))
+    .filter((role) => role !== PUBLIC);
+  return named.length > 0 && !isGranted
+    ? { roles: [...new Set(named)], areOwners: false }
+    : { roles: [ASSUMED_ROLE], areOwners };
 }
 
 /** Null when the head says nothing of roles, privileges or row security. */

@@ -22,11 +22,17 @@ function assuming(role: string, { head, assumed }: Revisions): string[] {
   if (!assumed.includes(role)) return [];
   const name = quoteName(role);
   const schemas = [...new Set(head.catalog.tables.map(({ schema }) => quoteName(schema)))].join(', ');
-  const owned = head.access.objects.filter((object) => object.owner === role && (object.runsAsOwner || object.kind === 'relation'));
+  const owned = head.access.objects.filter(
+    (object) => object.owner === role && (object.runsAsOwner || object.kind === 'relation'),
+  );
   return [
     `DO ${quoteLiteral(`BEGIN CREATE ROLE ${name}; EXCEPTION WHEN duplicate_object THEN END`)}`,
-    ...['SCHEMA', 'ALL TABLES IN SCHEMA', 'ALL SEQUENCES IN SCHEMA'].map((what) => `GRANT ALL ON ${what} ${schemas} TO ${name}`),
-    ...owned.flatMap(({ kind, sqlName }) => (kind === 'relation' ? `ALTER TABLE IF EXISTS ${sqlName} OWNER TO ${name}` : [])),
+    ...['SCHEMA', 'ALL TABLES IN SCHEMA', 'ALL SEQUENCES IN SCHEMA'].map(
+      (what) => `GRANT ALL ON ${what} ${schemas} TO ${name}`,
+    ),
+    ...owned.flatMap(({ kind, sqlName }) =>
+      kind === 'relation' ? `ALTER TABLE IF EXISTS ${sqlName} OWNER TO ${name}` : [],
+    ),
   ];
 }
 
@@ -37,7 +43,12 @@ export function setUpFor(role: string, revisions: Revisions, head: Loadable, bas
   const either = `DO $load$ BEGIN\n${after}\n${fallback}\n${before || 'NULL;'}\nEND $load$;`;
   const sql = [before === after || before === null ? after : either, script(assuming(role, revisions))];
   const { row_count, tables } = witnessOf(head.model, head.dataset);
-  return { sql: sql.filter(Boolean).join('\n'), params: [], row_count, tables: tables?.filter(({ rows }) => rows.length > 0) };
+  return {
+    sql: sql.filter(Boolean).join('\n'),
+    params: [],
+    row_count,
+    tables: tables?.filter(({ rows }) => rows.length > 0),
+  };
 }
 
 export function probeSql({ role, settings, probe }: Attempt, after: string[]): string {

@@ -5,7 +5,16 @@ import type { Dataset } from '../search/model/model.js';
 import { Random } from '../search/model/random.js';
 import { DatasetGenerator } from '../search/trials/generator.js';
 import type { Aimed } from './aim.js';
-import { callerIn, chooseCaller, fileUnderOwners, isAnonymous, keepsCaller, markCells, mayBeUnset, valuesOfClaims } from './callers.js';
+import {
+  callerIn,
+  chooseCaller,
+  fileUnderOwners,
+  isAnonymous,
+  keepsCaller,
+  markCells,
+  mayBeUnset,
+  valuesOfClaims,
+} from './callers.js';
 import { probesFor, type ProbeMaker } from './choose-probes.js';
 import { settingsOf } from './claims.js';
 import { gainsBetween, harmOf, lossBetween, type AccessDifference, type Gain, type Loss } from './difference.js';
@@ -59,7 +68,8 @@ const HARMFUL = 3;
 const LOSSES = ['policy', 'privilege', 'error'];
 const ABSENT: Outcome = { status: 'refused', stored: [], seen: [], changed: [], written: [] };
 
-const weightOf = (change: Gain | Loss): number => (change.kind === 'gain' ? harmOf(change) : LOSSES.indexOf(change.cause));
+const weightOf = (change: Gain | Loss): number =>
+  change.kind === 'gain' ? harmOf(change) : LOSSES.indexOf(change.cause);
 
 /** Looks for the worst that one role gains and loses in one action on one object. */
 export class AccessSearch {
@@ -84,7 +94,10 @@ export class AccessSearch {
     for (const size of makers.length === 0 ? [] : isUnset ? UNSET_BATCHES : BATCHES) {
       if ((answer.cutShort = Date.now() > deadline)) break;
       const length = size * Math.min(2, makers.length);
-      const trials = Array.from({ length }, () => ({ dataset: this.next(generator, random), make: makers[made++ % makers.length] as ProbeMaker }));
+      const trials = Array.from({ length }, () => ({
+        dataset: this.next(generator, random),
+        make: makers[made++ % makers.length] as ProbeMaker,
+      }));
       const tried = await this.tryAll(trials.filter(({ dataset }) => dataset.rows.length <= MAX_ROWS));
       answer.trials += tried.length;
       for (const one of tried.toSorted((a, b) => a.dataset.rows.length - b.dataset.rows.length)) {
@@ -179,7 +192,8 @@ export class AccessSearch {
   /** An error that only some values raise, or only a caller with no identity meets, is one way of being refused. */
   private counts({ change, dataset }: Found): boolean {
     if (change.kind === 'gain' || change.cause !== 'error' || change.error?.is('recursion')) return true;
-    if (change.error?.blamesStatement && this.hasIdentity(dataset)) return !this.isIndirect || this.question.action === 'SELECT';
+    if (change.error?.blamesStatement && this.hasIdentity(dataset))
+      return !this.isIndirect || this.question.action === 'SELECT';
     return !this.everAllowed && this.hasIdentity(dataset) && !this.isIndirect;
   }
 
@@ -215,7 +229,12 @@ export class AccessSearch {
     const witness = setUpFor(role, revisions, { model: head.projection.model, dataset: attempt.probe.dataset }, old);
     // A routine's result need not show what it wrote.
     const written = object.routine && change.kind === 'gain' && change.how !== 'read' ? change.row?.table : undefined;
-    const look = written ? ['RESET ROLE', `SELECT ${written.fields.map(({ name }) => quoteName(name)).join(', ')} FROM ${written.table.sqlName}`] : [];
+    const look = written
+      ? [
+          'RESET ROLE',
+          `SELECT ${written.fields.map(({ name }) => quoteName(name)).join(', ')} FROM ${written.table.sqlName}`,
+        ]
+      : [];
     // Where both sides have rows, it is one row that is hidden from the other.
     const other = (own: Outcome): Outcome['status'] => (own.status === 'allowed' ? 'hidden' : own.status);
     return {

@@ -28,15 +28,21 @@ export interface Attempt {
 }
 
 export function actingAs(role: string, settings: Record<string, string>): string[] {
-  const calls = Object.entries(settings).map(([name, value]) => `set_config(${quoteLiteral(name)}, ${quoteLiteral(value)}, true)`);
+  const calls = Object.entries(settings).map(
+    ([name, value]) => `set_config(${quoteLiteral(name)}, ${quoteLiteral(value)}, true)`,
+  );
   return [`SET LOCAL ROLE ${role}`, ...(calls.length > 0 ? [`SELECT ${calls.join(', ')}`] : [])];
 }
 
 /** Rows go in as they are given: a trigger might add one of them first, or ask who is calling. */
 export function withoutTriggers(tables: TableModel[]): { off: string[]; on: string[] } {
   const firing = tables.filter(({ table }) => table.triggers.some(({ definition }) => definition.includes(' INSERT ')));
-  const switched = (how: string): string[] => firing.map(({ table }) => `ALTER TABLE ${table.sqlName} ${how} TRIGGER USER`);
-  return { off: switched('DISABLE'), on: firing.length > 0 ? ['SET CONSTRAINTS ALL IMMEDIATE', ...switched('ENABLE')] : [] };
+  const switched = (how: string): string[] =>
+    firing.map(({ table }) => `ALTER TABLE ${table.sqlName} ${how} TRIGGER USER`);
+  return {
+    off: switched('DISABLE'),
+    on: firing.length > 0 ? ['SET CONSTRAINTS ALL IMMEDIATE', ...switched('ENABLE')] : [],
+  };
 }
 
 /** A privilege is lacking, where a policy or a routine's own test would refuse in other words. */
@@ -58,7 +64,10 @@ export class Session {
 
   static async open(clone: Clone, model: Model, standIns: Map<string, string>): Promise<Session> {
     const { off, on } = withoutTriggers(model.tables);
-    return new Session(await TrialRunner.open(clone, { ...model, afterLoad: [...model.afterLoad, ...on] }, off), standIns);
+    return new Session(
+      await TrialRunner.open(clone, { ...model, afterLoad: [...model.afterLoad, ...on] }, off),
+      standIns,
+    );
   }
 
   private script({ probe, role, settings }: Attempt): Script<Outcome | null> {

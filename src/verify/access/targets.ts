@@ -77,7 +77,9 @@ function escalations(revisions: Revisions, role: string, asked: Question[]): Que
   const consulted = new Map<Guarded, Guarded[]>();
   for (const opens of guarded.filter((object) => mayGetThrough(head, role, object, 'SELECT'))) {
     const texts = rulesOf(head, role, opens, 'SELECT').flatMap(({ kind, object, name }) =>
-      kind === 'definition' ? (object.routine?.body ?? []) : (object.policies.find((one) => one.name === name)?.using ?? []),
+      kind === 'definition'
+        ? (object.routine?.body ?? [])
+        : (object.policies.find((one) => one.name === name)?.using ?? []),
     );
     for (const object of new Set(texts.flatMap((text) => head.namedIn(text))))
       if (!OPEN_TO_ALL.test(object.name)) consulted.set(object, [...(consulted.get(object) ?? []), opens]);
@@ -90,7 +92,13 @@ function escalations(revisions: Revisions, role: string, asked: Question[]): Que
       .filter((action) => mayGetThrough(head, role, object, action))
       .flatMap((action) =>
         opened
-          .map((opens) => ({ role, action, object, opens, changed: [...changesOf(object, action), ...changesOf(opens, 'SELECT')] }))
+          .map((opens) => ({
+            role,
+            action,
+            object,
+            opens,
+            changed: [...changesOf(object, action), ...changesOf(opens, 'SELECT')],
+          }))
           .filter(({ changed }) => changed.length > 0)
           .sort((a, b) => Number(a.opens === object) - Number(b.opens === object))
           .slice(0, MAX_OPENED),

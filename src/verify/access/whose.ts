@@ -114,7 +114,8 @@ export class Belonging {
     // A place in one team says nothing of another team's rows.
     const isScoped =
       own.table.links.some(
-        (link) => above.has(link.parent) && !isPeople(link.parent) && parentOf({ rows: this.rows, params: [] }, own, link),
+        (link) =>
+          above.has(link.parent) && !isPeople(link.parent) && parentOf({ rows: this.rows, params: [] }, own, link),
       ) || cellsOf(own).some(([{ name }, cell]) => name !== 'id' && owners.includes(name) && !isOwnKey(cell));
     if (isScoped) return false;
     const isMarked = cellsOf(own).some(([{ name, column, type }, cell]) => {
@@ -123,7 +124,9 @@ export class Belonging {
       if (type.baseType === 'bool') return cell === 't' && fallback !== 'true';
       return [...this.mentions.literals].some((text) => text && cell.includes(text) && !fallback.includes(`'${text}'`));
     });
-    const refersToRole = own.table.links.some((link) => !isPeople(link.parent) && this.mentions.words.has(link.parent.table.name));
+    const refersToRole = own.table.links.some(
+      (link) => !isPeople(link.parent) && this.mentions.words.has(link.parent.table.name),
+    );
     return isMarked || refersToRole || !(isPeople(own.table) || above.has(own.table));
   }
 }

@@ -30,6 +30,9 @@ interface StandIns {
   roles?: RoleMapping;
 }
 
+/** Takes the place of a command that a DO block puts together and the clone can't run. */
+const LEFT_OUT = "'SELECT /* left out */ 1'";
+
 function options(nodes: Node[] | undefined): Map<string, Node | undefined> {
   return new Map(findAll(nodes, 'DefElem').map(({ defname, arg }) => [defname ?? '', arg]));
 }
@@ -91,7 +94,7 @@ function adaptCommand(expression: string, standIns: StandIns): Adapted {
   if (!constant) {
     const opening = findAll(tree, 'A_Const')[0]?.sval?.sval ?? '';
     const mapped = standIns.roles && mapRolesInCommand(expression, opening, standIns.roles);
-    return { sql: mapped ?? (isServerCommand(opening) ? "'SELECT 1'" : expression), extensions: [] };
+    return { sql: mapped ?? (isServerCommand(opening) ? LEFT_OUT : expression), extensions: [] };
   }
   const parts = splitStatements(constant).map((piece) => ({
     piece,
@@ -179,4 +182,10 @@ export function adaptStatement(
   roles?: RoleMapping,
 ): Adapted {
   return adapt(sql, tree, { types, roles });
+}
+
+/** Whether it is a DO block with a command that can't be mapped. */
+export function leavesOutCommands(sql: string, tree: Node | null): boolean {
+  const roles = { standIn: () => 'role', record: () => 'record' };
+  return Boolean(as(tree, 'DoStmt') && adaptStatement(sql, tree, new Set(), roles).sql?.includes(LEFT_OUT));
 }

@@ -17,7 +17,13 @@ import { standInsFor } from './map-roles.js';
 
 type StandIns = Map<string, string>;
 
-const KEYWORDS = { relation: 'TABLE', sequence: 'SEQUENCE', schema: 'SCHEMA', function: 'ROUTINE', procedure: 'ROUTINE' };
+const KEYWORDS = {
+  relation: 'TABLE',
+  sequence: 'SEQUENCE',
+  schema: 'SCHEMA',
+  function: 'ROUTINE',
+  procedure: 'ROUTINE',
+};
 const NAMING_WORDS = new Map([
   ['current_user', `${ROLE_RECORD}.name_of(current_user)`],
   ['current_role', `${ROLE_RECORD}.name_of(current_user)`],
@@ -63,8 +69,12 @@ function indirectGrants(access: Access, built: Guarded | undefined, object: Guar
     const lacking = grantsHeld(access, role, object).filter(
       (grant) => !(built?.grants.includes(grant) && [role, PUBLIC].includes(grant.role)),
     );
-    const privileges = lacking.map(({ privilege, column }) => (column ? `${privilege} (${quoteName(column)})` : privilege));
-    return lacking.length ? `GRANT ${privileges.join(', ')} ON ${KEYWORDS[object.kind]} ${object.sqlName} TO ${standIn}` : [];
+    const privileges = lacking.map(({ privilege, column }) =>
+      column ? `${privilege} (${quoteName(column)})` : privilege,
+    );
+    return lacking.length
+      ? `GRANT ${privileges.join(', ')} ON ${KEYWORDS[object.kind]} ${object.sqlName} TO ${standIn}`
+      : [];
   });
 }
 

@@ -9,6 +9,8 @@ export interface Rule {
   /** As a statement of the change may name it. */
   name: string;
   text: string;
+  /** A privilege that the role lacks. */
+  stops: boolean;
 }
 
 const IDENTITY_WORDS = ['current_setting', 'current_user', 'current_role', 'session_user'];
@@ -34,11 +36,17 @@ class RuleWalk {
     if (this.seen.has(id)) return;
     this.seen.add(id);
     const add = (kind: Rule['kind'], facts: unknown, name = object.name): unknown =>
-      this.rules.push({ kind, object, name, text: `${id} ${kind} ${JSON.stringify(facts)}` });
+      this.rules.push({
+        kind,
+        object,
+        name,
+        text: `${id} ${kind} ${JSON.stringify(facts)}`,
+        stops: Array.isArray(facts) && facts.length === 0,
+      });
     const table = side.tableOf(object);
     const isSequence = object.kind === 'sequence';
     if (role) add('privilege', side.columnsGranted(role, object, isSequence ? 'USAGE' : action));
-    if (role && this.seen.size === 1) add('privilege', side.mayUseSchema(role, object), object.schema);
+    if (role && this.seen.size === 1) add('privilege', side.mayUseSchema(role, object) ? ['USAGE'] : [], object.schema);
     const definition = object.routine?.definition ?? table?.definition;
     if (definition) {
       add('definition', [definition, object.runsAsOwner, object.owner]);

@@ -59,7 +59,8 @@ function changedRules({ base, head }: Revisions, role: string, object: Guarded, 
 function isWorthAsking({ base, head }: Revisions, { role, action, object, changed }: Question): boolean {
   const old = base.find(object);
   const isStoredTable = !object.routine && !head.tableOf(object)?.definition;
-  const losesPrivilege = old !== undefined && changed.some(({ kind }) => kind === 'privilege');
+  const losesPrivilege =
+    old !== undefined && changed.some((rule) => rule.stops || (rule.kind === 'privilege' && rule.object === object));
   const isUnbound = (side: Revision): boolean =>
     skipsPolicies(side.access, role, { ...object, forcesRowSecurity: true }) ||
     (side.access.roles.every(({ name }) => name !== role) && skipsPolicies(head.access, role, object));

@@ -154,5 +154,11 @@ export async function readPostgresCatalog(clone: Clone): Promise<Catalog> {
     columns: table.columns.map((column) => withType(column, types)),
   }));
   const access = await readAccess(clone, USER_SCHEMA, tableKey);
-  return { searchPath, tables, functions, unvalidated: await read<UnvalidatedConstraint>(UNVALIDATED), ...(access && { access }) };
+  return {
+    searchPath,
+    tables,
+    functions,
+    unvalidated: await read<UnvalidatedConstraint>(UNVALIDATED),
+    ...(access && { access }),
+  };
 }

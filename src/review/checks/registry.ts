@@ -30,6 +30,7 @@ import { ranAlone } from './statements/ran-alone.js';
 import { rowsDiffer } from './statements/rows-differ.js';
 import { slower } from './statements/slower.js';
 import { unboundedWrite } from './statements/unbounded-write.js';
+import { widerTruncate } from './statements/wider-truncate.js';
 import { tableRebuilds } from './migrations/table-rebuilds.js';
 import { nameAsText } from './statements/name-as-text.js';
 
@@ -52,6 +53,7 @@ export const CHECKS: Check[] = [
   lostGuarantee,
   lostViews,
   unboundedWrite,
+  widerTruncate,
   nPlusOne,
   slower,
   fasterRewrite,

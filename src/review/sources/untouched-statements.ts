@@ -46,7 +46,8 @@ export const untouchedStatements: StatementSource = async (context, earlier) => 
     const sides = await tryAcross(statement, context);
     const { attempt } = sides.after;
     const excuse = attempt.kind === 'failed' ? excuseOnHead(attempt.error, statement.sql, head) : null;
-    if (attempt.kind === 'planned' || (isBroken(sides) && !excuse)) {
+    const truncates = attempt.kind === 'ran' && 'TruncateStmt' in tree;
+    if (attempt.kind === 'planned' || truncates || (isBroken(sides) && !excuse)) {
       const cause = {
         ...migrationAsCause(statement.sql, earlier, base.catalog),
         ...changedMeaning(tree, context),

@@ -1,0 +1,32 @@
+import { nameList } from '../../../schemas/name-list.js';
+import { problem } from '../../../schemas/new-problem.js';
+import { tableByKey, type Catalog } from '../../../sql/catalog.js';
+import { tryParse } from '../../../sql/parse.js';
+import { tablesOf } from '../../../sql/tables.js';
+import { as } from '../../../sql/walk.js';
+import type { SingleCheck } from '../../comparison/check.js';
+
+/** CASCADE follows every foreign key, whatever its ON DELETE says. */
+function emptiedBy(sql: string, catalog: Catalog): string[] {
+  const tree = tryParse(sql);
+  if (!tree || as(tree, 'TruncateStmt')?.behavior !== 'DROP_CASCADE') return [];
+  const emptied = new Set(tablesOf(tree, catalog));
+  for (const key of emptied)
+    for (const child of catalog.tables)
+      if (child.foreignKeys.some(({ parent }) => parent === key)) emptied.add(child.key);
+  return [...emptied];
+}
+
+/** An untouched TRUNCATE … CASCADE that a new foreign key leads to a table which has rows already. */
+export const widerTruncate: SingleCheck = {
+  doing: 'Reading',
+  appliesTo: ({ cause, after }) => cause !== undefined && after?.attempt.kind === 'ran',
+  run({ place: { sql }, cause }, { base, head }) {
+    const before = emptiedBy(sql, base.catalog);
+    const added = emptiedBy(sql, head.catalog).filter((key) => !before.includes(key) && tableByKey(base.catalog, key));
+    if (added.length === 0) return {};
+    const message = `Through a new foreign key, this now also empties ${nameList(added)}.`;
+    const action = 'Unless that is meant, delete the rows instead.';
+    return { problems: [problem('effect_differs', message, { action, related: cause?.pointAt(message) })] };
+  },
+};

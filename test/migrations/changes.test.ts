@@ -7,11 +7,12 @@ import { openTestEngine } from '../support/engines.js';
 import { fixture } from './run-review.js';
 
 const { cases } = parse(fixture('changes.yml'), { merge: true, maxAliasCount: -1 });
-const engine = await openTestEngine('postgres');
-afterAll(() => engine.close());
+const [postgres, sqlite] = [await openTestEngine('postgres'), await openTestEngine('sqlite')];
+const borrowEngine = async ({ engine }: any) => (engine === 'sqlite' ? sqlite : postgres);
+afterAll(() => Promise.all([postgres.close(), sqlite.close()]));
 
 test.each<any>(cases)('$title', async ({ base, head, problems = [], says = '', skipped }) => {
-  const report = reportSchema.parse(await review(memorySource(base, head), { borrowEngine: async () => engine }));
+  const report = reportSchema.parse(await review(memorySource(base, head), { borrowEngine }));
   const found = report.findings.flatMap((finding) => finding.problems).filter(({ severity }) => severity !== 'note');
   const messages = found.map(({ message }) => message).join('\n');
   expect({ problems: found.map(({ severity, code }) => `${severity} ${code}`).sort(), messages }).toEqual({

@@ -17,6 +17,9 @@ import { different } from './diff/different.js';
 
 /** The share of the trials that each other circumstance gets on top. */
 const OTHER_SHARE = 0.16;
+const MIN_OTHER_TRIALS = 60;
+/** Plain values were tried already, and mostly act alike in every zone and collation. */
+const OTHER_ODD_SHARE = 0.6;
 /** What the search could not tell counts for more than the user's rows showing no difference. */
 const DOUBTS = ['nondeterministic', 'too_large'];
 
@@ -78,11 +81,11 @@ async function searchOn(
   if ('verdict' in usual) return usual;
   const search = await findDifference(clone, catalog, usual, { ...options, seed });
   if (search.found) return { prepared: usual, found: search.found, trials: search.trials };
-  const trials = Math.ceil((options.trials ?? DEFAULT_TRIALS) * OTHER_SHARE);
+  const trials = Math.ceil(Math.max(MIN_OTHER_TRIALS, (options.trials ?? DEFAULT_TRIALS) * OTHER_SHARE));
   let also = '';
   for (const circumstance of await otherCircumstances(clone, catalog, search.model, options)) {
     if (search.cutShort) break;
-    const settings = { ...options, ...circumstance.options, seed, trials };
+    const settings = { ...options, ...circumstance.options, seed, trials, oddShare: OTHER_ODD_SHARE };
     const prepared = await preparePair(clone, catalog, pair, settings);
     const isUsable = !('verdict' in prepared) && (prepared.collation !== null || !circumstance.options.collation);
     also += ` It ${isUsable ? 'was also' : 'could not be'} tried ${circumstance.label}.`;

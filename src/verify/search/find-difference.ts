@@ -59,12 +59,15 @@ class DifferenceOracle implements Oracle<Difference> {
   readonly tally: Tally = { loaded: 0, reached: 0, isLoosened: false, lastError: null };
   private emptyFeature: string | undefined;
   private wasOldOpen = false;
+  private mustUndo: boolean;
 
   constructor(
     private readonly runner: TrialRunner,
     private readonly pair: PreparedPair,
     private readonly prepared: boolean,
-  ) {}
+  ) {
+    this.mustUndo = !prepared || pair.effects !== null;
+  }
 
   private script(
     dataset: Dataset,
@@ -101,11 +104,25 @@ class DifferenceOracle implements Oracle<Difference> {
     return !error.is('out_of_range') || !(extra?.error_after || castsNumbersOtherwise(before.tree, after.tree));
   }
 
-  async scan(datasets: Dataset[]): Promise<TrialResult[]> {
+  /** Two reads need no savepoint between them, until the first is seen to fail and take the second with it. */
+  private async look(datasets: Dataset[]): Promise<(Observation | SqlError | null)[]> {
+    const mayUndo = this.mustUndo;
     // A prepared statement keeps the plan that it made for a few rows.
-    const seen = await this.runner.run(datasets, (dataset) =>
-      this.script(dataset, { prepared: this.prepared && !hasSeries(dataset) }),
+    const seen = await this.runner.run(
+      datasets,
+      (dataset) =>
+        this.script(dataset, { prepared: this.prepared && !hasSeries(dataset), ...(!mayUndo && { undo: [] }) }),
+      mayUndo,
     );
+    const hasFailed = (one: (typeof seen)[number]): boolean =>
+      one !== null && !(one instanceof SqlError) && one.before.written.result instanceof SqlError;
+    if (mayUndo || !seen.some(hasFailed)) return seen;
+    this.mustUndo = true;
+    return this.look(datasets);
+  }
+
+  async scan(datasets: Dataset[]): Promise<TrialResult[]> {
+    const seen = await this.look(datasets);
     return seen.map((observation, i) => {
       if (observation instanceof SqlError) this.tally.lastError = observation;
       if (!observation || observation instanceof SqlError) return { feature: null, isSuspect: false };
@@ -169,12 +186,13 @@ export function findDifference(
   clone: Clone,
   catalog: Catalog,
   original: PreparedPair,
-  options: CompareOptions & { seed: number; lifted?: UnvalidatedConstraint[] },
+  options: CompareOptions & { seed: number; lifted?: UnvalidatedConstraint[]; oddShare?: number },
 ): Promise<SearchResult> {
   return withTrials(clone, catalog, original, options, async (runner, pair) => {
     const oracle = new DifferenceOracle(runner, pair, await prepare(clone, pair));
+    const { oddShare = runner.model.oddShare } = options;
     const settings = { ...options, trials: options.trials ?? DEFAULT_TRIALS };
-    const { found, trials, cutShort } = await runSearch(runner.model, oracle, settings);
+    const { found, trials, cutShort } = await runSearch({ ...runner.model, oddShare }, oracle, settings);
     const shown = found && {
       witness: pairWitness(pair, runner.model, found.dataset),
       difference: found.evidence,

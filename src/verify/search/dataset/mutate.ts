@@ -166,12 +166,10 @@ function newValues(
   count: number,
   stayClose: boolean,
 ): Value[] {
-  const rows = [...dataset.rows, ...model.tables.flatMap(({ seeded }) => seeded)];
-  const taken = new Set(
-    rows.flatMap(({ table, cells }) =>
-      table.fields.map(({ pool, index }) => (pool === field.pool ? cells[index] : null)),
-    ),
-  );
+  const taken = new Set<Value | undefined>([null]);
+  for (const rows of [dataset.rows, ...model.tables.map(({ seeded }) => seeded)])
+    for (const { table, cells } of rows)
+      for (const { pool, index } of table.fields) if (pool === field.pool) taken.add(cells[index]);
   const alike = field.values.filter((one) => !taken.has(one) && field.kinds.get(one) === field.kinds.get(value));
   const found = new Set(count <= 3 ? random.shuffled(alike) : alike.length >= count ? alike : []);
   const isBounded = field.type.domainChecks.length > 0 || field.kinds.size > 0 || random.chance(0.3);

@@ -52,6 +52,7 @@ function insertInto(model: TableModel, rows: DatasetRow[], series?: DatasetRow['
 
 /** Tables in an order that can be loaded. Those that need each other's rows come together. */
 function loadOrder(grouped: Grouped): TableModel[][] {
+  if (grouped.size === 1) return [[...grouped.keys()]];
   const needs = new Map(
     [...grouped].map(([table, rows]) => {
       const used = table.links.filter(

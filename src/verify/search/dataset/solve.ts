@@ -1,6 +1,6 @@
 import type { DatasetRow, Field, Formula, Leaf, Value } from '../model/model.js';
 import type { Picker } from './picker.js';
-import { isKeyAlone, rowsOf } from './rows.js';
+import { isKeyAlone } from './rows.js';
 
 /** Cells that must be equal, and the values still open to them. */
 interface Variable {
@@ -18,6 +18,17 @@ const fullDomains = new WeakMap<Field, Value[]>();
 function fullDomain(field: Field): Value[] {
   if (!fullDomains.has(field)) fullDomains.set(field, field.nullable ? [...field.values, null] : field.values);
   return fullDomains.get(field) ?? [];
+}
+
+/** Most trials narrow the same lists in the same ways, so each result is kept, by its list and what narrowed it. */
+const narrowed = new WeakMap<Value[], WeakMap<object, Map<string, Value[]>>>();
+
+function filtered(domain: Value[], by: object, how: string, makeTest: () => (value: Value) => boolean): Value[] {
+  if (domain.length === 1) return domain.filter(makeTest());
+  const ways = narrowed.get(domain) ?? new WeakMap<object, Map<string, Value[]>>();
+  const results = ways.get(by) ?? new Map<string, Value[]>();
+  if (!results.has(how)) narrowed.set(domain, ways.set(by, results.set(how, domain.filter(makeTest()))));
+  return results.get(how) ?? [];
 }
 
 /**
@@ -94,8 +105,7 @@ export class Solver {
     return found;
   }
 
-  private narrow(variable: Variable, keep: (value: Value) => boolean): boolean {
-    const domain = variable.domain.filter(keep);
+  private narrow(variable: Variable, domain: Value[]): boolean {
     if (domain.length) variable.domain = domain;
     else this.isMet = false;
     return domain.length > 0;
@@ -104,11 +114,16 @@ export class Solver {
   private requireTest({ grid, at, leaves: [leaf] }: Test, accept: string): void {
     const [field] = grid.fields;
     if (!leaf || !field || grid.groups.length === 0) return;
-    this.narrow(this.variable(leaf), (value) => {
+    const passes = (value: Value): boolean => {
       const kind = field.kinds.get(value);
       const truth = kind === undefined ? '?' : (grid.groups[kind < 0 ? -1 - kind : kind]?.truths[at] ?? '?');
       return truth === '?' || accept.includes(truth);
-    });
+    };
+    const variable = this.variable(leaf);
+    this.narrow(
+      variable,
+      filtered(variable.domain, grid, `${at}${accept}`, () => passes),
+    );
   }
 
   private requireEqual(left: Leaf, right: Leaf, accept: string): void {
@@ -124,8 +139,11 @@ export class Solver {
     // A value that is already in a row need not be one of the field's own.
     const [small, large] = a.domain.length <= b.domain.length ? [a, b] : [b, a];
     const isOpen = large.domain === fullDomain(large.places[0]?.field as Field) && small.domain.length === 1;
-    const allowed = new Set(large.domain);
-    if (!this.narrow(small, (value) => value !== null && (isOpen || allowed.has(value)))) return;
+    const shared = filtered(small.domain, large.domain, '', () => {
+      const allowed = isOpen ? null : new Set(large.domain);
+      return (value) => value !== null && (allowed?.has(value) ?? true);
+    });
+    if (!this.narrow(small, shared)) return;
     small.places.push(...large.places);
     for (const { cells, field } of large.places) this.variables.get(cells)?.set(field, small);
   }
@@ -157,13 +175,11 @@ export class Solver {
     const { dataset, random } = this.picker;
     const keyed = places.filter(({ row, field }) => row && isKeyAlone(row.table, field));
     if (keyed.length === 0 || random.chance(0.15)) return domain;
-    const taken = new Set(
-      keyed.flatMap(({ row, field }) =>
-        [...rowsOf(dataset, (row as DatasetRow).table), ...this.rows.filter(({ table }) => table === row?.table)].map(
-          ({ cells }) => cells[field.index],
-        ),
-      ),
-    );
+    const taken = new Set<Value | undefined>();
+    for (const { row, field } of keyed)
+      for (const rows of [row?.table.seeded ?? [], dataset.rows, this.rows])
+        for (const { table, cells } of rows) if (table === row?.table) taken.add(cells[field.index]);
+    if (!domain.some((value) => value !== null && taken.has(value))) return domain;
     const free = domain.filter((value) => value === null || !taken.has(value));
     return free.some((value) => value !== null) ? free : domain;
   }
@@ -172,7 +188,8 @@ export class Solver {
   finish(): void {
     for (const [test, accept] of this.picker.random.shuffled(this.joint)) this.requireJoint(test, accept);
     const apart = this.apart.map((leaves) => leaves.map((leaf) => this.variable(leaf)));
-    const variables = new Set([...this.variables.values()].flatMap((own) => [...own.values()]));
+    const variables = new Set<Variable>();
+    for (const own of this.variables.values()) for (const variable of own.values()) variables.add(variable);
     for (const variable of [...variables].sort((a, b) => a.domain.length - b.domain.length)) {
       const { field } = this.picker.random.pick(variable.places);
       const domain = variable.domain.length > 1 ? this.unusedKeys(variable) : variable.domain;
@@ -181,7 +198,11 @@ export class Solver {
       for (const place of variable.places) place.cells[place.field.index] = value;
       for (const pair of apart)
         for (const other of pair.includes(variable) ? pair : [])
-          if (other !== variable) this.narrow(other, (candidate) => candidate !== value);
+          if (other !== variable)
+            this.narrow(
+              other,
+              other.domain.filter((candidate) => candidate !== value),
+            );
     }
   }
 }

@@ -45,6 +45,11 @@ export interface SearchEnd<Evidence> {
   cutShort: boolean;
 }
 
+interface Batch {
+  datasets: Dataset[];
+  results: Promise<TrialResult[]>;
+}
+
 const [FIRST_BATCH, MAX_BATCH] = [8, 64];
 /** The share of the trials in which rows keep to their parents' tenant. */
 const BELIEVABLE_SHARE = 0.65;
@@ -146,18 +151,22 @@ export async function runSearch<Evidence>(
   let size = FIRST_BATCH;
   let best = null as Counterexample<Evidence> | null;
   let hasGrown = false;
-  let ready: Dataset[] | null = null;
-  const nextBatch = (): Dataset[] =>
-    Array.from({ length: Math.min(size, budget.limit - budget.spent) }, (_, i) =>
-      generator.next(budget.spent + i >= mixesFrom),
-    );
-  while (budget.isLeft()) {
-    const datasets: Dataset[] = (ready ?? nextBatch()).slice(0, budget.limit - budget.spent);
-    budget.spent += datasets.length;
-    // Once batches are large, the next one is made while the engine runs this one.
-    const ahead = size === MAX_BATCH ? setImmediate().then(nextBatch) : null;
-    const [results, next] = await Promise.all([oracle.scan(datasets), ahead]);
-    [ready, size] = [next, Math.min(MAX_BATCH, size * 2)];
+  const startBatch = (): Batch => {
+    const length = Math.min(size, budget.limit - budget.spent);
+    const datasets = Array.from({ length }, () => generator.next(budget.spent++ >= mixesFrom));
+    const results = oracle.scan(datasets);
+    // Its error is met where it is awaited.
+    results.catch(() => {});
+    size = Math.min(MAX_BATCH, size * 2);
+    return { datasets, results };
+  };
+  let ahead = null as Batch | null;
+  while (ahead ?? budget.isLeft()) {
+    const batch: Batch = ahead ?? startBatch();
+    // Once batches are large, the next one is made and queued while the engine runs this one.
+    ahead = batch.datasets.length === MAX_BATCH && budget.isLeft() ? await setImmediate().then(startBatch) : null;
+    const [{ datasets }, results] = [batch, await batch.results];
+    if (best && endsSearch(best)) continue;
     results.forEach(({ feature }, i) => feature !== null && generator.keep(datasets[i] as Dataset, feature));
     let found = await bestAmong(oracle, datasets, results, best?.rank ?? ceiling);
     if (!best && !found && !hasGrown && budget.spent >= Math.min(SMALL_TRIALS_FIRST, budget.limit)) {

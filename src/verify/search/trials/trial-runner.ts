@@ -16,6 +16,7 @@ const MAX_RESULT_ROWS = 20_000;
  */
 export class TrialRunner {
   private rowsSinceRenewal = 0;
+  private running: Promise<unknown> = Promise.resolve();
 
   /** `setUp` runs before each load, and `ending` after it. With `writes`, what runs on a dataset may break a deferred constraint. */
   private constructor(
@@ -41,7 +42,6 @@ export class TrialRunner {
 
   /** Nothing of this outlives the transaction, so the shared clone keeps neither dead rows nor new statistics. */
   private async renewFiles(): Promise<void> {
-    this.rowsSinceRenewal = 0;
     if (!this.clone.dialect.can.savepoints) return;
     const renewals = this.model.tables.flatMap(({ table, seeded }) =>
       this.clone.dialect.compact(table, !seeded.length),
@@ -57,7 +57,7 @@ export class TrialRunner {
   }
 
   /** One statement that undoes the last trial and loads this one. */
-  loading(dataset: Dataset): string {
+  loading(dataset: Dataset, mayUndo = true): string {
     const load = [...this.setUp, ...loadStatements(this.model, dataset), ...this.ending];
     if (!this.clone.dialect.can.savepoints) return ['ROLLBACK', 'BEGIN', ...load].join(';\n');
     const defers =
@@ -67,7 +67,7 @@ export class TrialRunner {
           table.triggers.length > 0 || [...table.foreignKeys, ...table.indexes].some(({ deferrable }) => deferrable),
       );
     const checks = defers ? this.clone.dialect.checkDeferred : [];
-    return ['ROLLBACK TO trial', ...load, ...checks, 'SAVEPOINT side'].join(';\n');
+    return ['ROLLBACK TO trial', ...load, ...checks, ...(mayUndo ? ['SAVEPOINT side'] : [])].join(';\n');
   }
 
   /** Statements that go back to a dataset as it was loaded. */
@@ -76,19 +76,32 @@ export class TrialRunner {
     return afterWrites ? [this.loading(dataset)] : [];
   }
 
-  /** For each dataset, what its script read, or null when the dataset is too large to run or the engine refused it. */
-  async run<T>(datasets: Dataset[], scriptFor: (dataset: Dataset, at: number) => Script<T>): Promise<(T | null)[]> {
-    if (this.rowsSinceRenewal > ROWS_PER_ROUND) await this.renewFiles();
+  /**
+   * For each dataset, what its script read, or null when the dataset is too large to run or the engine refused it.
+   * Calls may overlap, and take turns. Scripts that never call `undo` save time by saying so.
+   */
+  async run<T>(
+    datasets: Dataset[],
+    scriptFor: (dataset: Dataset, at: number) => Script<T>,
+    mayUndo = true,
+  ): Promise<(T | null)[]> {
+    const needsRenewal = this.rowsSinceRenewal > ROWS_PER_ROUND;
+    if (needsRenewal) this.rowsSinceRenewal = 0;
     const trials = datasets.map((dataset, at): Script<T | null> => {
       if (joinsTooMany(this.model, dataset)) return { steps: [], read: () => null };
       const { steps, read } = scriptFor(dataset, at);
       this.rowsSinceRenewal += rowCount(dataset.rows) / Math.max(1, this.model.tables.length) + 1;
       return {
-        steps: [{ sql: this.loading(dataset) }, ...steps],
+        steps: [{ sql: this.loading(dataset, mayUndo) }, ...steps],
         read: ([loaded, ...results]) => (loaded instanceof SqlError ? null : read(results)),
       };
     });
     const { steps, read } = allOf(trials);
-    return read(steps.length ? await this.clone.batch(steps, { maxRows: MAX_RESULT_ROWS }) : []);
+    const results = this.running.then(async () => {
+      if (needsRenewal) await this.renewFiles();
+      return steps.length ? this.clone.batch(steps, { maxRows: MAX_RESULT_ROWS }) : [];
+    });
+    this.running = results;
+    return read(await results);
   }
 }

@@ -15,9 +15,16 @@ export function isSpecialNumber(text: string): boolean {
   return /^(NaN|-?Infinity)$/i.test(text);
 }
 
+const families = new Map<string, ValueFamily>();
+
 export function valueFamily({ baseType, enumValues }: Pick<ValueType, 'baseType' | 'enumValues'>): ValueFamily {
-  const name = TYPE_ALIASES[baseType.toLowerCase()] ?? baseType.toLowerCase();
   if (enumValues) return 'other';
+  if (!families.has(baseType)) families.set(baseType, familyNamed(baseType.toLowerCase()));
+  return families.get(baseType) ?? 'other';
+}
+
+function familyNamed(type: string): ValueFamily {
+  const name = TYPE_ALIASES[type] ?? type;
   if (/^(int\d+|oid)$/.test(name)) return 'integer';
   if (/^(numeric|decimal|float[48])/.test(name)) return 'decimal';
   if (/^(text|varchar|bpchar|citext|name|unknown)$/.test(name)) return 'text';

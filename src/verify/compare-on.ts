@@ -141,8 +141,8 @@ async function comparePrepared(
       'On these rows the result depends on a choice that SQL leaves free, such as a tie under a LIMIT.',
       { trials },
     );
-  if (pair.before.hidesEffects || pair.after.hidesEffects)
-    return unverifiable('unsupported', HIDES_EFFECTS, { trials });
+  const doubt = doubtAbout(pair, { trials });
+  if (doubt) return doubt;
   const withValues = pair.slotTypes.length ? `, with ${counted(trials, 'set')} of parameters` : '';
   if (found.some((one) => one.verdict === 'same' && one.reached))
     return same(`No difference on the rows present${withValues}.`, {
@@ -155,8 +155,16 @@ async function comparePrepared(
   return unverifiable('no_rows', `Neither statement reached a row${withValues}, which shows nothing.`, { trials });
 }
 
-export const HIDES_EFFECTS =
-  'No difference in rows was found, but DDL, EXECUTE or COMMIT in its body was not compared.';
+/** The verdict when no difference was found, but part of what the statements do could not be compared. */
+export function doubtAbout({ before, after }: PreparedPair, extra: Partial<Rows>): Rows | null {
+  const opening = 'No difference in rows was found, but';
+  if (before.hidesEffects || after.hidesEffects)
+    return unverifiable('unsupported', `${opening} DDL, EXECUTE or COMMIT in its body was not compared.`, extra);
+  return before.storesTokens || after.storesTokens
+    ? unverifiable('nondeterministic', `${opening} the values that it makes at random can't be compared.`, extra)
+    : null;
+}
+
 export const ALWAYS_EMPTY = 'The planner finds that neither statement can have a row.';
 
 /** The verdict on two reads that differ in their number of columns, when no rows were found to show it. */

@@ -4,7 +4,7 @@ import { counted } from '../schemas/counted.js';
 import type { Rows } from '../schemas/rows.js';
 import { tryParse } from '../sql/parse.js';
 import { tablesOf } from '../sql/tables.js';
-import { ALWAYS_EMPTY, compareOnClone, HIDES_EFFECTS, reshaped } from './compare-on.js';
+import { ALWAYS_EMPTY, compareOnClone, doubtAbout, reshaped } from './compare-on.js';
 import type { CompareOptions, Pair } from './run/pair.js';
 import { bothAlwaysEmpty } from './run/always-empty.js';
 import { preparePair, type PreparedPair } from './run/prepare-pair.js';
@@ -48,7 +48,8 @@ function nothingFound(pair: PreparedPair, search: SearchResult, isAlwaysEmpty: b
       "The new statement's result depends on a tie or an order that the old one fixed, so it may or may not match.";
     return unverifiable('nondeterministic', detail, extra);
   }
-  if (pair.before.hidesEffects || pair.after.hidesEffects) return unverifiable('unsupported', HIDES_EFFECTS, extra);
+  const doubt = doubtAbout(pair, extra);
+  if (doubt) return doubt;
   if (search.model.changedLimit > MAX_SIZE)
     return unverifiable(
       'too_large',

@@ -282,3 +282,10 @@ test('parameters that need types in two places get them', async () => {
   const { findings } = await added(`${sql} RETURNING nope`);
   expect(findings[0].problems[0].message).toContain('column "nope" does not exist');
 });
+
+test('a changed DO block is compared as a write', async () => {
+  const block = (more) => `DO $$ BEGIN DELETE FROM orders WHERE total = 0; ${more} END $$;`;
+  const report = await reviewed({ 'q.sql': block('') }, { 'q.sql': block('DELETE FROM orders WHERE total < 0;') });
+  expect(codes(report)).toEqual(['warning effect_differs']);
+  expect(report.findings[0].rows.effect.table).toBe('orders');
+});

@@ -23,6 +23,9 @@ test.each([
   ],
   ['Engine: PostgreSQL\nmode: evidence_only', { engine: 'postgres', mode: 'evidence-only' }],
   ['showUserRows: "false"\nallow-narrowing: Yes', { show_user_rows: false, allow_narrowing: true }],
+  ['time_zone: Europe/Paris\ncollation: en_US.UTF-8', { time_zone: 'Europe/Paris', collation: 'en-US' }],
+  ['collation: C.UTF-8', { collation: 'C' }],
+  ['collation: de-x-icu', { collation: 'de' }],
   ['protected_columns: tenant_id, org_id', { protected_columns: ['tenant_id', 'org_id'] }],
   ['exclude:\n  - Old\n  -\nvariables: { Schema: ON }', { exclude: ['Old'], variables: { Schema: 'ON' } }],
 ])('%j is read as it is meant', async (content, meant) => expect(await read(content)).toEqual(meant));
@@ -30,6 +33,9 @@ test.each([
 test.each([
   ['postgres_version: latest', /postgres_version: give a version/],
   ['postgres_version: 150004', /postgres_version: give a version/],
+  ['time_zone: Europe/Pariss', /time_zone: give the name/],
+  ['time_zone: "+02:00"', /time_zone: give the name/],
+  ['collation: utf8mb4_general_ci', /collation: give C/],
   ['show_user_rows: maybe', /show_user_rows/],
   ['Mode: strict\nmode: verified', /"Mode"/],
   ['Schema: ../other', /leads outside/],

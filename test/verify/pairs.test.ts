@@ -35,7 +35,8 @@ const pinned = ([file, titles]) => {
   return [file, titles.map((title) => all.find(({ id }) => id === title))];
 };
 // A search for rows stops at the first that it finds; any other uses its whole budget, so it gets a small one.
-const TRIALS = { rows: 4000, other: 120 };
+// So does one that finds its rows only under another time zone or collation.
+const TRIALS = { rows: 4000, other: 120, edges: 250 };
 
 let engine;
 beforeAll(async () => void (engine = await openTestEngine('postgres')));
@@ -44,14 +45,15 @@ afterAll(() => engine.close());
 describe.each([
   ...readdirSync(FOLDER).map((file) => [file, readPairFixtures(new URL(file, FOLDER))]),
   ...Object.entries(PINNED).map(pinned),
-])('%s', (_, pairs) => {
+])('%s', (file, pairs) => {
   let testbed;
   beforeAll(async () => void (testbed = await openTestbedFromSql(engine, pairs[0].schema)));
   afterAll(() => testbed.close());
 
   test.each(pairs)('$outcome: $id', async ({ baseline_sql, draft_sql, outcome }) => {
     const pair = { before: { sql: baseline_sql }, after: { sql: draft_sql } };
-    const rows = await compareStatements(testbed, pair, { trials: TRIALS[outcome === 'rows' ? 'rows' : 'other'] });
+    const trials = file === 'edges.sql' ? TRIALS.edges : TRIALS[outcome === 'rows' ? 'rows' : 'other'];
+    const rows = await compareStatements(testbed, pair, { trials });
     expect(rows.kind ?? rows.reason ?? rows.verdict).toBe(outcome);
     expect(rows.witness !== null).toBe(rows.verdict === 'different');
   });

@@ -38,6 +38,21 @@ test.each([
   ).toBe(isEqual ? 0 : 2);
 });
 
+test.each([
+  ['float8', '1704067200', 'float8', '1704067201', null, false],
+  ['float8', '0.30000000000000004', 'float8', '0.3', null, false],
+  ['float8', '0.30000000000000004', 'float8', '0.3', { digits: 9 }, true],
+  ['float8', '0.30000000000000004', 'numeric', '0.3', { digits: 9 }, false],
+  ['float8', '9.007199254740992e+15', 'int8', '9007199254740993', null, false],
+  ['float8', '1e+20', 'numeric', '100000000000000000000.00', null, true],
+  ['float8', '-1.5e-07', 'numeric', '-0.000000150', null, true],
+  ['date', '2020-01-01', 'timestamptz', '2020-01-01 00:00:00-05', null, true],
+  ['timestamptz', '2020-11-01 01:30:00-04', 'timestamptz', '2020-11-01 01:30:00-05', null, false],
+])('%s %s against %s %s, with rounding %j: equal is %s', (oldType, old, newType, now, rounding, isEqual) => {
+  const rules = cellRules([column(oldType)], [column(newType)], () => rounding);
+  expect(sizeOf(diffRows([[old]], [[now]], rules))).toBe(isEqual ? 0 : 2);
+});
+
 test('rows are a multiset', () => {
   const rows = fc.array(fc.tuple(fc.constantFrom('a', 'b', null), fc.constantFrom('1', '2')));
   const property = fc.property(rows, rows, (shared, extra) => {

@@ -117,6 +117,24 @@ test('the new statement sees the rows after the migration', async () => {
   expect([rows.only_before, rows.only_after]).toEqual([[[null]], [['0.0']]]);
 });
 
+test('the new body of a function is aimed at, though only the migration has it', async () => {
+  const define = (body) =>
+    `CREATE OR REPLACE FUNCTION weight(n int) RETURNS int LANGUAGE plpgsql AS $$ BEGIN ${body} RETURN n; END $$`;
+  const change = define('IF n * 3 + 1 = 271828 THEN RETURN 0; END IF;');
+  const base = await testbed.migrate([{ file: 'a.sql', line: 1, sql: define('') }]);
+  const head = await base.migrate([{ file: 'b.sql', line: 1, sql: change }]);
+  const call = { sql: 'SELECT weight($1::int)' };
+  const pair = { before: call, after: call, migration: [change], afterCatalog: head.catalog };
+  expect((await compareStatements(base, pair, { trials: 60 })).witness.params).toEqual(['90609']);
+});
+
+test('further SQL aims the rows without being run', async () => {
+  const sides = ["SELECT 1 FROM lists WHERE md5(title) = '4015e9ce43edfb0668ddaa973ebc7e87'", 'SELECT 1 WHERE false'];
+  const found = async (aimAt) => (await compare(sides[0], sides[1], { trials: 60 }, { aimAt })).verdict;
+  expect(await found([])).not.toBe('different');
+  expect(await found(["SELECT FROM lists WHERE title = 'are'"])).toBe('different');
+});
+
 test('a search that runs out of time says so, and none claims proof', async () => {
   const rows = await compare('SELECT id FROM orgs', 'SELECT DISTINCT id FROM orgs', { deadline: Date.now() });
   expect(rows).toMatchObject({ verdict: 'same', cut_short: true, detail: expect.stringContaining('time ran out') });

@@ -9,7 +9,7 @@ import { everyStep, readRoutine } from '../../sql/routine.js';
 import { quoteLiteral } from '../../sql/quote.js';
 import { relationKey } from '../../sql/scope.js';
 import { throughViews } from '../../sql/tables.js';
-import { as, findAll } from '../../sql/walk.js';
+import { as, findAll, lastName } from '../../sql/walk.js';
 import { callsIn, callsInText, throughBodies, volatileAmong } from '../../sql/determinism.js';
 import { bodiesOf, bodiesReached, isStored, tablesNamedIn, triggerBodies } from '../../sql/reach.js';
 import { tokensOf, wordsOf } from '../../sql/words.js';
@@ -22,6 +22,7 @@ export interface Effects {
   noise: Noise;
 }
 
+const TOKEN_MAKERS = /^(gen_random_(uuid|bytes)|uuid_generate_v[14]|uuidv[47])$/;
 const WRITE_WORDS = ['insert', 'update', 'delete', 'merge', 'truncate', 'nextval'];
 
 /** Whether a statement changes anything, itself or through a function. */
@@ -68,6 +69,20 @@ export function hidesEffects(sql: string, tree: Node, catalog: Catalog): boolean
       (step) => step.kind === 'unknown' || (step.kind === 'statement' && !changesOnlyRows(tryParse(step.sql))),
     ),
   );
+}
+
+/** Whether all that varies in a write is a token that it stores, which can be told from one that is kept or fixed. */
+export function storesTokensOnly(tree: Node, catalog: Catalog): boolean {
+  const [update, insert] = [as(tree, 'UpdateStmt'), as(tree, 'InsertStmt')];
+  const stored = [
+    update?.targetList,
+    as(insert?.selectStmt, 'SelectStmt')?.valuesLists,
+    insert?.onConflictClause?.targetList,
+  ];
+  const tokens = (root: unknown): number =>
+    findAll(root, 'FuncCall').filter(({ funcname }) => TOKEN_MAKERS.test(lastName(funcname))).length;
+  const others = callsIn(tree, catalog).filter((name) => !TOKEN_MAKERS.test(name));
+  return tokens(stored) > 0 && tokens(stored) === tokens(tree) && volatileAmong(others, catalog) === undefined;
 }
 
 function knownNoise(tables: Table[], catalog: Catalog): Noise {

@@ -12,7 +12,7 @@ import { tokensOf } from '../../sql/words.js';
 import type { CompareOptions, Pair, Side } from './pair.js';
 import { unverifiable } from './verdict.js';
 import { type KeptColumns, keptColumns, onlyKept } from './added-columns.js';
-import { findEffects, hasEffects, hidesEffects, type Effects } from './effects.js';
+import { findEffects, hasEffects, hidesEffects, storesTokensOnly, type Effects } from './effects.js';
 import { matchParams, paramNumbers, paramUses, replaceParams, type ParamFacts } from './params.js';
 import { bodiesReached, isStored, tablesNamedIn, tablesReached } from '../../sql/reach.js';
 import { sumsIn } from './rounding.js';
@@ -40,6 +40,8 @@ export interface PreparedSide {
   isRoutine: boolean;
   /** It may do more than what is compared, such as DDL inside a DO block. */
   hidesEffects: boolean;
+  /** It stores values that it makes at random. */
+  storesTokens: boolean;
 }
 
 /** A pair, ready to run. */
@@ -87,7 +89,8 @@ function parseSide({ sql }: Side, which: Which, clone: Clone, catalog: Catalog):
     }
     const volatile = !tree && volatileAmong(callsInText(sql), catalog);
     const why = tree ? nondeterminismOf(tree, catalog) : volatile && `It calls ${volatile}(), which is volatile.`;
-    if (why) throw new Refusal(unverifiable('nondeterministic', `The ${NAMES[which]} statement${why.slice(2)}`));
+    if (why && !(tree && storesTokensOnly(tree, catalog)))
+      throw new Refusal(unverifiable('nondeterministic', `The ${NAMES[which]} statement${why.slice(2)}`));
     const tokens = tokenize(sql).filter(({ kind }) => kind !== 'comment');
     const own = tokens.filter(({ text }) => text !== ';');
     const text = sql.slice(own[0]?.start, own.at(-1)?.end);
@@ -169,6 +172,7 @@ async function prepareSide(clone: Clone, catalog: Catalog, side: Side, which: Wh
     hasHiddenChoice: tieBreaks === null || hidesChoice(sql, tree, catalog),
     isRoutine: runsRoutine(tree),
     hidesEffects: tree !== null && runsRoutine(tree) && hidesEffects(sql, tree, catalog),
+    storesTokens: tree !== null && storesTokensOnly(tree, catalog),
   };
 }
 

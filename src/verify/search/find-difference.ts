@@ -13,7 +13,7 @@ import type { DatasetGenerator } from './trials/generator.js';
 import { runSearch, type Oracle, type TrialResult } from './trials/run-search.js';
 import type { TrialRunner } from './trials/trial-runner.js';
 import type { Dataset, Model } from './model/model.js';
-import { castsNumbersOtherwise } from './aim/changes.js';
+import { castsNumbersOtherwise } from './aim/changed-values.js';
 import { hasSeries } from './dataset/series.js';
 import { isLargeNumber } from './values/edges.js';
 import { pairWitness, valuesOf, withTrials } from './pair-trials.js';

@@ -11,10 +11,10 @@ import { bodiesReached, isStored, tablesNamedIn, tablesReached, triggerBodies } 
 import { tokensOf } from '../../../sql/words.js';
 import type { Field, Formula, Goal, Hint, Model, TableModel, Value, ValueType } from '../model/model.js';
 import { Random } from '../model/random.js';
-import { edgesOf } from '../values/edges.js';
-import { arrayElements, valueFamily } from '../values/value.js';
+import { valueFamily } from '../values/value.js';
 import { findBoundaries } from './boundaries.js';
-import { castsNumbersOtherwise, changedConstants, Changes, type Met } from './changes.js';
+import { offerChangedValues, retypedFields } from './changed-values.js';
+import { Changes, type Met } from './changes.js';
 import { all, maybe } from './conditions.js';
 import { joinFactorsIn } from './join-size.js';
 import { queriesBehind } from './ddl-aims.js';
@@ -61,20 +61,6 @@ interface Parsed extends AimedStatement {
 const EXPANSIONS = 5;
 const CHANGED_WEIGHT = 6;
 const ODD_SHARE = { edges: 0.2, errors: 0.5 };
-/** With these a large number may become as many rows, characters or turns. */
-const REPEATING_WORDS = [
-  'generate_series',
-  'range',
-  'repeat',
-  'lpad',
-  'rpad',
-  'array_fill',
-  'recursive',
-  'loop',
-  '^',
-  'power',
-  'factorial',
-];
 
 const isFollowed = (tree: Node | null): boolean => tree !== null && (isPlannable(tree) || runsRoutine(tree));
 
@@ -212,35 +198,6 @@ class ModelBuilder {
     return goals;
   }
 
-  /** The columns whose type the new statement sees changed. With a statement that can't be read, any may have. */
-  private retyped([old, now]: Parsed[]): Field[] {
-    const used = this.schema.tables.flatMap(({ table, fields }) => fields.map((field) => ({ table, field })));
-    const typeIn = ({ catalog }: Parsed, { key }: Table, { name }: Field): string | undefined =>
-      tableByKey(catalog, key)?.columns.find((column) => column.name === name)?.type;
-    return used.flatMap(({ table, field }) =>
-      old && now && field.used && (!old.tree || !now.tree || typeIn(old, table, field) !== typeIn(now, table, field))
-        ? field
-        : [],
-    );
-  }
-
-  /** Offers the edges of their types to the fields in what changed, and the changed constants to all that may meet them. */
-  private aimAtChanges(changes: Changes, pair: Parsed[]): void {
-    const [old, now] = pair.map(({ tree }) => tree);
-    const mayRepeat = REPEATING_WORDS.some((word) => this.words.has(word));
-    const reach = mayRepeat ? 'near' : castsNumbersOtherwise(old, now) ? 'limit' : 'far';
-    for (const field of changes.fields) field.rare = new Set(edgesOf(field.type, field.pool.hints, reach));
-    const used = this.schema.fields.filter((field) => field.used && valueFamily(field.type) !== 'other');
-    for (const constant of changedConstants(pair.map(({ tree }) => tree))) {
-      const isNear = ({ pool }: Field): boolean =>
-        pool.hints.some(({ literals }) => literals.some((text) => [text, ...arrayElements(text)].includes(constant)));
-      const near = used.filter(isNear);
-      const isSize = changes.summary.changedSizes.includes(Number(constant));
-      for (const field of near.length > 0 || isSize || mayRepeat ? near : used)
-        if (valueFamily(field.type) !== 'json') field.favoured.push(constant);
-    }
-  }
-
   /** A row or none in each table, for whatever the other goals could not follow. */
   private looseGoal(): Goal {
     const goal = this.start();
@@ -302,7 +259,7 @@ class ModelBuilder {
     const sides = this.statements.map((statement, i) => this.goalsOf(statement, met[i]));
     const pair = this.statements.slice(0, this.aim.isPair ? 2 : 0);
     chooseTargets(sides);
-    const changes = new Changes(met.slice(0, pair.length), this.retyped(pair));
+    const changes = new Changes(met.slice(0, pair.length), retypedFields(schema.tables, pair));
     const goals = [...sides.flat(), ...changes.contrasts(grids), this.looseGoal()];
     const unread = this.statements.filter(({ tree }) => !isFollowed(tree)).map(({ sql }) => sql);
     for (const text of [...unread, ...this.bodies]) this.suggestLoosely(text, schema.tables);
@@ -312,7 +269,7 @@ class ModelBuilder {
     const fixed = (this.aim.fixedParams ?? []).map((value, i) => ({ value, field: this.params[i] as Field }));
     for (const { value, field } of fixed) field.pool.hints.push({ ...joinTerms([]).hint, literals: [value ?? ''] });
     await workOutConstants(clone, [...grids.hints.values()]);
-    this.aimAtChanges(changes, pair);
+    offerChangedValues(changes, schema.fields, pair, this.words);
     await findBoundaries(clone, grids.all);
     await solveBounds(clone, grids.all);
     await readSeededRows(clone, schema.tables);

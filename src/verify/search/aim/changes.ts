@@ -1,11 +1,10 @@
 import { readsClock } from '../../../sql/determinism.js';
 import { canonicalTree } from '../../../sql/fingerprint.js';
-import { tryParseExpression, type Node } from '../../../sql/parse.js';
-import { findAll, lastName, literalText } from '../../../sql/walk.js';
+import { tryParseExpression } from '../../../sql/parse.js';
 import { tokensOf } from '../../../sql/words.js';
 import type { Field, Goal, Model } from '../model/model.js';
 import { numbersIn } from '../values/numbers.js';
-import { arrayElements, valueFamily } from '../values/value.js';
+import { valueFamily } from '../values/value.js';
 import { all } from './conditions.js';
 import type { Grids, Noted } from './grids.js';
 import { joinTerms, markOf, type Term } from './term.js';
@@ -17,7 +16,6 @@ export interface Met extends Noted {
 
 const MAX_CONTRASTS = 4;
 const MAX_CONTRASTED_FIELDS = 3;
-const MAX_CONSTANTS = 8;
 const ZONE_WORDS = ['zone', 'timezone', 'timestamptz', 'to_timestamp', 'make_timestamptz'];
 
 const fieldsOf = ({ leaves }: Term): string =>
@@ -32,33 +30,6 @@ function identityOf(term: Term): string {
   const sql = term.leaves.reduce((text, leaf) => text.replaceAll(markOf(leaf), `f${leaf.field.id}`), term.sql ?? '');
   const tree = tryParseExpression(sql);
   return tree && sql ? canonicalTree(tree) : JSON.stringify([fieldsOf(term), term.hint.literals]);
-}
-
-/** The constants that one statement has and the other lacks, the items of an array's text included. */
-export function changedConstants(trees: (Node | null)[]): string[] {
-  const sides = trees.map(
-    (tree) =>
-      new Set(
-        findAll(tree, 'A_Const')
-          .flatMap((constant) => literalText({ A_Const: constant }) ?? [])
-          .flatMap((text) => (arrayElements(text).length > 0 ? arrayElements(text) : text)),
-      ),
-  );
-  return sides
-    .flatMap((side) => [...side].filter((text) => sides.some((other) => !other.has(text))))
-    .slice(0, MAX_CONSTANTS);
-}
-
-/** Whether a cast to a type of number was added, dropped or changed. */
-export function castsNumbersOtherwise(...trees: (Node | null | undefined)[]): boolean {
-  const [old, now] = trees.map((tree) => {
-    const types = findAll(tree, 'TypeCast').map(({ typeName }) => lastName(typeName?.names));
-    return types
-      .filter((baseType) => ['integer', 'decimal'].includes(valueFamily({ baseType, enumValues: null })))
-      .sort()
-      .join();
-  });
-  return old !== now;
 }
 
 /** The expressions that only one of two statements works out. The search looks hardest at these. */

@@ -1,5 +1,5 @@
 // Reviews the last commits of any checkout that touch SQL, and lists every error for a person to read.
-// usage: npx tsx bench/history.ts CHECKOUT [COMMITS] [BUDGET_SECONDS]
+// usage: npx tsx bench/history.ts CHECKOUT [COMMITS] [BUDGET_SECONDS] [PATH…]
 import { execFileSync } from 'node:child_process';
 import type { Engine } from '../src/clone-provisioning/engine.js';
 import { openEngine } from '../src/clone-provisioning/engines/open-engine.js';
@@ -7,11 +7,15 @@ import { openLocalGit } from '../src/extract/git/local-git.js';
 import { review } from '../src/review/review.js';
 import { messageOf } from '../src/schemas/user-error.js';
 
-const [cwd = '.', wanted = '30', budget = '60'] = process.argv.slice(2);
-const commits = execFileSync('git', ['rev-list', '--no-merges', '--min-parents=1', '-n', '5000', 'HEAD'], {
-  cwd,
-  encoding: 'utf8',
-})
+const [cwd = '.', wanted = '30', budget = '60', ...paths] = process.argv.slice(2);
+const commits = execFileSync(
+  'git',
+  ['rev-list', '--no-merges', '--min-parents=1', '-n', '5000', 'HEAD', '--', ...paths],
+  {
+    cwd,
+    encoding: 'utf8',
+  },
+)
   .trim()
   .split('\n');
 const engines = new Map<string | undefined, Promise<Engine>>();

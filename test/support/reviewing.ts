@@ -15,13 +15,18 @@ export const codes = (report) =>
 
 /** Reviews changes to the shop on one engine that lasts for the test file. Every report is checked against its schema. */
 export function shopReviewer(name = 'postgres', engineOptions = {}) {
-  let engine, duckdb;
+  let engine;
+  const embedded = {};
   beforeAll(async () => void (engine = await openTestEngine(name, engineOptions)));
-  afterAll(async () => void (await Promise.all([engine.close(), (await duckdb)?.close()])));
+  afterAll(
+    async () => void (await Promise.all([engine, ...Object.values(embedded)].map(async (one) => (await one).close()))),
+  );
   return async (base, edits, { title = '', ...options } = {}) => {
     const report = await review(memorySource({ ...SHOP, ...base }, edits, title), {
       borrowEngine: async (asked) =>
-        asked.engine === 'duckdb' && name !== 'duckdb' ? (duckdb ??= openTestEngine('duckdb')) : engine,
+        ['duckdb', 'sqlite'].includes(asked.engine) && asked.engine !== name
+          ? (embedded[asked.engine] ??= openTestEngine(asked.engine))
+          : engine,
       ...options,
     });
     reportSchema.parse(report);

@@ -15,6 +15,7 @@ import { findRefusals } from './refusals.js';
 import { findSafeWay } from './safe-way.js';
 import type { SqliteDeploy } from './sqlite-deploy.js';
 import { droppedTable, setsForeignKeys } from './statement-facts.js';
+import { as } from '../../sql/walk.js';
 
 /** A problem, or what was left unchecked. `isMendable` when a safe way would do away with it. */
 export type Verdict = { statement: ScriptStatement } & (
@@ -51,7 +52,8 @@ async function schemaVerdicts({ deploy, run }: SqliteDeploy): Promise<Verdict[]>
     const statement = statements.findLast(({ sql }) => wordsOf(sql).includes(words.at(-1) ?? '')) ?? statements.at(-1);
     const message = `After this migration, ${what} fails. SQLite says: ${sentence(error.message)}`;
     const action = 'Mend the view, trigger or foreign key. In a rebuild, rename the new table and never the old one.';
-    return statement
+    // A trigger that is itself at fault is tried as a routine.
+    return statement && !as(statement.tree, 'CreateTrigStmt')
       ? [{ statement, problem: problem('migration_fails', message, { sqlstate: error.code, action }) }]
       : [];
   });
@@ -71,13 +73,14 @@ async function schemaVerdicts({ deploy, run }: SqliteDeploy): Promise<Verdict[]>
 }
 
 /** A loss shows only where there were rows to lose. */
-function unseen({ run: { fates, steps, thinned } }: SqliteDeploy): Verdict[] {
+function unseen({ run: { fates, steps, thinned } }: SqliteDeploy, isRefused: boolean): Verdict[] {
   const first = steps.find(({ statement }) => droppedTable(statement));
   const refersToRebuilt = ({ table }: (typeof fates)[number]): boolean =>
     table.foreignKeys.some(({ parent }) => fates.some((fate) => fate.dropping && fate.table.key === parent));
   const empty = fates.filter(
     (fate) =>
-      !fate.rowsBefore && !thinned.has(fate.table.key) && (fate.isRebuilt || (first?.keysOn && refersToRebuilt(fate))),
+      (thinned.has(fate.table.key) ? !isRefused : !fate.rowsBefore) &&
+      (fate.isRebuilt || (first?.keysOn && refersToRebuilt(fate))),
   );
   const detail = `No rows could be made for ${wordList(empty.map(({ table }) => table.key))}, so a loss there would not show.`;
   return first && empty.length > 0 ? [{ statement: first.statement, reason: 'not_compared', detail }] : [];
@@ -112,7 +115,7 @@ export async function judgeDeploy(found: SqliteDeploy, tool: string, deadline: n
       };
     }),
     ...(passed ? await schemaVerdicts(found) : []),
-    ...unseen(found),
+    ...unseen(found, problems.size > 0),
     ...(unreached
       ? [
           {

@@ -99,8 +99,10 @@ export async function findRefusals(
     const failure = await findFailingData(base, [...aims, ...left.map(({ sql }) => sql)], { deadline });
     const { statement } = (failure && left[failure.index - aims.length]) ?? {};
     if (!failure || !statement || failure.witness.row_count === 0) break;
+    const migration = left.slice(0, failure.index - aims.length).map(({ sql }) => sql);
+    const witness = { ...failure.witness, ...(migration.length > 0 && { migration }) };
     if (failure.error.blamesRows && !insertsValues(statement) && !failure.error.is('out_of_range'))
-      problems.set(statement, possibleFailure(failure.error, { rows: searchedRows(failure.witness, 'error') }));
+      problems.set(statement, possibleFailure(failure.error, { rows: searchedRows(witness, 'error') }));
     if (!as(statement.tree, 'IndexStmt') && !insertsValues(statement)) break;
     left = left.filter((one) => one.statement !== statement);
   }

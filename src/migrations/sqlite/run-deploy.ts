@@ -10,7 +10,15 @@ import type { ScriptStatement } from '../observe/script-statements.js';
 import { boundaryOf } from '../observe/transactions.js';
 import { digestColumns, type Digest } from './column-digests.js';
 import type { Runner } from './runner.js';
-import { droppedTable, fateOf, holderAfter, targetOf, withChildren, type Fate } from './statement-facts.js';
+import {
+  columnsRead,
+  droppedTable,
+  fateOf,
+  holderAfter,
+  targetOf,
+  withChildren,
+  type Fate,
+} from './statement-facts.js';
 
 /** Statements that the runner sends in one go. */
 export interface Batch {
@@ -200,7 +208,7 @@ class DeployRun {
   private async retryWithFewerRows({ statement, keysOn }: Step): Promise<boolean> {
     const { sql, tree } = statement;
     const named = tablesNamedIn([sql], this.deploy.base.catalog);
-    for (const { key } of named) this.thinned.add(key);
+    for (const { key } of columnsRead(statement).length > 0 ? named : []) this.thinned.add(key);
     if (as(tree, 'InsertStmt') && !(await this.errorOf(sql.replace(/^insert\s+into/i, 'INSERT OR IGNORE INTO'))))
       return true;
     const done = this.statements.slice(0, this.statements.indexOf(statement));

@@ -107,7 +107,7 @@ describe.each(['postgres', 'duckdb'] as const)('on %s', (name) => {
       'orders.csv': SAVED_AS['German spelling'].replace(/WAHR/, 'true').replace('FALSCH', 'false'),
       'zips.csv': 'Zip\n01234\n99999',
     };
-    const ddl = await inferSchema(await sourceOf(files), engine.dialect);
+    const ddl = await inferSchema(await sourceOf(files), engine);
     expect(
       await load(
         files,

@@ -6,8 +6,12 @@ import { openTestEngine } from '../../support/engines.js';
 import { failure, value } from './answers.js';
 
 // What the contract promises of every engine.
-describe.each(['postgres', 'pglite', 'duckdb'] as const)('%s', (name) => {
-  const endless = name === 'duckdb' ? 'SELECT sum(hash(i)) FROM range(1000000000000) t(i)' : 'SELECT pg_sleep(600)';
+describe.each(['postgres', 'pglite', 'duckdb', 'sqlite'] as const)('%s', (name) => {
+  const upTo = (last: number) => `WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${last})`;
+  const endless =
+    { duckdb: 'SELECT sum(hash(i)) FROM range(1000000000000) t(i)', sqlite: `${upTo(1e15)} SELECT max(i) FROM n` }[
+      name as string
+    ] ?? 'SELECT pg_sleep(600)';
   const scope = 'engine suite';
   let engine: Engine;
   let pets: Template<{ rows: number }>;
@@ -29,7 +33,9 @@ describe.each(['postgres', 'pglite', 'duckdb'] as const)('%s', (name) => {
   test('gives every cell as text, exactly', () =>
     engine.withClone(pets, async (clone) => {
       const result = await clone.query(
-        `SELECT 9007199254740993 AS big, 0.10::numeric(4, 2), NULL::int, '', DATE '2024-02-29', TIMESTAMPTZ '2024-01-01 02:00+02'`,
+        name === 'sqlite'
+          ? `SELECT 9007199254740993 AS big, printf('%.2f', 0.1), NULL, '', date('2024-02-29'), datetime('2024-01-01 02:00+02:00') || '+00'`
+          : `SELECT 9007199254740993 AS big, 0.10::numeric(4, 2), NULL::int, '', DATE '2024-02-29', TIMESTAMPTZ '2024-01-01 02:00+02'`,
       );
       expect(result.rows).toEqual([['9007199254740993', '0.10', null, '', '2024-02-29', '2024-01-01 00:00:00+00']]);
       expect(result.columns[0]!.name).toBe('big');
@@ -40,7 +46,7 @@ describe.each(['postgres', 'pglite', 'duckdb'] as const)('%s', (name) => {
     engine.withClone(null, (clone) =>
       fc.assert(
         fc.asyncProperty(fc.option(fc.string({ unit: 'grapheme', maxLength: 50 })), async (text) => {
-          expect((await clone.query('SELECT $1::text', [text])).rows).toEqual([[text]]);
+          expect((await clone.query('SELECT CAST($1 AS text)', [text])).rows).toEqual([[text]]);
         }),
         { seed: 1, numRuns: 50 },
       ),
@@ -48,8 +54,8 @@ describe.each(['postgres', 'pglite', 'duckdb'] as const)('%s', (name) => {
 
   test('counts the rows past maxRows and drops them', () =>
     engine.withClone(null, async (clone) => {
-      const { rows, count } = await clone.query('SELECT * FROM generate_series(1, 50000)', [], { maxRows: 2 });
-      expect({ rows, count }).toEqual({ rows: [['1'], ['2']], count: 50000 });
+      const { rows, count } = await clone.query(`${upTo(5000)} SELECT i FROM n`, [], { maxRows: 2 });
+      expect({ rows, count }).toEqual({ rows: [['1'], ['2']], count: 5000 });
     }));
 
   test('runs exactly one statement in a query', () =>

@@ -13,15 +13,28 @@ const EVERYWHERE = [
   ['SELECT * FROM lost', 'missing_table', 'lost'],
   ['SELECT lost FROM pets', 'missing_column', 'lost'],
   ['INSERT INTO pets (lost) VALUES (1)', 'missing_column', 'lost'],
-  ['SELECT lost(1)', 'missing_function', 'lost'],
-  ['SELECT 1::lost', 'missing_object', 'lost'],
   ['CREATE TABLE lost.t (id int)', 'missing_schema', 'lost'],
   ['CREATE TABLE pets (id int)', 'already_exists'],
   ['INSERT INTO pets VALUES (2, NULL, NULL)', 'not_null'],
   ["INSERT INTO pets VALUES (1, 'a', NULL)", 'unique'],
   ["INSERT INTO pets VALUES (2, '', NULL)", 'check'],
   ["INSERT INTO pets VALUES (2, 'a', 9)", 'foreign_key'],
+];
+const WITH_TYPES = [
+  ['SELECT lost(1)', 'missing_function', 'lost'],
+  ['SELECT 1::lost', 'missing_object', 'lost'],
   ['SELECT name::int FROM pets', 'conversion'],
+];
+const ON_SQLITE = [
+  ['SELECT p.Lost FROM pets p', 'missing_column', 'p.lost'],
+  ['SELECT now()', 'missing_function', 'now'],
+  ['SELECT added_by_the_application(1)', 'unavailable'],
+  ['CREATE VIRTUAL TABLE v USING vec0 (a)', 'unavailable'],
+  ['DELETE FROM pets LIMIT 1', 'unavailable'],
+  ["INSERT INTO pets VALUES (2, 'a', NULL) ON CONFLICT (name) DO NOTHING", 'missing_unique_key'],
+  ['ALTER TABLE pets ADD age int NOT NULL', 'not_null'],
+  ["SELECT json('{')", 'data'],
+  ['BEGIN; VACUUM', 'needs_own_transaction'],
 ];
 const ON_POSTGRES = [
   ['SELECT p.lost FROM pets p', 'missing_column', 'p.lost'],
@@ -42,14 +55,17 @@ const ON_POSTGRES = [
   ["SELECT pg_read_file('x')", 'permission'],
 ];
 
-describe.each(['postgres', 'pglite', 'duckdb'] as const)('%s', (name) => {
+describe.each(['postgres', 'pglite', 'duckdb', 'sqlite'] as const)('%s', (name) => {
   let engine: Engine;
   beforeAll(async () => void (engine = await openTestEngine(name)));
   afterAll(() => engine.close());
 
   test('gives each error its kind, and names what is missing', () =>
     engine.withClone(null, async (clone) => {
-      const cases = [...EVERYWHERE, ...(name === 'duckdb' ? [] : ON_POSTGRES)];
+      const cases = [
+        ...EVERYWHERE,
+        ...({ duckdb: WITH_TYPES, sqlite: ON_SQLITE }[name as string] ?? [...WITH_TYPES, ...ON_POSTGRES]),
+      ];
       const [, ...errors]: any[] = await clone.batch([[SCHEMA], ...cases].map(([sql]) => ({ sql: sql! })));
       expect(errors.map(({ kind, fields }, i) => [cases[i]![0], kind, fields?.missing ?? []].flat())).toEqual(cases);
     }));

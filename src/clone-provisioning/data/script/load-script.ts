@@ -23,8 +23,10 @@ interface Statement {
 
 const BATCH_LENGTH = 256 * 1024;
 /** A dump holds its migration tool's own table, which the migrations do not create. */
+/** As pg_dump and the sqlite3 shell begin. */
+const DUMP_HEADING = /^-- PostgreSQL database (cluster )?dump$|^PRAGMA foreign_keys=OFF;\r?\nBEGIN TRANSACTION;/m;
 const TOOL_TABLE =
-  /migrat|schema_(history|version)|db_version|alembic|databasechangelog|sequelizemeta|ar_internal|atlas_schema/i;
+  /migrat|schema_(history|version)|db_version|alembic|databasechangelog|sequelizemeta|ar_internal|atlas_schema|^sqlite_/i;
 
 /** An INSERT up to the end of its table's name. Equal starts have equal targets, so only the first is parsed. */
 function insertStart(sql: string): string | undefined {
@@ -57,7 +59,7 @@ class ScriptLoader {
 
   async take(part: ScriptPart): Promise<void> {
     if (part.kind === 'head') {
-      this.isDump = this.restatesSchema = /^-- PostgreSQL database (cluster )?dump$/m.test(part.text);
+      this.isDump = this.restatesSchema = DUMP_HEADING.test(part.text);
       if (this.isDump) await this.session.lift('trigger');
     } else if (part.kind === 'rows') {
       await this.writer?.write({ text: part.text, placeOf: (row) => this.place(part.line + row) });

@@ -49,6 +49,7 @@ function alterRole(tree: Node): Role {
 export function roleOf(sql: string, tree: Node | null, catalog: Catalog): Role {
   if (!tree) return opensWith(openingOf(sql, 1), 'create|alter|drop') ? 'schema' : 'rows';
   const isKnown = ({ relname = '', schemaname }: RangeVar): boolean => Boolean(findTable(catalog, relname, schemaname));
+  if (as(tree, 'DeleteStmt')?.relation?.relname?.startsWith('sqlite_')) return 'noise';
   if ('SelectStmt' in tree) return selectRole(tree);
   if ('AlterTableStmt' in tree) return alterRole(tree);
   if ('AlterSeqStmt' in tree) return findAll(tree, 'DefElem')[0]?.defname === 'restart' ? 'sequence' : 'schema';

@@ -86,7 +86,7 @@ class ParamTypes {
       );
     else if (kind) this.alike([lexpr, rexpr]);
     this.alike(as(node, 'CoalesceExpr')?.args ?? []);
-    for (const condition of as(node, 'BoolExpr')?.args ?? []) this.give(condition, 'int8');
+    for (const condition of as(node, 'BoolExpr')?.args ?? []) this.give(condition, 'bool');
     this.give(as(node, 'TypeCast')?.arg, this.typeOf(node));
     const call = as(node, 'FuncCall');
     const takes = TAKES.find(([pattern]) => pattern.test(lastName(call?.funcname)))?.[1];

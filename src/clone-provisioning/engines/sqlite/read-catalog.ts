@@ -10,6 +10,7 @@ import {
   type TableDefinition,
 } from '../../../sql/dialects/sqlite/table-definition.js';
 import { SqlError, type Clone } from '../../engine.js';
+import { withRollbacks } from '../../../sql/dialects/sqlite/own-sql.js';
 
 const { quoteName, quoteLiteral } = sqliteSql;
 
@@ -59,12 +60,12 @@ function columnOf(
   return {
     name: own,
     type: [isEpoch ? 'INTEGER' : declared, collation && `COLLATE ${collation}`].filter(Boolean).join(' '),
-    baseType: isEpoch ? 'int8' : isMoment ? 'timestamp' : shortTypeName(declared),
+    baseType: isEpoch ? 'int8' : isTruth ? 'bool' : isMoment ? 'timestamp' : shortTypeName(declared),
     notNull: notNull === '1' || key !== '0',
     default: fallback,
     identity: isRowId && key === '1' ? 'by default' : null,
     generated: definition.generated.get(own) ?? null,
-    domainChecks: isTruth ? ['VALUE IN (0, 1)'] : [],
+    domainChecks: [],
     ...{ isArray: false, enumValues: null, maxLength: null, precision: null, scale: null, comment: null },
   };
 }
@@ -112,7 +113,7 @@ function tableOf([name, type, , sql]: Row, [columns = [], indexes = [], keys = [
   const on = (kind: string): [string, string][] =>
     objects
       .filter((object) => object[1] === kind && named(object[2]) === own)
-      .map((object) => [object[0] ?? '', object[3] ?? '']);
+      .map((object) => [object[0] ?? '', withRollbacks(object[3] ?? '')]);
   const key = columns.filter((column) => column[4] !== '0').map(([column]) => named(column));
   // Only the rowid is a primary key with no index behind it.
   const isRowId = key.length === 1 && !indexes.some(([, , origin]) => origin === 'pk');

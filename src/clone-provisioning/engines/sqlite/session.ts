@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { lexemeAt, nameOf, tokenize } from '../../../sql/dialects/sqlite/lexer.js';
-import { forceForeignKeys, HASH, RAISE } from '../../../sql/dialects/sqlite/own-sql.js';
+import { forceForeignKeys, HASH, RAISE, withoutRollbacks } from '../../../sql/dialects/sqlite/own-sql.js';
 import { applyEdits } from '../../../sql/text-edits.js';
 import type { Result } from '../../engine.js';
 import { failureOf } from './failures.js';
@@ -196,7 +196,7 @@ export class Session {
 
   private runStep({ sql, params, types = [] }: TypedStep, maxRows: number): Result | Failure {
     let outcome: Result | Failure = NOTHING;
-    for (let left = sql; left.trim() && !('kind' in outcome);) {
+    for (let left = withoutRollbacks(sql); left.trim() && !('kind' in outcome);) {
       if (c.get_autocommit(this.database)) running.now = Math.floor(realNow() / HOUR_MS) * HOUR_MS;
       const prepared: Prepared | Failure = params
         ? (this.kept.get(left) ?? this.prepareOnly(left))
@@ -211,7 +211,7 @@ export class Session {
       c.reset(statement);
       const isWrite = WRITES.includes(word) && !c.stmt_readonly(statement);
       if (isWrite && !('kind' in outcome)) outcome.count = c.changes(this.database);
-      if (params && (word === 'select' || WRITES.includes(word))) this.keep(sql, prepared);
+      if (params && (word === 'select' || WRITES.includes(word))) this.keep(text + rest, prepared);
       else c.finalize(statement);
       this.followForcing(word, text);
     }

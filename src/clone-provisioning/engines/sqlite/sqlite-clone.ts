@@ -71,9 +71,7 @@ export class SqliteClone implements Clone {
     const insert = `INSERT INTO ${list.text([1, list.find('from')])} VALUES (${rows[0]?.map((_, i) => `$${i + 1}`).join()})`;
     await this.readSchema();
     const types = this.typesOf(insert, rows[0]?.length ?? 0);
-    const stored = (cell: Cell, i: number): Cell =>
-      types[i] === 'int8' && cell && /^(true|false|t|f)$/i.test(cell) ? String(Number(/^t/i.test(cell))) : cell;
-    const inserts = rows.map((row) => ({ sql: insert, params: row.map(stored), types }));
+    const inserts = rows.map((params) => ({ sql: insert, params, types }));
     const failure = (await this.run([{ sql: 'SAVEPOINT copy' }, ...inserts], limits)).find(
       (one) => one instanceof SqlError,
     );

@@ -1,5 +1,5 @@
 import type { Cell } from '../../../schemas/rows.js';
-import { bindsAsNumber, shortTypeName } from '../../../sql/dialects/sqlite/affinity.js';
+import { boundNumber, shortTypeName } from '../../../sql/dialects/sqlite/affinity.js';
 import { foldName } from '../../../sql/dialects/sqlite/lexer.js';
 import type { Result, ResultColumn } from '../../engine.js';
 import { BLOB, c, DONE, FLOAT, INTEGER, NULL, ROW, textAt, wasm } from './library.js';
@@ -58,11 +58,12 @@ export function bind(statement: number, params: Cell[], types: string[]): void {
   paramNumbers(statement).forEach((number, i) => {
     const value = params[number - 1] ?? null;
     if (value === null) return c.bind_null(statement, i + 1);
-    if (bindsAsNumber(value, types[number - 1] ?? 'unknown')) {
-      const whole = /^-?\d+$/.test(value) ? BigInt(value) : null;
+    const bound = boundNumber(value, types[number - 1] ?? 'unknown');
+    if (bound !== null) {
+      const whole = /^-?\d+$/.test(bound) ? BigInt(bound) : null;
       if (whole !== null && whole <= MAX_INTEGER && whole >= -MAX_INTEGER - 1n)
         return c.bind_int64(statement, i + 1, whole);
-      return c.bind_double(statement, i + 1, Number(value));
+      return c.bind_double(statement, i + 1, Number(bound));
     }
     const text = wasm.allocCString(value);
     c.bind_text(statement, i + 1, text, Buffer.byteLength(value), COPY_IT);

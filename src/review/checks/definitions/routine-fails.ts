@@ -7,6 +7,7 @@ import { type CallFailure, type CallSearchEnd, findFailingCall } from '../../../
 import { type CheckContext, type Result, type SingleCheck, skip } from '../../comparison/check.js';
 import { type Comparison, type Side, textOf } from '../../comparison/comparison.js';
 import { blamedRoutine, isOutOfSight, namesWhatIsGone } from './body-faults.js';
+import { shownCode } from '../../../sql/syntax.js';
 
 function failsOn(side: Side, deadline: number, wanted: (failure: CallFailure) => boolean): Promise<CallSearchEnd> {
   return findFailingCall(side.testbed, textOf(side), { deadline, wanted });
@@ -19,7 +20,7 @@ function fails(
   found?: CallSearchEnd['found'],
 ): Result {
   const verdict = change === 'unchanged' ? `${cause?.name} breaks \`${name}\`.` : `\`${name}\` fails when it is run.`;
-  const message = `${verdict} The engine says (${error.code}): ${sentence(error.message)} It was run by \`${textOf(after as Side).sql}\`.`;
+  const message = `${verdict} The engine says${shownCode(error.code)}: ${sentence(error.message)} It was run by \`${textOf(after as Side).sql}\`.`;
   const action =
     change === 'unchanged' ? 'Replace its body in the same migration.' : (error.fields.hint ?? 'Fix its body.');
   const rows = found ? searchedRows(found.witness, 'error') : undefined;

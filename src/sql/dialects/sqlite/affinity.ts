@@ -12,7 +12,7 @@ export function affinityOf(type: string): Affinity {
 
 /** What applications keep under these types, whatever the affinity is. */
 const KEPT: [RegExp, string][] = [
-  [/^bool/i, 'int8'],
+  [/^bool/i, 'bool'],
   [/^(datetime|timestamp)/i, 'timestamp'],
   [/^date$/i, 'date'],
   [/^json/i, 'json'],
@@ -27,7 +27,14 @@ export function shortTypeName(type: string): string {
 
 const PLAIN_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]\d+)?$/;
 
-/** A driver binds a number or a text, and SQLite tells them apart. With no known type, the look of the value decides. */
-export function bindsAsNumber(value: Cell, type: string): boolean {
-  return value !== null && PLAIN_NUMBER.test(value) && ['int8', 'float8', 'numeric', 'unknown'].includes(type);
+const TRUTHS: Record<string, string> = { true: '1', t: '1', false: '0', f: '0' };
+
+/**
+ * The number that a driver binds for a parameter, or null when it binds a text. SQLite tells the two apart. With no
+ * known type, the look of the value decides.
+ */
+export function boundNumber(value: Cell, type: string): string | null {
+  if (value === null || !['int8', 'float8', 'numeric', 'bool', 'unknown'].includes(type)) return null;
+  if (type === 'bool' && Object.hasOwn(TRUTHS, value)) return TRUTHS[value] ?? null;
+  return PLAIN_NUMBER.test(value) ? value : null;
 }

@@ -20,6 +20,7 @@ class Respelling {
   readonly edits: TextEdit[] = [];
   readonly ownWords: string[] = [];
   private readonly taken = new Set<number>();
+  private conflictAt = 0;
 
   constructor(private readonly list: TokenList) {}
 
@@ -34,6 +35,7 @@ class Respelling {
     else if (list.has(0, 'create')) this.create();
     for (let at = 0; at < list.length; at++) if (!this.taken.has(at)) this.construct(at);
     for (let at = 0; at < list.length; at++) if (!this.taken.has(at)) this.single(at);
+    if (this.conflictAt) this.insert(this.conflictAt, ' ON CONFLICT DO NOTHING');
     // PostgreSQL's comments nest.
     for (const { start, end, text } of list.comments)
       if (text.startsWith('/*')) this.edits.push({ start, end, text: ' ' });
@@ -131,7 +133,7 @@ class Respelling {
     else this.drop([at + 1, at + 3]);
     if (list.has(at, 'update') || list.find('on conflict', at) > 0) return;
     const returning = list.find('returning', at);
-    this.insert(returning < 0 ? list.length : returning, ' ON CONFLICT DO NOTHING');
+    this.conflictAt = returning < 0 ? list.length : returning;
   }
 
   private cast(open: number): void {

@@ -2,7 +2,7 @@ import { isBareName } from '../../quote.js';
 import type { SqlDialect } from '../../dialect.js';
 import type { Spelling, Syntax } from '../../syntax.js';
 import { standardSql } from '../standard/standard-sql.js';
-import { bindsAsNumber, shortTypeName } from './affinity.js';
+import { boundNumber, shortTypeName } from './affinity.js';
 import { doubleQuoted, foldName, isKeyword, lexemeAt, tokenize } from './lexer.js';
 import { HASH, RAISE } from './own-sql.js';
 import { respell } from './respell.js';
@@ -18,6 +18,7 @@ function cast(value: string, type: string): string {
   const short = shortTypeName(declared);
   const held: Record<string, string> = {
     int8: `CAST(${value} AS INTEGER)`,
+    bool: `CAST(${value} AS INTEGER)`,
     float8: `CAST(${value} AS REAL)`,
     numeric: `CAST(${value} AS NUMERIC)`,
     bytea: `CAST(${value} AS BLOB)`,
@@ -60,7 +61,7 @@ const syntax: Syntax = {
   foldName,
   quoteName,
   quoteLiteral,
-  paramLiteral: (value, type) => (value !== null && bindsAsNumber(value, type) ? value : quoteLiteral(value)),
+  paramLiteral: (value, type) => boundNumber(value, type) ?? quoteLiteral(value),
   spelling,
 };
 

@@ -36,7 +36,7 @@ export async function workOutConstants(clone: Clone, hints: Hint[]): Promise<voi
 /** The engine's text for a value, as the search writes it. */
 function ownText(cell: Value, { type }: Field): Value {
   if (cell === null || type.isArray) return cell;
-  if (type.baseType === 'bool') return String(cell.startsWith('t'));
+  if (type.baseType === 'bool') return String(/^[t1]/.test(cell));
   const family = valueFamily(type);
   if (family === 'timestamp') return momentText(parseMoment(cell)) || cell;
   if (type.baseType === 'bpchar') return cell.trimEnd();

@@ -28,6 +28,8 @@ const SOURCES: Record<Exclude<ValueFamily, 'other'>, Source> = {
   json: { plain: PLAIN_DOCUMENTS, fromHint: documentCandidates, combined: combinedDocuments },
 };
 
+/** A column's own collation may hold these to be equal. */
+const ALIKE_TEXTS = ['a', 'A', 'b', 'B', 'a '];
 const ROW_GUESSES = ['(1)', '(1,1)', '(1,)', '(,)', '(1,1,1)', '(,,)', '(,,,)', '(,,,,)'];
 /** For a type that is not known here. The engine keeps those that it can read. */
 const GUESSES = ['1', '0', 'a', '{}', ...ROW_GUESSES, 'simple', '$'];
@@ -74,7 +76,8 @@ export function interleave<T>(lists: T[][]): T[] {
 function scalarCandidates(dialect: SqlDialect, type: ValueType, hints: Hint[], plainFirst: boolean): string[] {
   const family = valueFamily(type);
   if (family === 'other') return [...new Set(otherCandidates(dialect, type, hints))];
-  const { plain, fromHint, combined } = SOURCES[family];
+  const { plain: usual, fromHint, combined } = SOURCES[family];
+  const plain = family === 'text' && type.type.includes('COLLATE') ? [...ALIKE_TEXTS, ...usual] : usual;
   const keep = (values: string[]): string[] => [...new Set(values)].filter((value) => fits(value, type));
   const tiers = hints.map((hint) => fromHint(hint).map(keep));
   const tier = (at: number): string[] => interleave(tiers.map((lists) => lists[at] ?? []));

@@ -25,7 +25,9 @@ describe('an added column', () => {
     ['name = upper($1), nick = $3', ['warning effect_differs']],
   ])('may be filled by a write: %s', async (set, expected) => {
     const update = (columns) => `UPDATE customers SET ${columns} WHERE id = $2`;
-    const migration = { 'db/migrations/002_nick.sql': 'ALTER TABLE customers ADD nick text;' };
+    const migration = {
+      'db/migrations/002_nick.sql': "ALTER TABLE customers ADD nick varchar(3) NOT NULL DEFAULT '';",
+    };
     expect(codes(await edit(update('name = $1'), update(set), migration))).toEqual(expected);
   });
 });
@@ -78,4 +80,9 @@ test('the budget stops a statement that is running', async () => {
     { budgetSeconds: 1 },
   );
   expect(report.skipped).toMatchObject([{ reason: 'budget', detail: expect.stringContaining('while it was running') }]);
+});
+
+test('a DO block is read for writes that reach every row', async () => {
+  const report = await review({}, { 'q.sql': 'DO $$ BEGIN IF true THEN DELETE FROM orders; END IF; END $$' });
+  expect(codes(report)).toEqual(['warning unbounded_write']);
 });

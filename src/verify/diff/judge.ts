@@ -149,6 +149,12 @@ function judgeOrder(pair: PreparedPair, { before, after }: Observation, old: Res
   };
 }
 
+/** A constraint may refuse the value that we made up for a parameter which only the new write has. */
+function refusesOwnParam({ before, after }: PreparedPair, error: SqlError): boolean {
+  const hasOwn = after.slots.some((slot) => !before.slots.includes(slot));
+  return hasOwn && error.is('not_null', 'check', 'foreign_key', 'unique', 'too_long');
+}
+
 /** What one observation shows. Without tie-breaks and repeats in it, a difference is only a suspicion. */
 export function judge(pair: PreparedPair, observation: Observation): Judgement {
   const { before, after } = observation;
@@ -157,6 +163,7 @@ export function judge(pair: PreparedPair, observation: Observation): Judgement {
   for (const error of [old, now])
     if (error instanceof SqlError && (isRunaway(error) || error.is('needs_own_transaction')))
       return { verdict: 'failed', error };
+  if (now instanceof SqlError && refusesOwnParam(pair, now)) return { verdict: 'failed', error: now };
   const difference = contentDifference(pair, before.written, after.written);
   if (!difference) {
     const reached = pair.before.isRoutine || ((old as Result).count ?? 0) > 0;

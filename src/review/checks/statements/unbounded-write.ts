@@ -3,6 +3,7 @@ import type { Catalog } from '../../../sql/catalog.js';
 import { writesIn } from '../../../sql/classify.js';
 import { canonicalTree } from '../../../sql/fingerprint.js';
 import { type Node, tryParse } from '../../../sql/parse.js';
+import { everyStep, readRoutine } from '../../../sql/routine.js';
 import { relationKey, resolve } from '../../../sql/scope.js';
 import { as, findAll, lastName, literalText } from '../../../sql/walk.js';
 import { problem } from '../../../schemas/new-problem.js';
@@ -56,6 +57,8 @@ export const unboundedWrite: SingleCheck = {
   run({ after }) {
     const { statement, testbed } = after as Side;
     const tree = tryParse(statement.sql);
-    return { problems: tree ? unboundedWrites(tree, testbed.catalog) : [] };
+    const steps = tree && 'DoStmt' in tree ? everyStep(readRoutine(statement.sql)?.steps ?? []) : [];
+    const trees = [tree, ...steps.map((step) => (step.kind === 'statement' ? tryParse(step.sql) : null))];
+    return { problems: trees.flatMap((one) => (one ? unboundedWrites(one, testbed.catalog) : [])) };
   },
 };

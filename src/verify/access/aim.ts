@@ -5,10 +5,10 @@ import { quoteName } from '../../sql/quote.js';
 import { findAll } from '../../sql/walk.js';
 import { tokensOf } from '../../sql/words.js';
 import { buildModel } from '../search/aim/build-model.js';
-import type { Model } from '../search/model/model.js';
+import type { Field, Model } from '../search/model/model.js';
 import { Claims, TOKEN, type Claim } from './claims.js';
 import { Inliner } from './inline.js';
-import type { Ownership } from './ownership.js';
+import { PEOPLE, type Ownership } from './ownership.js';
 import type { Revisions } from './revision.js';
 import { rulesOf } from './rules.js';
 import type { Question } from './targets.js';
@@ -21,8 +21,6 @@ export interface Aimed {
   mentions: Mentions;
 }
 
-/** Enough for several people and what each of them has, told apart at a glance. */
-const UUIDS = [...'abcdef'].map((digit) => `00000000-0000-0000-0000-00000000000${digit}`);
 
 function statementsFor(
   { role, action, object, opens }: Question,
@@ -97,12 +95,27 @@ export async function aimAt(
   // What stands in the way gets most of the trials.
   model.goals.unshift(...model.goals.slice(0, aims.length), ...model.goals.slice(0, aims.length));
   const literals = new Set(findAll(aims.map(tryParse), 'A_Const').flatMap(({ sval }) => sval?.sval ?? []));
-  for (const field of [...model.params, ...model.tables.flatMap(({ fields }) => fields)])
-    if (field.type.baseType === 'uuid' && !field.type.isArray && field.values.length > 0)
-      field.values = [...UUIDS, ...field.values.filter((value) => literals.has(value) || isSeeded(model, value))];
+  useReadableIds(model, model.params.slice(inputs.length), literals);
   return { model, claims: claims.all, mentions: { words: new Set(tokensOf(aims)), literals } };
 }
 
-function isSeeded({ tables }: Model, value: string): boolean {
-  return tables.some(({ seeded }) => seeded.some(({ cells }) => cells.includes(value)));
+/** People's ids end in a letter, and each other kind of thing has its own series, so that none meet by chance. */
+function useReadableIds({ params, tables }: Model, claims: Field[], literals: Set<string>): void {
+  const fields = [...params, ...tables.flatMap((table) => table.fields)].filter(
+    ({ type, values }) => type.baseType === 'uuid' && !type.isArray && values.length > 0,
+  );
+  const keysOf = (ofPeople: boolean): Field[] =>
+    tables.flatMap(({ table, keys }) => (PEOPLE.test(table.name) === ofPeople && keys[0]?.fields.length === 1 ? keys[0].fields : []));
+  const people = new Set([...claims, ...keysOf(true)].map(({ pool }) => pool));
+  const things = [...new Set(keysOf(false).map(({ pool }) => pool))].filter((pool) => !people.has(pool));
+  const series = (n: number): string[] =>
+    [...(n === 0 ? 'abcdef' : '123456')].map((last) => `00000000-0000-0000-0000-${`${n}${last}`.padStart(12, '0')}`);
+  const seeded = new Set(tables.flatMap((table) => table.seeded.flatMap(({ cells }) => cells)));
+  for (const field of fields) {
+    // What is compared with nothing that we could follow may be meant for anything.
+    const isLoose = field.pool.fields.length === 1 && !things.includes(field.pool) && !keysOf(true).includes(field);
+    const others = isLoose ? things.flatMap((_, at) => series(at + 1).slice(0, 2)) : [];
+    const named = field.values.filter((value) => literals.has(value) || seeded.has(value));
+    field.values = [...series(things.indexOf(field.pool) + 1), ...others, ...named];
+  }
 }

@@ -81,12 +81,15 @@ async function compareOn(
           await open(after, revisions.head, newRoles),
         ];
         const stage = { revisions, ownership, aimed, base, head, seed: comparing.head.seed, deadline, isUnset };
+        const untried = new Set(asked.filter(({ opens }) => !opens && !isUnset).map(({ action }) => action));
         for (const question of asked) {
           const { differences, trials, cutShort } = await new AccessSearch(question, stage).run();
           found.differences.push(...differences);
-          if (cutShort || (trials === 0 && !question.opens && !isUnset))
-            found.unanswered.push({ question, cause: cutShort ? 'budget' : 'no_rows' });
+          if (cutShort) found.unanswered.push({ question, cause: 'budget' });
+          // One role may always break a constraint, as one with no id does where a row needs its author.
+          if (cutShort || trials > 0) untried.delete(question.action);
         }
+        for (const question of asked) if (untried.has(question.action)) found.unanswered.push({ question, cause: 'no_rows' });
       }),
     );
   };

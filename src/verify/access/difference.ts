@@ -88,7 +88,7 @@ export function gainsBetween(base: Outcome, head: Outcome, { caller, ownership, 
     })),
     ...written.map((row): Gain => {
       const whose = left.whose(row, false);
-      const isSpared = whose === 'others' && head.stored.some((one) => loaded.whose(one, false) === 'privileged');
+      const isSpared = whose === 'others' && among([...head.stored, row]).whose(row, false) === 'privileged';
       return { kind: 'gain', how: 'add', whose: isSpared ? 'privileged' : whose, row };
     }),
   ];

@@ -21,6 +21,8 @@ export interface Probe {
   statements: string[];
   /** Whether the rows that it changes count as reached. */
   writes: boolean;
+  /** Whether it may set off the triggers of a table. */
+  fires(sqlName: string): boolean;
   seen(results: Result[], stored: StoredRow[]): Seen[];
 }
 
@@ -28,10 +30,11 @@ export const MARKED_NUMBER = 73_000;
 const MIN_TRACED_LENGTH = 4;
 
 const nothing = (): Seen[] => [];
-const writing = (dataset: Dataset, sql: string): Probe => ({
+const writing = (dataset: Dataset, { sqlName, runsAsOwner }: Guarded, sql: string): Probe => ({
   dataset,
   statements: [`WITH written AS (${sql} RETURNING 1) SELECT count(*) AS rows_written FROM written`],
   writes: true,
+  fires: (name) => runsAsOwner || name === sqlName,
   seen: nothing,
 });
 
@@ -49,6 +52,7 @@ export function selecting(dataset: Dataset, object: Guarded, table: TableModel, 
     dataset,
     statements: [`SELECT ${fields.map(({ name }) => quoteName(name)).join(', ')} FROM ${object.sqlName}`],
     writes: false,
+    fires: () => false,
     seen: ([result], stored) =>
       (result ? rowsShown(table, fields, result, stored) : []).map((row) => ({ id: row.id, rows: [row] })),
   };
@@ -73,8 +77,7 @@ export function inserting(
   const overriding = fields.some(({ column }) => column?.identity === 'always') ? ' OVERRIDING SYSTEM VALUE' : '';
   const values = fields.map(({ index, type }) => valueSql(row.cells[index] ?? null, type));
   const names = fields.map(({ name }) => quoteName(name));
-  return writing(
-    rest,
+  return writing(rest, object,
     `INSERT INTO ${object.sqlName} (${names.join(', ')})${overriding} VALUES (${values.join(', ')})`,
   );
 }
@@ -86,11 +89,11 @@ export function updating(
   { name, type }: Pick<Field, 'name' | 'type'>,
   value: Value,
 ): Probe {
-  return writing(dataset, `UPDATE ${object.sqlName} SET ${quoteName(name)} = ${valueSql(value, type)}`);
+  return writing(dataset, object, `UPDATE ${object.sqlName} SET ${quoteName(name)} = ${valueSql(value, type)}`);
 }
 
 export function deleting(dataset: Dataset, object: Guarded): Probe {
-  return writing(dataset, `DELETE FROM ${object.sqlName}`);
+  return writing(dataset, object, `DELETE FROM ${object.sqlName}`);
 }
 
 /** The stored values that turn up in a result, of those that can't be there by chance. */
@@ -124,6 +127,7 @@ export function viewing(dataset: Dataset, object: Guarded, columns: string[] | n
     dataset,
     statements: [`SELECT ${columns?.map(quoteName).join(', ') ?? '*'} FROM ${object.sqlName}`],
     writes: false,
+    fires: () => false,
     seen: ([result], stored) =>
       traced(
         result,
@@ -143,6 +147,7 @@ export function calling(dataset: Dataset, { kind, schema, name, routine }: Guard
       `${kind === 'procedure' ? 'CALL' : 'SELECT'} ${quoteName(schema)}.${quoteName(name)}(${args.join(', ')})`,
     ],
     writes: true,
+    fires: () => true,
     seen: ([result], stored) =>
       traced(result, stored, given, false).filter(({ value }) => args.length > 0 || Number.isNaN(Number(value))),
   };
@@ -154,6 +159,7 @@ export function escalating(write: Probe, read: Probe): Probe {
     dataset: write.dataset,
     statements: [...read.statements, ...write.statements, ...read.statements],
     writes: false,
+    fires: write.fires,
     seen(results, stored) {
       const [before = [], after = []] = [results.slice(0, 1), results.slice(2)].map((one) => read.seen(one, stored));
       return after.filter(({ id }) => !before.some((one) => one.id === id));

@@ -1,6 +1,7 @@
 import { SqlError, type Clone, type Result } from '../../clone-provisioning/engine.js';
 import { quoteLiteral } from '../../sql/quote.js';
 import type { Script } from '../run/observe.js';
+import { runAll } from '../run/transaction.js';
 import type { Dataset, Model, TableModel } from '../search/model/model.js';
 import { TrialRunner } from '../search/trials/trial-runner.js';
 import type { Probe, Seen } from './probes.js';
@@ -63,17 +64,15 @@ export class Session {
   ) {}
 
   static async open(clone: Clone, model: Model, standIns: Map<string, string>): Promise<Session> {
-    const { off, on } = withoutTriggers(model.tables);
-    return new Session(
-      await TrialRunner.open(clone, { ...model, afterLoad: [...model.afterLoad, ...on] }, off),
-      standIns,
-    );
+    await runAll(clone, withoutTriggers(model.tables).off);
+    return new Session(await TrialRunner.open(clone, model), standIns);
   }
 
   private script({ probe, role, settings }: Attempt): Script<Outcome | null> {
     const { tables } = this.runner.model;
     const look = selectStored(tables);
-    const steps = [look, actingAs(this.standIns.get(role) ?? '', settings).join(';'), ...probe.statements];
+    const { on } = withoutTriggers(tables.filter(({ table }) => probe.fires(table.sqlName)));
+    const steps = [look, [...on, ...actingAs(this.standIns.get(role) ?? '', settings)].join(';'), ...probe.statements];
     return {
       steps: [...steps, ...(probe.writes ? [`RESET ROLE; ${look}`] : [])].map((sql) => ({ sql })),
       read([loaded, acting, ...rest]) {

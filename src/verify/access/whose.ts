@@ -127,6 +127,7 @@ export class Belonging {
     const refersToRole = own.table.links.some(
       (link) => !isPeople(link.parent) && this.mentions.words.has(link.parent.table.name),
     );
-    return isMarked || refersToRole || !(isPeople(own.table) || above.has(own.table));
+    const isListed = this.mentions.words.has(own.table.table.name) && !isPeople(own.table) && !above.has(own.table);
+    return isMarked || refersToRole || isListed;
   }
 }

@@ -9,10 +9,22 @@ import { opensWith } from '../src/sql/phrases.js';
 import { openingOf } from '../src/sql/words.js';
 
 const FOLDER = 'supabase/migrations';
-const KINDS = { policies: ['create|alter|drop policy'], routines: ['create function|procedure', 'create or replace function|procedure'] };
+const KINDS = {
+  policies: ['create|alter|drop policy'],
+  routines: ['create function|procedure', 'create or replace function|procedure'],
+};
 
 const [cwd = '.', wanted = '15', skip = '0', budget = '30'] = process.argv.slice(2);
-const log = ['log', '--no-merges', '--min-parents=1', '--format=%H', '-i', '-G(create|alter|replace) +(policy|function)', '--', FOLDER];
+const log = [
+  'log',
+  '--no-merges',
+  '--min-parents=1',
+  '--format=%H',
+  '-i',
+  '-G(create|alter|replace) +(policy|function)',
+  '--',
+  FOLDER,
+];
 const commits = execFileSync('git', log, { cwd, encoding: 'utf8' }).trim().split('\n');
 const engine = await openEngine({ engine: 'postgres', cloneUrl: process.env.QUERYDOC_CLONE_URL });
 const totals = { policies: { changed: 0, ran: 0, compared: 0 }, routines: { changed: 0, ran: 0, compared: 0 } };
@@ -21,9 +33,13 @@ const totals = { policies: { changed: 0, ran: 0, compared: 0 }, routines: { chan
 for (const commit of commits.slice(Number(skip), Number(skip) + Number(wanted)).reverse()) {
   const source = await openLocalGit({ cwd, base: `${commit}^`, head: commit });
   Object.assign(source, { changed: source.changed.filter(({ path }) => path.startsWith(FOLDER)) });
-  const say = (text: string): void => console.log(`${commit.slice(0, 8)} ${text.replaceAll(`${FOLDER}/`, '').slice(0, 400)}`);
+  const say = (text: string): void =>
+    console.log(`${commit.slice(0, 8)} ${text.replaceAll(`${FOLDER}/`, '').slice(0, 400)}`);
   const started = performance.now();
-  const { findings, skipped, conclusion } = await review(source, { borrowEngine: async () => engine, budgetSeconds: Number(budget) });
+  const { findings, skipped, conclusion } = await review(source, {
+    borrowEngine: async () => engine,
+    budgetSeconds: Number(budget),
+  });
   for (const { file, line, sql = '', executed, problems } of findings) {
     const unchecked = skipped.find((one) => one.file === file && one.line === line);
     for (const [kind, phrases] of Object.entries(KINDS)) {

@@ -18,14 +18,18 @@ const lines = files.flatMap((file) => readFileSync(file, 'utf8').trim().split('\
 const cases = files.length > 0 ? lines.map((line) => JSON.parse(line)) : ACCESS_CASES;
 const server = await startPostgres();
 const urlOf = (database: string): string => Object.assign(new URL(server.url), { pathname: database }).href;
-const pgrls = async (...args: string[]) => JSON.parse((await promisify(execFile)(program, args).catch((failed) => failed)).stdout);
+const pgrls = async (...args: string[]) =>
+  JSON.parse((await promisify(execFile)(program, args).catch((failed) => failed)).stdout);
 
 /** Builds a revision with its real roles, and gives what each tool says of it. */
 async function inspect(schema: string, snapshot: string) {
   psql(server.url, 'CREATE DATABASE subject');
   const url = urlOf('subject');
   psql(url, `${schema};\nCREATE ROLE anon; CREATE ROLE authenticated;`);
-  const schemas = psql(url, "SELECT string_agg(nspname, ',') FROM pg_namespace WHERE nspname IN ('public', 'api', 'storage')").stdout.trim();
+  const schemas = psql(
+    url,
+    "SELECT string_agg(nspname, ',') FROM pg_namespace WHERE nspname IN ('public', 'api', 'storage')",
+  ).stdout.trim();
   const source = ['--database-url', url, '--schemas', schemas];
   const [lint] = await Promise.all([
     pgrls('lint', ...source, '--format', 'json', '--min-severity', 'warning'),
@@ -33,10 +37,18 @@ async function inspect(schema: string, snapshot: string) {
   ]);
   const advice = psql(url, `BEGIN; SET pgrst.db_schemas = 'public,api';\n${splinter};`);
   if (advice.stderr.includes('ERROR')) throw new Error(advice.stderr);
-  psql(server.url, `DROP DATABASE subject; SELECT format('DROP ROLE %I', rolname) FROM pg_roles WHERE oid > 16383 \\gexec`);
+  psql(
+    server.url,
+    `DROP DATABASE subject; SELECT format('DROP ROLE %I', rolname) FROM pg_roles WHERE oid > 16383 \\gexec`,
+  );
   return {
-    pgrls: lint.violations.filter(({ rule_id }) => /^(SEC|VIEW)/.test(rule_id)).map(({ rule_id, location }) => `${rule_id} ${location}`),
-    splinter: advice.stdout.split('\n').filter((row) => /\|(WARN|ERROR)\|\w+\|\{[^}]*SECURITY/.test(row)).map((row) => row.split('|').at(-1)),
+    pgrls: lint.violations
+      .filter(({ rule_id }) => /^(SEC|VIEW)/.test(rule_id))
+      .map(({ rule_id, location }) => `${rule_id} ${location}`),
+    splinter: advice.stdout
+      .split('\n')
+      .filter((row) => /\|(WARN|ERROR)\|\w+\|\{[^}]*SECURITY/.test(row))
+      .map((row) => row.split('|').at(-1)),
   };
 }
 
@@ -45,11 +57,18 @@ const bases = new Map<string, { file: string; said: Awaited<ReturnType<typeof in
 const folder = mkdtempSync(join(tmpdir(), 'querydoc-peers-'));
 for (const { id, base, head, expect } of cases) {
   const source = memorySource(base, head, '');
-  const [schema, file, headFile] = [await schemaOf(source.base), join(folder, `${bases.size}.json`), join(folder, 'head.json')];
+  const [schema, file, headFile] = [
+    await schemaOf(source.base),
+    join(folder, `${bases.size}.json`),
+    join(folder, 'head.json'),
+  ];
   const before = bases.get(schema) ?? { file, said: await inspect(schema, file) };
   bases.set(schema, before);
   const after = await inspect(await schemaOf(source.head), headFile);
-  const diff = await promisify(execFile)(program, ['diff', before.file, headFile]).then(() => [], (failed) => (failed.code === 1 ? ['diff'] : Promise.reject(failed)));
+  const diff = await promisify(execFile)(program, ['diff', before.file, headFile]).then(
+    () => [],
+    (failed) => (failed.code === 1 ? ['diff'] : Promise.reject(failed)),
+  );
   for (const tool of ['pgrls', 'splinter'] as const) {
     const news = [...after[tool].filter((one) => !before.said[tool].includes(one)), ...(tool === 'pgrls' ? diff : [])];
     scores[tool][expect === 'quiet' ? 'warned' : 'caught'] += Number(news.length > 0);

@@ -35,7 +35,9 @@ export async function unconfirmed(url: string, source: Record<'base' | 'head', F
   // A session never forgets that a setting was made, so callers with none go first.
   const entries = all.toSorted((a, b) => Object.keys(a.identity).length - Object.keys(b.identity).length);
   if (entries.length === 0) return [];
-  const [before, after] = [await schemaOf(source.base), await schemaOf(source.head)].map((schema) => answers(url, schema, entries));
+  const [before, after] = [await schemaOf(source.base), await schemaOf(source.head)].map((schema) =>
+    answers(url, schema, entries),
+  );
   const fails = (outcome: string): boolean => outcome === 'refused' || outcome === 'error';
   return entries.filter((entry, at) => {
     const [was, is] = [before?.[at], after?.[at]];

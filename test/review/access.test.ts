@@ -46,7 +46,9 @@ describe('a report', () => {
     ]);
     expect(report.skipped).toEqual([]);
     const summary = renderSummary(report, { maskUserRows: true });
-    expect(summary.replaceAll('\\', '')).toMatch(/\| shop_app \| SELECT \| orders \| \w+ \| rows that belong to someone else \|/);
+    expect(summary.replaceAll('\\', '')).toMatch(
+      /\| shop_app \| SELECT \| orders \| \w+ \| rows that belong to someone else \|/,
+    );
     expect(summary).toMatch(/BEGIN;\nINSERT INTO[^]*SET LOCAL ROLE shop_app;[^]*ROLLBACK;/);
     expect(formatReport(report)).toContain('SET LOCAL ROLE shop_app');
   });

@@ -21,7 +21,6 @@ export interface Aimed {
   mentions: Mentions;
 }
 
-
 function statementsFor(
   { role, action, object, opens }: Question,
   { base, head }: Revisions,
@@ -105,7 +104,9 @@ function useReadableIds({ params, tables }: Model, claims: Field[], literals: Se
     ({ type, values }) => type.baseType === 'uuid' && !type.isArray && values.length > 0,
   );
   const keysOf = (ofPeople: boolean): Field[] =>
-    tables.flatMap(({ table, keys }) => (PEOPLE.test(table.name) === ofPeople && keys[0]?.fields.length === 1 ? keys[0].fields : []));
+    tables.flatMap(({ table, keys }) =>
+      PEOPLE.test(table.name) === ofPeople && keys[0]?.fields.length === 1 ? keys[0].fields : [],
+    );
   const people = new Set([...claims, ...keysOf(true)].map(({ pool }) => pool));
   const things = [...new Set(keysOf(false).map(({ pool }) => pool))].filter((pool) => !people.has(pool));
   const series = (n: number): string[] =>

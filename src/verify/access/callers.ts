@@ -1,3 +1,4 @@
+import { columnsIn } from '../../clone-provisioning/data/generate/mentions.js';
 import { checksOf } from '../search/aim/schema-model.js';
 import type { Catalog } from '../../sql/catalog.js';
 import type { Dataset, Field, Value } from '../search/model/model.js';
@@ -79,27 +80,22 @@ export function keepsCaller(aimed: Aimed, original: Dataset, smaller: Dataset): 
   });
 }
 
-/** Gives the cells that nothing tests values of their own, so that they can be told in any result. */
-export function markCells(dataset: Dataset, catalog: Catalog): void {
+/** Gives cells values of their own, so that they can be told in any result. One that is tested often keeps its value. */
+export function markCells(dataset: Dataset, catalog: Catalog, random: Random): void {
   let count = 0;
   for (const { table, cells } of dataset.rows) {
-    const checks = checksOf(table.table, catalog).join(' ');
-    for (const { name, index, type, pool, column } of table.fields) {
+    const checked = checksOf(table.table, catalog).flatMap(columnsIn);
+    for (const { name, index, type, pool } of table.fields) {
+      const isJoined = pool.fields.filter(({ column }) => column).length > 1;
       const isTested =
-        pool.fields.some((one) => one.column && one.column !== column && one.name !== name) ||
-        pool.hints.some(({ isRange }) => isRange);
-      const isLinked = table.links.some(({ fields }) => fields.some((one) => one.index === index));
-      const isAsked =
-        dataset.params.includes(cells[index]) ||
-        pool.hints.some(({ literals }) => literals.includes(cells[index] ?? ''));
-      if (isTested || isLinked || type.isArray || type.domainChecks.length > 0 || checks.includes(name)) continue;
-      const isNumber =
-        ['integer', 'decimal'].includes(valueFamily(type)) && pool.fields.length === 1 && !/id$/i.test(name);
-      const mark =
-        valueFamily(type) === 'text' ? `${name}-${++count}` : isNumber ? String(MARKED_NUMBER + ++count) : null;
-      const isShared = pool.fields.filter((one) => one.column).length > 1;
-      if (mark && cells[index] !== undefined && !isShared && !(isAsked && count % 2 === 0) && fits(mark, type))
-        cells[index] = mark;
+        checked.includes(name) ||
+        type.domainChecks.length > 0 ||
+        pool.fields.length > 1 ||
+        pool.hints.some(({ literals }) => literals.length > 0);
+      if (isJoined || type.isArray || cells[index] === undefined || (isTested && random.chance(0.7))) continue;
+      const isNumber = ['integer', 'decimal'].includes(valueFamily(type)) && !/id$/i.test(name);
+      const mark = valueFamily(type) === 'text' ? `${name}-${++count}` : isNumber && String(MARKED_NUMBER + ++count);
+      if (mark && fits(mark, type)) cells[index] = mark;
     }
   }
 }

@@ -132,7 +132,8 @@ class ProbeChooser {
     const setting =
       (wanted: Field, choose: (dataset: Dataset, row: DatasetRow, field: Field) => Value | undefined): ProbeMaker =>
       (dataset, model) => {
-        const row = this.subject(dataset, model, () => true);
+        const row =
+          this.subject(dataset, model, () => true) ?? modelOf(model, this.head, this.question.object)?.seeded[0];
         const [field] = own(row?.table, [wanted]);
         const value = row && field && choose(dataset, row, field);
         return field && value !== undefined ? updating(dataset, this.question.object, field, value) : null;
@@ -177,7 +178,10 @@ class ProbeChooser {
     const columns = this.head.tableOf(object)?.columns.filter(({ name }) => this.may(this.head, name)) ?? [];
     if (action === 'SELECT') {
       const isPartial = typeof this.head.columnsGranted(role, object, action)[0] === 'string';
-      return [(dataset) => viewing(dataset, object, isPartial ? columns.map(({ name }) => name) : null)];
+      return [
+        (dataset) =>
+          viewing(dataset, object, isPartial ? columns.map(({ name }) => name) : null, this.setting.ownership),
+      ];
     }
     const fields = this.setting.model.tables.flatMap((table) =>
       table.fields.filter((field) => !isUnique(table, field)),

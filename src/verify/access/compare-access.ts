@@ -63,15 +63,17 @@ async function compareOn(
   const found: AccessComparison = { differences: [], unanswered: [] };
   const aims = new Map<Group, Aimed>();
 
-  const ask = async (group: Group, isUnset: boolean): Promise<void> => {
+  const ask = async (group: Group, isUnset: boolean, only?: Question[]): Promise<void> => {
     const [oldRoles, newRoles] = [await enactBase(), await enactHead()];
     const aimed =
       aims.get(group) ?? (await rolledBack(after, () => aimAt(after, group, revisions, catalog, ownership)));
     aims.set(group, aimed);
-    const asked = group.filter(({ role }) => !isUnset || mayBeUnset(aimed, role));
+    const asked = (only ?? group).filter(({ role }) => !isUnset || mayBeUnset(aimed, role));
+    const keepsTriggers = only !== undefined;
+    const untried = new Set(asked.filter(({ opens }) => !opens && !isUnset).map(({ action }) => action));
     const open = async (clone: Clone, side: Revision, standIns: Map<string, string>): Promise<Stage['base']> => {
       const projection = new Projection(aimed.model, side.catalog, revisions.head.catalog);
-      return { projection, session: await Session.open(clone, projection.model, standIns) };
+      return { projection, session: await Session.open(clone, projection.model, standIns, keepsTriggers) };
     };
     if (asked.length === 0) return;
     await rolledBack(before, () =>
@@ -80,8 +82,17 @@ async function compareOn(
           await open(before, revisions.base, oldRoles),
           await open(after, revisions.head, newRoles),
         ];
-        const stage = { revisions, ownership, aimed, base, head, seed: comparing.head.seed, deadline, isUnset };
-        const untried = new Set(asked.filter(({ opens }) => !opens && !isUnset).map(({ action }) => action));
+        const stage = {
+          revisions,
+          ownership,
+          aimed,
+          base,
+          head,
+          seed: comparing.head.seed,
+          deadline,
+          isUnset,
+          keepsTriggers,
+        };
         for (const question of asked) {
           const { differences, trials, cutShort } = await new AccessSearch(question, stage).run();
           found.differences.push(...differences);
@@ -89,9 +100,11 @@ async function compareOn(
           // One role may always break a constraint, as one with no id does where a row needs its author.
           if (cutShort || trials > 0) untried.delete(question.action);
         }
-        for (const question of asked) if (untried.has(question.action)) found.unanswered.push({ question, cause: 'no_rows' });
       }),
     );
+    const left = asked.filter(({ action }) => untried.has(action));
+    if (left.length > 0 && !keepsTriggers) return ask(group, isUnset, left);
+    found.unanswered.push(...left.map((question) => ({ question, cause: 'no_rows' as const })));
   };
 
   const groups = grouped(questions);

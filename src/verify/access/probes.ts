@@ -4,6 +4,7 @@ import { quoteLiteral, quoteName } from '../../sql/quote.js';
 import { copyDataset, removeRows, rowsOf } from '../search/dataset/rows.js';
 import type { Dataset, DatasetRow, Field, TableModel, Value } from '../search/model/model.js';
 import { valueFamily, valueSql } from '../search/values/value.js';
+import type { Ownership } from './ownership.js';
 import type { StoredRow } from './stored-rows.js';
 
 /** Something that the caller got to see. `rows` are all that it may have come from. */
@@ -27,7 +28,6 @@ export interface Probe {
 }
 
 export const MARKED_NUMBER = 73_000;
-const MIN_TRACED_LENGTH = 4;
 
 const nothing = (): Seen[] => [];
 const writing = (dataset: Dataset, { sqlName, runsAsOwner }: Guarded, sql: string): Probe => ({
@@ -77,7 +77,9 @@ export function inserting(
   const overriding = fields.some(({ column }) => column?.identity === 'always') ? ' OVERRIDING SYSTEM VALUE' : '';
   const values = fields.map(({ index, type }) => valueSql(row.cells[index] ?? null, type));
   const names = fields.map(({ name }) => quoteName(name));
-  return writing(rest, object,
+  return writing(
+    rest,
+    object,
     `INSERT INTO ${object.sqlName} (${names.join(', ')})${overriding} VALUES (${values.join(', ')})`,
   );
 }
@@ -97,44 +99,56 @@ export function deleting(dataset: Dataset, object: Guarded): Probe {
 }
 
 /** The stored values that turn up in a result, of those that can't be there by chance. */
-function traced(result: Result | undefined, stored: StoredRow[], given: Value[], withKeys: boolean): Seen[] {
+function traced(result: Result | undefined, stored: StoredRow[], counts: (field: Field) => boolean): Seen[] {
   const cells = result?.rows.flat() ?? [];
-  const isShown = (value: string): boolean => cells.some((cell) => cell?.includes(value));
-  const valuesOf = ({ table, cells: own }: StoredRow, test: (field: Field, value: string) => boolean): string[] =>
+  const isDistinct = ({ name, type }: Field, value: string): boolean =>
+    valueFamily(type) === 'text'
+      ? value.startsWith(`${name}-`)
+      : type.baseType === 'uuid' || Math.abs(Number(value) - MARKED_NUMBER) < 1000;
+  const values = stored.flatMap(({ table, cells: own }) =>
     table.fields.flatMap((field) => {
       const value = own[field.index];
-      return value && value.length >= MIN_TRACED_LENGTH && test(field, value) && isShown(value) ? value : [];
-    });
-  const isKey = ({ type }: Field): boolean => type.baseType === 'uuid';
-  const values = stored.flatMap((row) => {
-    // A total of everyone's numbers tells nothing of one of them, though with one row it looks the same.
-    const isSingledOut = !withKeys || valuesOf(row, isKey).length > 0;
-    return valuesOf(row, (field, value) =>
-      valueFamily(field.type) === 'text'
-        ? value.startsWith(`${field.name}-`)
-        : isKey(field)
-          ? withKeys
-          : isSingledOut && Math.abs(Number(value) - MARKED_NUMBER) < 1000,
-    );
-  });
-  return [...new Set(values)]
-    .filter((value) => !given.includes(value))
-    .map((value) => ({ id: value, value, rows: stored.filter((row) => row.cells.includes(value)) }));
+      return value && counts(field) && isDistinct(field, value) && cells.some((cell) => cell?.includes(value))
+        ? value
+        : [];
+    }),
+  );
+  return [...new Set(values)].map((value) => ({
+    id: value,
+    value,
+    rows: stored.filter((row) => row.cells.includes(value)),
+  }));
 }
 
-export function viewing(dataset: Dataset, object: Guarded, columns: string[] | null): Probe {
+/** The owners that a result names, in columns that kept their names. */
+function ownersNamed(result: Result | undefined, stored: StoredRow[], ownership: Ownership): Seen[] {
+  return (result?.columns ?? []).flatMap(({ name }, at) =>
+    [...new Set(result?.rows.flatMap((row) => row[at] ?? []))].flatMap((value) => {
+      const holds = ({ table, cells }: StoredRow): boolean =>
+        ownership.columnsOf(table.table).includes(name) &&
+        table.fields.some((one) => one.name === name && cells[one.index] === value);
+      const rows = name === 'id' ? [] : stored.filter(holds);
+      return rows.length > 0 ? { id: `${name} ${value}`, value, rows } : [];
+    }),
+  );
+}
+
+const isNumber = ({ type }: Field): boolean => ['integer', 'decimal'].includes(valueFamily(type));
+
+export function viewing(dataset: Dataset, object: Guarded, columns: string[] | null, ownership: Ownership): Probe {
   return {
     dataset,
     statements: [`SELECT ${columns?.map(quoteName).join(', ') ?? '*'} FROM ${object.sqlName}`],
     writes: false,
     fires: () => false,
-    seen: ([result], stored) =>
-      traced(
-        result,
-        stored,
-        dataset.params.map((value) => value ?? null),
-        true,
-      ),
+    seen([result], stored) {
+      // A total of everyone's numbers tells nothing of one of them, though with one row it looks the same.
+      const hasKey = result?.columns.some(({ name }) => /(^|_)id$/.test(name)) === true;
+      return [
+        ...traced(result, stored, (field) => hasKey || !isNumber(field)),
+        ...ownersNamed(result, stored, ownership),
+      ];
+    },
   };
 }
 
@@ -148,8 +162,11 @@ export function calling(dataset: Dataset, { kind, schema, name, routine }: Guard
     ],
     writes: true,
     fires: () => true,
+    // Helpers hand out ids as a matter of course, and a number with no argument is a total.
     seen: ([result], stored) =>
-      traced(result, stored, given, false).filter(({ value }) => args.length > 0 || Number.isNaN(Number(value))),
+      traced(result, stored, (field) => field.type.baseType !== 'uuid' && (args.length > 0 || !isNumber(field))).filter(
+        ({ id }) => !given.includes(id),
+      ),
   };
 }
 

@@ -12,8 +12,8 @@ export interface Loadable {
 
 const script = (statements: string[]): string => statements.map((sql) => `${sql};`).join('\n');
 
-function loading({ model, dataset }: Loadable): string {
-  const { off, on } = withoutTriggers([...new Set(dataset.rows.map(({ table }) => table))]);
+function loading({ model, dataset }: Loadable, keepsTriggers: boolean): string {
+  const { off, on } = withoutTriggers(keepsTriggers ? [] : [...new Set(dataset.rows.map(({ table }) => table))]);
   return script([...off, ...loadStatements(model, dataset), ...on]);
 }
 
@@ -37,11 +37,17 @@ function assuming(role: string, { head, assumed }: Revisions): string[] {
 }
 
 /** The rows, with SQL that loads them on either schema. */
-export function setUpFor(role: string, revisions: Revisions, head: Loadable, base: Loadable | null): Witness {
-  const [after, before] = [loading(head), base && loading(base)];
+export function setUpFor(
+  role: string,
+  revisions: Revisions,
+  head: Loadable,
+  base: Loadable,
+  keepsTriggers: boolean,
+): Witness {
+  const [after, before] = [loading(head, keepsTriggers), loading(base, keepsTriggers)];
   const fallback = `EXCEPTION WHEN undefined_table OR undefined_column OR not_null_violation THEN -- on the base`;
   const either = `DO $load$ BEGIN\n${after}\n${fallback}\n${before || 'NULL;'}\nEND $load$;`;
-  const sql = [before === after || before === null ? after : either, script(assuming(role, revisions))];
+  const sql = [before === after ? after : either, script(assuming(role, revisions))];
   const { row_count, tables } = witnessOf(head.model, head.dataset);
   return {
     sql: sql.filter(Boolean).join('\n'),

@@ -36,6 +36,7 @@ export interface Stage {
   deadline: number;
   /** No setting has been made in these sessions, and none may be: PostgreSQL never forgets that one was. */
   isUnset: boolean;
+  keepsTriggers: boolean;
 }
 
 interface Trial {
@@ -63,6 +64,8 @@ export interface Answer {
 const BATCHES = [8, 24, 32, 32];
 const UNSET_BATCHES = [8, 16];
 const MAX_ROWS = 14;
+/** So many trials of which none could be loaded. */
+const GIVE_UP = 60;
 /** From this harm on there is no need to look further. */
 const HARMFUL = 3;
 const LOSSES = ['policy', 'privilege', 'error'];
@@ -104,6 +107,7 @@ export class AccessSearch {
         generator.keep(one.dataset, `${one.before.status} ${one.after.status} ${one.dataset.rows.length}`);
         await this.consider(one);
       }
+      if (answer.trials === 0 && made > GIVE_UP) break;
       const { gain, loss } = this.best;
       const isClosed = !revisions.head.may(this.question.role, this.question.object, this.question.action);
       const fails = loss?.after.error?.is('recursion') === true;
@@ -120,7 +124,7 @@ export class AccessSearch {
     const dataset = copyDataset(generator.next(false));
     chooseCaller(aimed, role, dataset, random, !isUnset && !(mayBeUnset(aimed, role) && random.chance(0.1)));
     fileUnderOwners(dataset, random);
-    if (this.isIndirect) markCells(dataset, revisions.head.catalog);
+    if (this.isIndirect) markCells(dataset, revisions.head.catalog, random);
     return dataset;
   }
 
@@ -226,7 +230,13 @@ export class AccessSearch {
     const { role, object } = this.question;
     const { model } = base.projection;
     const old = { model, dataset: make(base.projection.of(dataset), model)?.dataset ?? base.projection.of(dataset) };
-    const witness = setUpFor(role, revisions, { model: head.projection.model, dataset: attempt.probe.dataset }, old);
+    const witness = setUpFor(
+      role,
+      revisions,
+      { model: head.projection.model, dataset: attempt.probe.dataset },
+      old,
+      this.stage.keepsTriggers,
+    );
     // A routine's result need not show what it wrote.
     const written = object.routine && change.kind === 'gain' && change.how !== 'read' ? change.row?.table : undefined;
     const look = written

@@ -61,17 +61,24 @@ export class Session {
   private constructor(
     private readonly runner: TrialRunner,
     private readonly standIns: Map<string, string>,
+    private readonly keepsTriggers: boolean,
   ) {}
 
-  static async open(clone: Clone, model: Model, standIns: Map<string, string>): Promise<Session> {
-    await runAll(clone, withoutTriggers(model.tables).off);
-    return new Session(await TrialRunner.open(clone, model), standIns);
+  /** `keepsTriggers` is for rows that can't be loaded without what a trigger adds. */
+  static async open(
+    clone: Clone,
+    model: Model,
+    standIns: Map<string, string>,
+    keepsTriggers: boolean,
+  ): Promise<Session> {
+    await runAll(clone, keepsTriggers ? [] : withoutTriggers(model.tables).off);
+    return new Session(await TrialRunner.open(clone, model), standIns, keepsTriggers);
   }
 
   private script({ probe, role, settings }: Attempt): Script<Outcome | null> {
     const { tables } = this.runner.model;
     const look = selectStored(tables);
-    const { on } = withoutTriggers(tables.filter(({ table }) => probe.fires(table.sqlName)));
+    const { on } = withoutTriggers(tables.filter(({ table }) => !this.keepsTriggers && probe.fires(table.sqlName)));
     const steps = [look, [...on, ...actingAs(this.standIns.get(role) ?? '', settings)].join(';'), ...probe.statements];
     return {
       steps: [...steps, ...(probe.writes ? [`RESET ROLE; ${look}`] : [])].map((sql) => ({ sql })),

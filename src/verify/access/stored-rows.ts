@@ -12,11 +12,12 @@ export interface StoredRow extends DatasetRow {
 
 /** A table that the schema fills with more rows than this is read without them. */
 const MAX_SEEDED = 20;
+const MAX_CELL = 300;
 
 /** One query for the rows of all these tables. */
 export function selectStored(tables: TableModel[]): string {
   const selects = tables.map(({ table, fields, seeded }, at) => {
-    const cells = fields.map(({ name }) => `format('%s', ${quoteName(name)})`).join(', ');
+    const cells = fields.map(({ name }) => `left(format('%s', ${quoteName(name)}), ${MAX_CELL})`).join(', ');
     const where = seeded.length > MAX_SEEDED ? ' WHERE age(xmin) <= 0' : '';
     return `SELECT ${at}, tableoid || ctid::text, to_json(ARRAY[${cells}]::text[]) FROM ${table.sqlName}${where}`;
   });

@@ -107,7 +107,9 @@ files:
             self.assertEqual(len(services.buyers()), 3)
 
         def test_counts(self):
-            self.assertEqual(services.order_counts(), [1, 1, 1])
+            with self.assertNumQueries(4) as log:
+                self.assertEqual(services.order_counts(), [1, 1, 1])
+            self.assertTrue(log[0]["sql"].endswith('FROM "shop_customer"'))
 
         def test_large_orders(self):
             self.assertEqual(len(services.large_orders(2077)), 2)

@@ -2,7 +2,7 @@
 
 from functools import lru_cache, wraps
 
-from querydoc_frames import tagged, under, with_step
+from querydoc_frames import TAG, tagged, under, with_step
 
 STEPS = "_querydoc_steps"
 
@@ -74,6 +74,15 @@ def django_compilers(module):
     @around(module.SQLCompiler, "execute_sql")
     def _(execute, self, *args, **options):
         return under(getattr(self.query, STEPS, ()), execute, self, *args, **options)
+
+
+def django_query_log(module):
+    """A test may look at the statements that Django has logged."""
+
+    @around(module.DatabaseOperations, "last_executed_query")
+    def _(last, *args, **options):
+        sql = last(*args, **options)
+        return sql.partition(TAG)[0] if isinstance(sql, str) else sql
 
 
 def django_operations(module):
@@ -152,6 +161,7 @@ PATCHES = {
     "asyncpg": asyncpg,
     "django.db.models.sql.query": django_queries,
     "django.db.models.sql.compiler": django_compilers,
+    "django.db.backends.postgresql.operations": django_query_log,
     "django.db.migrations.operations.base": django_operations,
     "django.db.migrations.migration": django_migrations,
     "sqlalchemy.sql.base": sqlalchemy_statements,

@@ -37,7 +37,7 @@ export class StatementTexts {
 
   async single(sent: SentStatement, side: Revision): Promise<Statement> {
     const [{ sql, paramNames }] = fillValues([await this.unfilled(sent, side)], false).filled as [Filled];
-    return asStatement(sent, sql, paramNames);
+    return asStatement(this.placed(sent, side), sql, paramNames);
   }
 
   async transactions(side: Revision): Promise<RecordedTransaction[]> {
@@ -72,7 +72,7 @@ export class StatementTexts {
     const [old, now] = filled as [Filled, Filled];
     const catalogs = [this.testbeds.base.catalog, this.testbeds.head.catalog] as Parameters<typeof alignColumns>[1];
     const texts = alignColumns([old.sql, now.sql], catalogs);
-    const [first, second] = [renumbered(before, texts[0], old), renumbered(after, texts[1], now)];
+    const [first, second] = [renumbered(this.placed(before, 'base'), texts[0], old), renumbered(this.placed(after, 'head'), texts[1], now)];
     const isEqual =
       contentHash(first.sql) === contentHash(second.sql) && first.paramNames.join() === second.paramNames.join();
     return {
@@ -81,6 +81,13 @@ export class StatementTexts {
       values: { before: valuesFor(first, old), after: valuesFor(second, now), areNeeded: needsValues },
       isSame: isEqual || followsSchema([old.sql, now.sql], catalogs),
     };
+  }
+
+  /** One that is sent from a file which the change left alone is shown at the changed line that leads there. */
+  private placed(sent: SentStatement, side: Revision): SentStatement {
+    const { lines } = this.change;
+    if (!sent.place || lines.hasFile(side, sent.place.file)) return sent;
+    return { ...sent, place: sent.frames.find((frame) => lines.hasLine(side, frame)) ?? sent.place };
   }
 
   private async unfilled(sent: SentStatement, side: Revision): Promise<Unfilled> {

@@ -10,6 +10,7 @@ const PARTS: [script: string, args: string[], cloneUrl?: string][] = [
   ['load.ts', ['--only', 'warm']],
   ['verifier-speed.ts', []],
   ['engines.ts', []],
+  ['recording.ts', []],
   ['timing.ts', []],
   ['timing.ts', [], server.url],
 ];

@@ -10,10 +10,28 @@ healthchecks:
     hc.api.tests.test_sendalerts hc.api.tests.test_smtpd hc.api.tests.test_auth
   commits: [0f78e117, dd313b67, e581a8fa, f4de0286, 480a8f63]
   faults:
-    - { file: hc/api/views.py, from: 'q.prefetch_related(Prefetch("channel_set", queryset=channel_q))', to: q.all(), code: n_plus_one, sql: api_channel }
-    - { file: hc/api/views.py, from: 'slug=slug, project__ping_key=ping_key', to: slug=slug, code: rows_differ|protected, sql: ping_key" = }
+    - {
+        file: hc/api/views.py,
+        from: 'q.prefetch_related(Prefetch("channel_set", queryset=channel_q))',
+        to: q.all(),
+        code: n_plus_one,
+        sql: api_channel,
+      }
+    - {
+        file: hc/api/views.py,
+        from: 'slug=slug, project__ping_key=ping_key',
+        to: slug=slug,
+        code: rows_differ|protected,
+        sql: ping_key" =,
+      }
     - { file: hc/api/views.py, from: created__gte=form, to: created__gt=form, code: rows_differ, sql: api_flip }
-    - { file: hc/api/views.py, from: (id=notification.channel_id), to: (kind=notification.channel.kind), code: effect_differs, sql: UPDATE "api_channel" }
+    - {
+        file: hc/api/views.py,
+        from: (id=notification.channel_id),
+        to: (kind=notification.channel.kind),
+        code: effect_differs,
+        sql: UPDATE "api_channel",
+      }
     - file: hc/api/migrations/0120_index.py
       to: |
         from django.db import migrations, models
@@ -35,10 +53,34 @@ realworld:
     npx jest -i lib/articles lib/comments lib/tags
   commits: [fb2019b, a8831d5]
   faults:
-    - { file: lib/articles/service.js, from: SELECT followers.user, to: SELECT followers.follower, code: rows_differ, sql: FROM followers }
-    - { file: lib/articles/service.js, from: "'created_at', 'DESC'", to: "'created_at', 'ASC'", code: rows_differ, sql: '"created_at" ASC' }
-    - { file: lib/articles/model.js, from: "('Comment', 'article')", to: "('Comment', 'author')", code: rows_differ, sql: from "comments" }
-    - { file: lib/tags/service.js, from: return tags;, to: 'for (const tag of tags.models) await tag.refresh({transacting: trx}); return tags;', code: n_plus_one, sql: from "tags" }
+    - {
+        file: lib/articles/service.js,
+        from: SELECT followers.user,
+        to: SELECT followers.follower,
+        code: rows_differ,
+        sql: FROM followers,
+      }
+    - {
+        file: lib/articles/service.js,
+        from: "'created_at', 'DESC'",
+        to: "'created_at', 'ASC'",
+        code: rows_differ,
+        sql: '"created_at" ASC',
+      }
+    - {
+        file: lib/articles/model.js,
+        from: "('Comment', 'article')",
+        to: "('Comment', 'author')",
+        code: rows_differ,
+        sql: from "comments",
+      }
+    - {
+        file: lib/tags/service.js,
+        from: return tags;,
+        to: 'for (const tag of tags.models) await tag.refresh({transacting: trx}); return tags;',
+        code: n_plus_one,
+        sql: from "tags",
+      }
     - file: db/migrations/20260501000000_index.js
       to: |
         exports.up = (knex) => knex.schema.alterTable('comments', (table) => table.index('article'));
@@ -54,8 +96,32 @@ shiori:
     go test -vet=off -count=1 -run Postgres ./internal/database
   commits: [d4198186, 21165aa2, cdc13edb]
   faults:
-    - { file: internal/database/database_tags.go, from: 'deleteSb.Equal("bookmark_id", bookmarkID),', to: '', code: effect_differs, sql: DELETE FROM bookmark_tag }
-    - { file: internal/database/database_tags.go, from: sqlbuilder.LeftJoin, to: sqlbuilder.InnerJoin, code: rows_differ, sql: INNER JOIN }
-    - { file: internal/database/database_tags.go, from: 'return tags, nil', to: 'for _, tag := range tags { db.TagExists(ctx, tag.ID) }; return tags, nil', code: n_plus_one, sql: FROM tag }
+    - {
+        file: internal/database/database_tags.go,
+        from: 'deleteSb.Equal("bookmark_id", bookmarkID),',
+        to: '',
+        code: effect_differs,
+        sql: DELETE FROM bookmark_tag,
+      }
+    - {
+        file: internal/database/database_tags.go,
+        from: sqlbuilder.LeftJoin,
+        to: sqlbuilder.InnerJoin,
+        code: rows_differ,
+        sql: INNER JOIN,
+      }
+    - {
+        file: internal/database/database_tags.go,
+        from: 'return tags, nil',
+        to: 'for _, tag := range tags { db.TagExists(ctx, tag.ID) }; return tags, nil',
+        code: n_plus_one,
+        sql: FROM tag,
+      }
     - { file: internal/database/pg.go, from: '= :ltags', to: '<= :ltags', code: rows_differ, sql: HAVING }
-    - { file: internal/database/pg.go, from: AND owner = TRUE, to: AND owner IS NOT NULL, code: rows_differ, sql: FROM account }
+    - {
+        file: internal/database/pg.go,
+        from: AND owner = TRUE,
+        to: AND owner IS NOT NULL,
+        code: rows_differ,
+        sql: FROM account,
+      }

@@ -55,7 +55,11 @@ files:
     require_relative '../config/database'
     Dir['./app/**/*.rb'].each { |file| require file }
 
-    ['Zelda Secret', 'Bo', 'Cy'].each.with_index(1) { |name, at| Customer.create!(name: name).orders.create!(total: at * 1111) }
+    # As Rails loads fixtures: in any order, with the foreign keys switched off.
+    Order.connection.disable_referential_integrity do
+      [1, 2, 3].each { |id| Order.new(customer_id: id, total: id * 1111).save! }
+      ['Zelda Secret', 'Bo', 'Cy'].each { |name| Customer.create!(name: name) }
+    end
 
     class ShopTest < Minitest::Test
       def test_orders = assert_equal(1, Shop.orders_of(1).to_a.size)

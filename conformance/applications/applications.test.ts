@@ -49,16 +49,13 @@ const APPLICATIONS: Record<string, () => Promise<Tools>> = {
   pgx: async () => ({}),
 };
 
+const read = (name: string) => parse(readFileSync(new URL(`${name}.yml`, import.meta.url), 'utf8'));
+
 // Each drops a filter that its tests' rows don't show, adds a loop and a blocking migration, and refactors a query.
 test.each(Object.entries(APPLICATIONS))(
   'an application on %s gets its findings, and no others',
   async (name, install) => {
-    const {
-      files,
-      advice,
-      unplaced = [],
-      ...commands
-    } = parse(readFileSync(new URL(`${name}.yml`, import.meta.url), 'utf8'));
+    const { files, advice, unplaced = [], ...commands } = read(name);
     const { setup, env } = await install();
     const { root, expected } = markedChange(files);
     const status = git(root, 'status', '--porcelain', '--ignored');
@@ -99,4 +96,64 @@ test("the README's example of an ORM gets the findings that it shows", async () 
   const { stdout } = await runProgram(['review', '--base=main', ...flags], { cwd: gitChange(base!, head), env });
   const shown = /```\n(error rows_differ[^`]*`posts`[^`]*)```/.exec(readFileSync('README.md', 'utf8'))![1]!;
   for (const line of shown.split('\n')) expect(stdout).toContain(line);
+});
+
+const DATA_STEP = `from django.db import migrations, models
+
+def fill(apps, editor):
+    for customer in apps.get_model("shop", "Customer").objects.all(): «not_compared» «blocking_migration»
+        customer.email = customer.name
+        customer.save()
+
+class Migration(migrations.Migration):
+    dependencies = [("shop", "0001_initial")]
+    operations = [
+        migrations.AddField("customer", "email", models.TextField(null=True)),
+        migrations.RunPython(fill),
+        migrations.AlterField("customer", "email", models.TextField()), «blocking_migration» «migration_fails»
+    ]`;
+
+test.each([
+  [
+    'rows that fail a constraint, and a rewrite',
+    'knex',
+    'migrations/002.js',
+    `exports.up = async (knex) => {
+  await knex.schema.alterTable('customers', (table) => table.unique('name')); «blocking_migration» «migration_fails»
+  await knex.schema.alterTable('orders', (table) => table.bigint('total').notNullable().alter({ alterNullable: false })); «blocking_migration»
+};
+exports.down = async () => {};`,
+  ],
+  [
+    'a concurrent build outside a transaction',
+    'knex',
+    'migrations/002.js',
+    `exports.config = { transaction: false };
+exports.up = (knex) => knex.raw('CREATE INDEX CONCURRENTLY ON orders (total)');
+exports.down = async () => {};`,
+  ],
+  [
+    'the same inside one',
+    'knex',
+    'migrations/002.js',
+    `exports.up = (knex) => knex.raw('CREATE INDEX CONCURRENTLY ON orders (total)'); «migration_fails»
+exports.down = async () => {};`,
+  ],
+  ['a column that code fills before it must be filled', 'django', 'shop/migrations/0002_email.py', DATA_STEP],
+])('a migration with %s is judged as %s ran it', async (what, name, file, text) => {
+  const { files, migrate } = read(name);
+  const { setup = '', env } = await APPLICATIONS[name]!();
+  const base = Object.entries<string>(files).flatMap(([path, lines]) =>
+    path.startsWith('+') ? [] : [[path, lines.replace(/^\+.*\n| «\w+»/gm, '').replace(/^-/gm, '')]],
+  );
+  const { root, expected } = markedChange({ ...Object.fromEntries(base), [`+${file}`]: text });
+  const flags = ['--base=main', '--format=json', `--setup=${setup}`, `--migrate=${migrate}`];
+  const report = JSON.parse((await runProgram(['review', ...flags], { cwd: root, env })).stdout);
+  const fails = what === 'the same inside one';
+  expect([...new Set(reported(report))]).toEqual([...(fails ? ['command_failed .:1'] : []), ...expected]);
+  const severities = report.findings.flatMap(({ problems }) =>
+    problems.filter(({ code }) => code === 'migration_fails'),
+  );
+  if (name === 'django') expect(severities).toMatchObject([{ severity: 'note' }]);
+  if (expected.length === 0) expect(report.conclusion).toBe('success');
 });

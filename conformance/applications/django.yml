@@ -85,6 +85,17 @@ files:
     +    return list(current.exclude(total__lt=least).order_by("pk"))
 
 
+    def has_orders(name):
+    -    return Order.objects.filter(customer__name=name).count() > 0
+    +    return Order.objects.filter(customer__name=name).exists()
+
+
+    def archive(order):
+        order.archived = True
+    -    order.save()
+    +    order.save(update_fields=["archived"]) «not_compared»
+
+
     def forget(name):
     -    Customer.objects.filter(name=name).delete()
     +    Customer.objects.filter(name__iexact=name).delete() «orm_code»
@@ -92,7 +103,7 @@ files:
     from django.test import TestCase
 
     from shop import services
-    from shop.models import Customer
+    from shop.models import Customer, Order
 
 
     class ShopTest(TestCase):
@@ -110,6 +121,10 @@ files:
             with self.assertNumQueries(4) as log:
                 self.assertEqual(services.order_counts(), [1, 1, 1])
             self.assertTrue(log[0]["sql"].endswith('FROM "shop_customer"'))
+
+        def test_archive(self):
+            services.archive(Order.objects.first())
+            self.assertTrue(services.has_orders("Zelda Secret"))
 
         def test_large_orders(self):
             self.assertEqual(len(services.large_orders(2077)), 2)

@@ -1,7 +1,7 @@
 import { ApplicationLogin } from '../clone-provisioning/engines/postgres/server/application-login.js';
 import type { CloneServer } from '../clone-provisioning/engines/postgres/server/open-server.js';
 import type { FileTree } from '../extract/change-source.js';
-import { describeFailure, withCheckout, type Commands } from './commands/checkout.js';
+import { withCheckout, type Commands } from './commands/checkout.js';
 import { installPreloads } from './commands/preloads.js';
 import { CallSites } from './statements/call-site.js';
 import { Recorder } from './statements/recorder.js';
@@ -12,6 +12,8 @@ import { startProxy } from './wire/proxy.js';
 export interface Fault {
   reason: 'command_failed' | 'nothing_recorded' | 'too_large' | 'not_recorded';
   detail: string;
+  /** The end of the command's output. */
+  user_detail?: string;
 }
 
 export interface Recorded {
@@ -73,7 +75,12 @@ export async function withRevision<T>(
         recorder.application?.closeResults();
         const failed = result.failure !== null;
         const faults = faultsOf(recorder, flag, name, failed);
-        if (failed) faults.unshift({ reason: 'command_failed', detail: describeFailure(flag, name, result) });
+        if (failed)
+          faults.unshift({
+            reason: 'command_failed',
+            detail: `\`${flag}\` ${result.failure} on the ${name}.`,
+            user_detail: result.output || undefined,
+          });
         if (proxy.fault)
           faults.push({
             reason: 'not_recorded',

@@ -35,5 +35,7 @@ export function maskFinding(finding: Finding): Finding {
 
 /** The report as it may leave the machine. */
 export function maskReport(report: Report): Report {
-  return report.show_user_rows ? report : { ...report, findings: report.findings.map(maskFinding) };
+  if (report.show_user_rows) return report;
+  const skipped = report.skipped.map((item) => (item.user_detail ? { ...item, user_detail: undefined } : item));
+  return { ...report, findings: report.findings.map(maskFinding), skipped };
 }

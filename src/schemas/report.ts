@@ -7,6 +7,10 @@ export const skippedSchema = z.object({
   line: z.number().int(),
   reason: z.string().describe('dynamic_sql, other_dialect, schema_gap, budget, too_large, …'),
   detail: z.string(),
+  user_detail: z
+    .string()
+    .optional()
+    .describe("The end of a command's output, which may quote the user's rows. Never posted."),
 });
 export type Skipped = z.infer<typeof skippedSchema>;
 

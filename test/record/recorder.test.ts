@@ -55,7 +55,11 @@ test('written, bound and named forms of a statement are one, whatever the length
     await client.query("SELECT id FROM items WHERE name IN ('a', 'it''s') AND id > -1");
     await client.query('SELECT id FROM items WHERE name IN ($1) AND id > $2', ['b', 2]);
     for (const id of [3, 4])
-      await client.query({ name: 'one', text: 'SELECT id FROM items WHERE name IN ($2) AND id > $1', values: [id, 'c'] });
+      await client.query({
+        name: 'one',
+        text: 'SELECT id FROM items WHERE name IN ($2) AND id > $1',
+        values: [id, 'c'],
+      });
   });
   expect(sent(recorded)).toEqual([['SELECT id FROM items WHERE name IN ($?) AND id > $?', 4]]);
   expect(recorded.application!.statements[0]!.samples.map(({ values }) => values.join(' '))).toEqual([
@@ -73,7 +77,9 @@ test('a schema is recorded in the transactions that were committed, with its val
     await client.query('COMMIT');
     await client.query('BEGIN; CREATE TABLE never (); ROLLBACK');
     await client.query('CREATE INDEX CONCURRENTLY ON a (n)');
-    const copy = promisify(execFile)('psql', ['-X', '-c', 'COPY a FROM STDIN'], { env: { ...process.env, ...proxy.env } });
+    const copy = promisify(execFile)('psql', ['-X', '-c', 'COPY a FROM STDIN'], {
+      env: { ...process.env, ...proxy.env },
+    });
     copy.child.stdin!.end('8\n9\n');
     await copy;
   });
@@ -88,7 +94,8 @@ test('a schema is recorded in the transactions that were committed, with its val
 test('a cancel request stops the statement, and the session goes on', async () => {
   await record('application', async (client) => {
     const stopped = client.query('SELECT pg_sleep(60)').catch(({ code }) => code);
-    const cancel = () => new pg.Client(proxy.env.DATABASE_URL).cancel(client, client._activeQuery ?? client.activeQuery);
+    const cancel = () =>
+      new pg.Client(proxy.env.DATABASE_URL).cancel(client, client._activeQuery ?? client.activeQuery);
     const timer = setInterval(cancel, 200);
     expect(await stopped.finally(() => clearInterval(timer))).toBe('57014');
     expect((await client.query('SELECT 1 AS n')).rows).toEqual([{ n: 1 }]);
@@ -148,7 +155,12 @@ test('any text comes back whole from a statement that it was written into', () =
   const piece = () => pieces[(seed = (seed * 48271) % 2147483647) % pieces.length];
   for (let round = 0; round < 300; round++) {
     const [a, b] = [0, 1].map(() => Array.from({ length: round % 7 }, piece).join(''));
-    const { template, valuesOf } = readTemplate(`UPDATE t SET a = ${quoteLiteral(a!)} WHERE f(b) = ${quoteLiteral(b!)}`);
-    expect([fillTemplate(template, () => '?'), valuesOf([])]).toEqual(['UPDATE t SET a = ? WHERE f(b) = ?', [[a], [b]]]);
+    const { template, valuesOf } = readTemplate(
+      `UPDATE t SET a = ${quoteLiteral(a!)} WHERE f(b) = ${quoteLiteral(b!)}`,
+    );
+    expect([fillTemplate(template, () => '?'), valuesOf([])]).toEqual([
+      'UPDATE t SET a = ? WHERE f(b) = ?',
+      [[a], [b]],
+    ]);
   }
 });

@@ -32,7 +32,9 @@ const COMMANDS = {
   migrate: 'node migrate.js',
   run: 'node test/all.js',
 };
-const app = (lines) => ({ 'app.js': `const { knex } = require('./db');\nexports.list = async (owner) => {\n${lines}\n};\n` });
+const app = (lines) => ({
+  'app.js': `const { knex } = require('./db');\nexports.list = async (owner) => {\n${lines}\n};\n`,
+});
 
 async function reviewIn(root, commands = {}) {
   const source = await openLocalGit({ cwd: root, base: 'main' });
@@ -62,7 +64,9 @@ test('a call that was reached and is clean gives success, and a second push runs
 
 test("a constant of the code that changes is found, though the statement's shape is the same", async () => {
   const { findings } = await expectMarked(
-    app(`-  return knex('notes').where({ owner, state: 'open' });\n+  return knex('notes').where({ owner, state: 'shut' }); «rows_differ»`),
+    app(
+      `-  return knex('notes').where({ owner, state: 'open' });\n+  return knex('notes').where({ owner, state: 'shut' }); «rows_differ»`,
+    ),
   );
   expect(findings[0]!.sql).toBe("SELECT id FROM notes WHERE true AND owner = $1 AND state = 'shut'");
 });
@@ -83,7 +87,7 @@ test('a dropped column breaks what the base sends', () =>
     '+migrations/2.js': `module.exports = (send) => send(['ALTER', 'TABLE notes DROP old']); «data_loss» «deploy_order»`,
   }));
 
-test("rows from outside the repository are not shown, and code that goes through rows is not called clean", async () => {
+test('rows from outside the repository are not shown, and code that goes through rows is not called clean', async () => {
   const dump = join(folderWith({ 'dump.sql': "INSERT INTO notes VALUES (8, 'Zelda'), (9, 'Zelda')" }), 'dump.sql');
   const files = {
     ...app(''),
@@ -112,9 +116,15 @@ test('a command that hangs is named with its last words, and what it sent is sti
   const report = await reviewIn(root, { run, timeoutSeconds: 4 });
   expect(reported(report)).toEqual(['command_failed .:1', 'rows_differ app.js:3']);
   expect(JSON.stringify(report.skipped)).toMatch(/stopped at its limit of 4 s on the head.*waiting for redis/);
+  expect(JSON.stringify(maskReport(report))).not.toContain('redis');
 });
 
 test('a command that sends nothing is said to have used another database', async () => {
-  const { conclusion, skipped } = await reviewIn(markedChange({ ...APPLICATION, ...app('+// A remark.') }).root, { run: 'true' });
-  expect([conclusion, skipped[0]]).toMatchObject(['neutral', { reason: 'nothing_recorded', detail: expect.stringContaining('ANOTHER DATABASE') }]);
+  const { conclusion, skipped } = await reviewIn(markedChange({ ...APPLICATION, ...app('+// A remark.') }).root, {
+    run: 'true',
+  });
+  expect([conclusion, skipped[0]]).toMatchObject([
+    'neutral',
+    { reason: 'nothing_recorded', detail: expect.stringContaining('ANOTHER DATABASE') },
+  ]);
 });

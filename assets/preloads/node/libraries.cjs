@@ -24,6 +24,16 @@ function tagQueries(Class) {
   wrapMethods(Class.prototype, wrap, ['query']);
 }
 
+/** The `postgres` package sends a query when it is first awaited. */
+function tagPostgresJs({ Query }) {
+  const wrap = (handle) =>
+    function tagged() {
+      if (!this.executed) this.strings = [...this.strings.slice(0, -1), this.strings.at(-1) + tagNow(tagged)];
+      return handle.call(this);
+    };
+  wrapMethods(Query.prototype, wrap, ['handle']);
+}
+
 /** A generated client may have a copy of its own, outside `node_modules`. */
 function prismaRuntime(runtime) {
   if (!runtime.getPrismaClient) return undefined;
@@ -61,6 +71,7 @@ const SEQUELIZE_CALLS =
 /** By the end of a file's path. A patch changes the exports, or gives others. */
 const PATCHES = [
   [/\/pg\/lib\/client\.js$|\/pg-pool\/index\.js$/, tagQueries],
+  [/\/postgres\/(cjs\/)?src\/query\.js$/, tagPostgresJs],
   [/\/knex\/lib\/client\.js$/, starts(/^(queryBuilder|schemaBuilder|raw)$/)],
   [/\/knex\/lib\/(query\/querybuilder|schema\/builder|raw)\.js$/, builders(AWAITED)],
   [/\/objection\/lib\/queryBuilder\/QueryBuilder(Base)?\.js$/, builders(AWAITED)],
@@ -95,6 +106,7 @@ const PATCHES = [
   ],
 ];
 
-const LIBRARY = /\/node_modules\/(pg|pg-pool|knex|objection|drizzle-orm|kysely|typeorm|sequelize)\/|\/runtime\//;
+const LIBRARY =
+  /\/node_modules\/(pg|pg-pool|postgres|knex|objection|drizzle-orm|kysely|typeorm|sequelize)\/|\/runtime\//;
 
 exports.patchFor = (file) => (LIBRARY.test(file) ? PATCHES.find(([pattern]) => pattern.test(file))?.[1] : undefined);

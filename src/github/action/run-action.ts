@@ -23,6 +23,7 @@ import { postResult, type Result } from './post-result.js';
 import {
   annotationCommands,
   MAX_STEP_SUMMARY_BYTES,
+  outputLines,
   workflowCommand,
   writeOutputs,
   writeStepSummary,
@@ -47,7 +48,9 @@ export async function runAction(options: ActionOptions): Promise<number> {
 
   let result: Result;
   try {
-    const report = maskReport(await reviewCheckout(revision, options));
+    const whole = await reviewCheckout(revision, options);
+    for (const { detail, user_detail: output } of whole.skipped) if (output) outputLines(detail, output).forEach(print);
+    const report = maskReport(whole);
     result = { report, outcome: reportResult(report, false) };
     await writeReport(report, revision, options);
   } catch (error) {

@@ -39,3 +39,8 @@ export async function writeOutputs(env: NodeJS.ProcessEnv, outputs: Record<strin
   const lines = Object.entries(outputs).map(([name, value]) => `${name}=${value}\n`);
   if (env.GITHUB_OUTPUT) await appendFile(env.GITHUB_OUTPUT, lines.join(''));
 }
+
+/** A command's output goes where its CI would put it, in the job's log. The runner must read no command in it. */
+export function outputLines(title: string, output: string): string[] {
+  return [`${title} Its output ends:`, ...output.split(/[\r\n]+/).map((line) => `| ${line.replaceAll('##[', '## [')}`)];
+}

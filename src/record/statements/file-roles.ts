@@ -1,6 +1,8 @@
 import { isTestFile } from '../../extract/files/sql-paths.js';
 
-const MIGRATION = /(^|\/)(migrat(e|ions?)|alembic|drizzle|versions|changelogs?)\/.*\.\w+$/i;
+/** The second kind of folder may hold the application's own code too, so there a file's name must have a version. */
+const MIGRATION =
+  /(^|\/)((migrat(e|ions?)|alembic)\/.*|(drizzle|versions|changelogs?)\/(.*\/)?[^/]*(\d{3}|[\da-f]{12})[^/]*)\.\w+$/i;
 const LAUNCHER = /(^|\/)(manage\.py|runtests\.py|Rakefile|bin\/(rails|rake|rspec))$/;
 const FIXTURE = /(^|[/._-])(factor(y|ies)|fixtures?|seed(s|ers)?|fabricators?)([/._-]|$)/i;
 const FIXTURE_ANYWHERE = /(^|\/)(factories\.\w+|seeds?\.\w+|(seeds|seeders)\/.*)$/;

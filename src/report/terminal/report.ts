@@ -4,7 +4,7 @@ import { coverage, headline, whatWasChecked } from '../overview.js';
 import { cleanFindings, foldedProblems, foldedSkipped } from '../shown-problems.js';
 import { splitVerdict } from '../../schemas/wording.js';
 import type { Finding, Problem } from '../../schemas/finding.js';
-import type { Report } from '../../schemas/report.js';
+import type { Report, Skipped } from '../../schemas/report.js';
 import { printable } from './printable.js';
 import { colours } from './colours.js';
 import { formatBlocks, formatProse, indent } from './rows.js';
@@ -24,6 +24,10 @@ function formatProblem(finding: Finding, problem: Problem): string {
   return `${label}  ${place(finding)}\n${indent(body.filter(Boolean).join('\n'))}`;
 }
 
+function outputOf({ user_detail: output }: Skipped): string {
+  return output ? ` Its output ends:\n${indent(output.split('\n').map(printable).join('\n'))}` : '';
+}
+
 export function formatReport(report: Report): string {
   const clean = cleanFindings(report);
   const lines = [
@@ -31,7 +35,8 @@ export function formatReport(report: Report): string {
       (finding) => `${colours.green('checked')}  ${place(finding)}  ${formatProse(whatWasChecked(finding))}`,
     ),
     ...foldedSkipped(report).map(
-      (item) => `${colours.yellow('not checked')}  ${place(item)}  ${item.reason}: ${formatProse(item.detail)}`,
+      (item) =>
+        `${colours.yellow('not checked')}  ${place(item)}  ${item.reason}: ${formatProse(item.detail)}${outputOf(item)}`,
     ),
     ...(report.silenced ?? []).map((item) => colours.dim(`silenced  ${place(item)}  ${item.code}, by ${item.by}`)),
     ...(report.notes ?? []).map((note) => colours.dim(formatProse(note))),

@@ -22,7 +22,8 @@ async function compareOn(
   const sides = { before: withValues(pair.before, values.before), after: withValues(pair.after, values.after) };
   const rows = await compareStatements(testbed, { ...pair, ...sides }, options);
   const witness = rows.witness && { ...rows.witness, params: values.before, params_after: values.after };
-  return { ...rows, origin: 'user', witness };
+  const words = rows.reason === 'error' && { detail: 'They fail on the recorded values.', user_detail: rows.detail };
+  return { ...rows, ...words, origin: 'user', witness };
 }
 
 /** Searches for values and rows, and then for rows around the values that were recorded, if any were. */

@@ -35,6 +35,7 @@ const MAX_ENUM_NUMBER = 20;
 const PAGING = ['LIMIT', 'OFFSET'];
 
 const isNumber = (value: Cell): boolean => /^-?\d+(\.\d+)?$/.test(value ?? '');
+const isSmall = (value: Cell): boolean => isNumber(value) && Math.abs(Number(value)) <= MAX_ENUM_NUMBER;
 const isBoolean = (value: Cell): boolean => value === 'true' || value === 'false';
 const same = (a: SlotFacts, b: SlotFacts): boolean => JSON.stringify(a.values) === JSON.stringify(b.values);
 const sameColumn = (a: SlotFacts, b: SlotFacts): boolean => a.column !== null && a.column === b.column;
@@ -59,7 +60,10 @@ function isWrittenIn(words: Set<string>, { values }: SlotFacts): boolean {
 /** What an ORM writes by itself, such as `LIMIT 21` or `SELECT 1`, and what says nothing of a row. */
 function isStructural({ column, values, kind }: SlotFacts): boolean {
   if (values.every(isBoolean)) return true;
-  return values.every(isNumber) && (PAGING.includes(column ?? '') || (column === null && kind !== 'bound'));
+  return (
+    values.every(isNumber) &&
+    (PAGING.includes(column ?? '') || (column === null && kind !== 'bound' && values.every(isSmall)))
+  );
 }
 
 /** Gives each slot of the head the slot of the base that takes the same value, the surest likeness first. */
@@ -124,10 +128,8 @@ function decide(value: Value, sideOf: (slot: SlotFacts) => Unfilled, isEdited: b
   const isPublic = (slot: SlotFacts): boolean => isStructural(slot) || isWrittenIn(sideOf(slot).code, slot);
   const isNew = (slot: SlotFacts): boolean => isWrittenIn(sideOf(slot).changedCode, slot);
   // An enum may be stored as a number that the code never spells out.
-  const isSmall = ({ values }: SlotFacts): boolean =>
-    values.every((one) => isNumber(one) && Math.abs(Number(one)) <= MAX_ENUM_NUMBER);
   const isConstant = differs(({ values }) => values)
-    ? slots.every((slot) => isNew(slot) || (isEdited && (isStructural(slot) || isSmall(slot))))
+    ? slots.every((slot) => isNew(slot) || (isEdited && (isStructural(slot) || slot.values.every(isSmall))))
     : slots.some(isPublic);
   if (isConstant) value.write = ownLiteral;
 }

@@ -1,5 +1,6 @@
 import type { Testbed } from '../../../clone-provisioning/testbed.js';
 import type { Statement } from '../../../extract/statement.js';
+import type { Frame } from '../../../record/statements/call-site.js';
 import { readTemplate, templateKey } from '../../../record/statements/template.js';
 import { counted } from '../../../schemas/counted.js';
 import { NO_FILE } from '../../../schemas/finding.js';
@@ -10,6 +11,11 @@ import type { DatabaseContext, Found, StatementSource } from '../../comparison/d
 import type { RecordedChange } from './recorded-change.js';
 import { asStatement, type SentStatement } from './sent-statements.js';
 import { StatementTexts } from './statement-texts.js';
+import { isWholeRowAndPart } from './whole-row.js';
+
+const OTHER_KIND = 'This call now sends a statement of another kind, which could not be compared with the old one.';
+const LOST_WRITE = 'A write that the base sent from here is no longer sent, and nothing was compared with it.';
+const WHOLE_ROW = 'One side stores the whole row and the other some of its columns. Check that the rest are unchanged.';
 
 export const shapeOf = (sql: string): string => templateKey(readTemplate(sql).template);
 
@@ -67,6 +73,8 @@ class Finder {
     const texts = await this.texts.pair({ before, after });
     if (texts.isSame && !isEdited && after.failures < after.calls) return;
     if (texts.isSame && before.key === after.key && this.known.has(after.key)) return;
+    if (!texts.isSame && isWholeRowAndPart([texts.before.sql, texts.after.sql], context.head.catalog))
+      return void this.found.skipped.push(uncompared(texts.after, WHOLE_ROW));
     const facts = { calls: { before: before.calls, after: after.calls } };
     const now = await sideOf(texts.after, after, context.head, context);
     if (texts.isSame) {
@@ -115,24 +123,38 @@ class Finder {
   }
 }
 
-function uncompared({ place }: SentStatement): Skipped {
-  const detail = 'This call now sends a statement of another kind, which could not be compared with the old one.';
-  return { file: NO_FILE, line: 1, ...place, reason: 'not_compared', detail };
+function uncompared(place: Frame | null, detail: string): Skipped {
+  return { file: place?.file ?? NO_FILE, line: place?.line ?? 1, reason: 'not_compared', detail };
+}
+
+/** What an edit did that no pair of statements stands for. */
+function unpaired(change: RecordedChange, isReviewed: (sent: SentStatement) => boolean): Skipped[] {
+  const { replacing, gone } = change.pairing;
+  const others = replacing.filter((after) => isReviewed(after) && !after.repeats && change.isEdited({ after }));
+  // A head whose tests stopped early has not sent everything.
+  const lostWrites = (change.recordings.head.faults.length > 0 ? [] : gone).filter(
+    (before) =>
+      before.profile.verb !== 'select' && !before.isByTest && isReviewed(before) && change.isEdited({ before }),
+  );
+  const all = [
+    ...lostWrites.map(({ place }) => uncompared(place && change.lines.atHead(place), LOST_WRITE)),
+    ...others.map(({ place }) => uncompared(place, OTHER_KIND)),
+  ];
+  return [...new Map(all.map((item) => [`${item.file}:${item.line}`, item])).values()];
 }
 
 /** The statements that the change makes the application send, or send differently. */
 export function recordedStatements(change: RecordedChange, reviews: (path: string) => boolean): StatementSource {
   return async (context, earlier) => {
     const finder = new Finder(change, context, earlier);
-    const { pairs, added, replacing } = change.pairing;
+    const { pairs, added } = change.pairing;
     const isReviewed = ({ place }: SentStatement): boolean => !place || reviews(place.file);
     context.options.onProgress?.('Pairing the recorded statements');
     for (const { before, after } of pairs) if (isReviewed(after)) await finder.addPair(before, after);
     for (const after of added.filter(isReviewed)) await finder.addSingle(after);
 
     const { found } = finder;
-    const isLost = (one: SentStatement): boolean => isReviewed(one) && !one.repeats && change.isEdited({ after: one });
-    found.skipped.push(...replacing.filter(isLost).map(uncompared));
+    found.skipped.push(...unpaired(change, isReviewed));
     const own = change.sent.head.filter(({ isByTest }) => !isByTest);
     const calls = own.reduce((sum, one) => sum + one.calls, 0);
     if (calls > 0)

@@ -6,6 +6,7 @@ import { paramNumbers, replaceParams } from '../../../verify/run/params.js';
 import type { Database, RecordedTransaction } from '../../comparison/database.js';
 import type { RecordedValues } from '../../comparison/comparison.js';
 import { alignColumns } from './align-columns.js';
+import { alignCounts } from './align-counts.js';
 import { fillValues, type Filled, type Unfilled } from './fill-values.js';
 import { followsSchema } from './follows-schema.js';
 import type { SentPair } from './pair-sent.js';
@@ -71,8 +72,11 @@ export class StatementTexts {
     const { filled, needsValues } = fillValues(sides, this.change.isEdited(pair));
     const [old, now] = filled as [Filled, Filled];
     const catalogs = [this.testbeds.base.catalog, this.testbeds.head.catalog] as Parameters<typeof alignColumns>[1];
-    const texts = alignColumns([old.sql, now.sql], catalogs);
-    const [first, second] = [renumbered(this.placed(before, 'base'), texts[0], old), renumbered(this.placed(after, 'head'), texts[1], now)];
+    const texts = alignCounts([old.sql, now.sql]) ?? alignColumns([old.sql, now.sql], catalogs);
+    const [first, second] = [
+      renumbered(this.placed(before, 'base'), texts[0], old),
+      renumbered(this.placed(after, 'head'), texts[1], now),
+    ];
     const isEqual =
       contentHash(first.sql) === contentHash(second.sql) && first.paramNames.join() === second.paramNames.join();
     return {

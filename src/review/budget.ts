@@ -1,5 +1,3 @@
-export const NO_TIME_FOR_ADVICE = 'The budget ran out before every rewrite was tried; --budget raises it.';
-
 /** A deadline for one of `parts` pieces of work that must end by `end`, so that the first leaves time for the others. */
 export function shareOf(end: number, parts: number): number {
   return Date.now() + Math.max(0, end - Date.now()) / Math.max(1, parts);

@@ -1,6 +1,15 @@
 import { OutOfTime, stoppingAt } from '../clone-provisioning/testbeds/stop-time.js';
-import { type Budget, NO_TIME_FOR_ADVICE } from './budget.js';
-import { type Check, type CheckContext, type Judged, type Result, STAGES, merged, skip } from './comparison/check.js';
+import type { Budget } from './budget.js';
+import {
+  type Check,
+  type CheckContext,
+  type Judged,
+  type Result,
+  NO_TIME_FOR_ADVICE,
+  STAGES,
+  merged,
+  skip,
+} from './comparison/check.js';
 import type { Comparison } from './comparison/comparison.js';
 import type { DatabaseContext } from './comparison/database.js';
 

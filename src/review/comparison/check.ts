@@ -33,6 +33,8 @@ export interface CheckContext extends DatabaseContext {
 /** The budget goes to these in turn. */
 export const STAGES = ['correctness', 'speed', 'advice'] as const;
 
+export const NO_TIME_FOR_ADVICE = 'The budget ran out before every rewrite was tried; --budget raises it.';
+
 interface CheckFacts {
   /** Such as "Comparing", for the line of progress and for saying what was skipped. */
   doing: string;

@@ -7,8 +7,7 @@ import { problem } from '../../../schemas/new-problem.js';
 import type { Optimization } from '../../../schemas/optimization.js';
 import { describeTiming } from '../../../schemas/wording.js';
 import { tryParse } from '../../../sql/parse.js';
-import { NO_TIME_FOR_ADVICE } from '../../budget.js';
-import { type Result, type SingleCheck, merged } from '../../comparison/check.js';
+import { type Result, type SingleCheck, NO_TIME_FOR_ADVICE, merged } from '../../comparison/check.js';
 import { type Planned, type Side, isPlanned, isStatic, textOf } from '../../comparison/comparison.js';
 import { hasFailed } from './slower.js';
 

@@ -35,7 +35,7 @@ async function inspect(schema: string, snapshot: string) {
     pgrls('lint', ...source, '--format', 'json', '--min-severity', 'warning'),
     promisify(execFile)(program, ['snapshot', ...source, '--output', snapshot]),
   ]);
-  const advice = psql(url, `BEGIN; SET pgrst.db_schemas = 'public,api';\n${splinter};`);
+  const advice = psql(url, `\\pset recordsep_zero\nBEGIN; SET pgrst.db_schemas = 'public,api';\n${splinter};`);
   if (advice.stderr.includes('ERROR')) throw new Error(advice.stderr);
   psql(
     server.url,
@@ -46,7 +46,7 @@ async function inspect(schema: string, snapshot: string) {
       .filter(({ rule_id }) => /^(SEC|VIEW)/.test(rule_id))
       .map(({ rule_id, location }) => `${rule_id} ${location}`),
     splinter: advice.stdout
-      .split('\n')
+      .split('\0')
       .filter((row) => /\|(WARN|ERROR)\|\w+\|\{[^}]*SECURITY/.test(row))
       .map((row) => row.split('|').at(-1)),
   };

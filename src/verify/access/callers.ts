@@ -41,9 +41,15 @@ export function callerIn(aimed: Aimed, role: string, { params }: Dataset): Calle
   const keys = given.filter(({ claim, field }) => isPrincipal(claim, field));
   const isNamed = (value: string): boolean =>
     [...aimed.mentions.literals].some((text) => text.length > 4 && value.includes(text.replaceAll('%', '')));
+  const args = params.slice(0, params.length - aimed.claims.length).flatMap((value) => value ?? []);
+  // A caller who names their tenant in a header may as well name it in an argument.
+  const isSelfDeclared = keys.some(({ claim }) => ORDINARY.test(nameOf(claim)));
   return {
     keys: [
       { value: role },
+      ...(isSelfDeclared
+        ? args.filter((_, at) => aimed.model.params[at]?.type.baseType === 'text').map((value) => ({ value }))
+        : []),
       ...keys.flatMap(({ field: { pool, type }, value }) =>
         (type.isArray || valueFamily(type) === 'json' ? value.split(/[[\]{},:"\s]+/) : [value]).map((one) => ({
           value: one,
@@ -51,7 +57,7 @@ export function callerIn(aimed: Aimed, role: string, { params }: Dataset): Calle
         })),
       ),
     ],
-    args: params.slice(0, params.length - aimed.claims.length).flatMap((value) => value ?? []),
+    args,
     isPrivileged: given.some((one) => (keys.includes(one) ? isNamed(one.value) : !ORDINARY.test(nameOf(one.claim)))),
   };
 }
@@ -80,6 +86,9 @@ export function keepsCaller(aimed: Aimed, original: Dataset, smaller: Dataset): 
   });
 }
 
+/** Marks have as many digits each, so that none is part of another. */
+const FIRST_MARK = 100;
+
 /** Gives cells values of their own, so that they can be told in any result. One that is tested often keeps its value. */
 export function markCells(dataset: Dataset, catalog: Catalog, random: Random): void {
   let count = 0;
@@ -94,7 +103,8 @@ export function markCells(dataset: Dataset, catalog: Catalog, random: Random): v
         pool.hints.some(({ literals }) => literals.length > 0);
       if (isJoined || type.isArray || cells[index] === undefined || (isTested && random.chance(0.7))) continue;
       const isNumber = ['integer', 'decimal'].includes(valueFamily(type)) && !/id$/i.test(name);
-      const mark = valueFamily(type) === 'text' ? `${name}-${++count}` : isNumber && String(MARKED_NUMBER + ++count);
+      const mark =
+        valueFamily(type) === 'text' ? `${name}-${FIRST_MARK + ++count}` : isNumber && String(MARKED_NUMBER + ++count);
       if (mark && fits(mark, type)) cells[index] = mark;
     }
   }

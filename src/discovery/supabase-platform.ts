@@ -6,7 +6,7 @@ const sqlFunction = (signature: string, type: string, value: string): string =>
   `CREATE FUNCTION ${signature} RETURNS ${type} LANGUAGE sql STABLE AS $$ SELECT ${value} $$`;
 const TIMES = 'created_at timestamptz DEFAULT now(), updated_at timestamptz DEFAULT now()';
 
-export const SUPABASE_SCHEMAS = ['auth', 'storage'];
+export const SUPABASE_SCHEMAS = ['auth', 'storage', 'realtime', 'net', 'cron', 'vault'];
 
 const API_ROLES = 'anon, authenticated, service_role';
 const OTHER_ROLES = `dashboard_user pgbouncer supabase_auth_admin supabase_storage_admin supabase_functions_admin
@@ -65,7 +65,7 @@ const PLATFORM = [
     reauthentication_sent_at timestamptz,
     is_sso_user boolean NOT NULL DEFAULT false, is_anonymous boolean NOT NULL DEFAULT false, ${TIMES})`,
   `CREATE TABLE auth.identities (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), provider text NOT NULL,
-    provider_id text NOT NULL, user_id uuid NOT NULL REFERENCES auth.users ON DELETE CASCADE, email text,
+    provider_id text, user_id uuid NOT NULL REFERENCES auth.users ON DELETE CASCADE, email text,
     identity_data jsonb NOT NULL, last_sign_in_at timestamptz, ${TIMES})`,
   `CREATE TABLE auth.sessions (id uuid PRIMARY KEY, user_id uuid NOT NULL REFERENCES auth.users ON DELETE CASCADE,
     factor_id uuid, aal text, not_after timestamptz, refreshed_at timestamp, user_agent text, ip inet, ${TIMES})`,

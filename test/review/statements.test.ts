@@ -254,7 +254,7 @@ test('a write that stores other values names their column', async () => {
 });
 
 test("a migration's statement that the clone passes over is named, and never shown as run", async () => {
-  const sql = 'SET statement_timeout = 0;\nCREATE ROLE reader;\nDROP EXTENSION IF EXISTS pg_trgm;';
+  const sql = 'SET statement_timeout = 0;\nCREATE PUBLICATION everything;\nDROP EXTENSION IF EXISTS pg_trgm;';
   const { findings, skipped, conclusion } = await reviewed({}, { 'db/migrations/002.sql': sql });
   expect(findings.map(({ executed }) => executed)).toEqual([true, false, false]);
   expect(skipped.map(({ line, reason }) => `${line} ${reason}`)).toEqual(['2 needs_privilege', '3 needs_privilege']);

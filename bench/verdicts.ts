@@ -1,12 +1,12 @@
 // Reviews each small pull request of a set, such as verdicts.jsonl or access.jsonl, and scores it by its `expect`.
 // usage: npx tsx bench/verdicts.ts FILE… [--only ID,ID] [--clone-url URL | --server] [--show]
-import { readFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import type { Engine, EngineOptions } from '../src/clone-provisioning/engine.js';
 import { openEngine } from '../src/clone-provisioning/engines/open-engine.js';
 import { memorySource } from '../src/extract/memory-source.js';
 import { renderSummary } from '../src/report/summary.js';
 import { review } from '../src/review/review.js';
+import { readCases } from './support/read-cases.js';
 import { meetsExpectation, problemsOf } from './support/review-kinds.js';
 
 const { values, positionals } = parseArgs({
@@ -26,11 +26,7 @@ const borrowEngine = (options: EngineOptions): Promise<Engine> => {
 const engineOptions: EngineOptions = { cloneUrl: values['clone-url'], engine: values.server ? 'postgres' : undefined };
 
 for (const file of positionals) {
-  const cases = readFileSync(file, 'utf8')
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line))
-    .filter(({ id }) => values.only?.split(',').includes(id) ?? true);
+  const cases = readCases(file).filter(({ id }) => values.only?.split(',').includes(id) ?? true);
   let right = 0;
   for (const { id, title, base, head, expect } of cases) {
     const started = performance.now();

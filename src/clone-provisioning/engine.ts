@@ -111,6 +111,8 @@ export interface Clone {
   ): Promise<number>;
   /** The one privileged act: creates an allow-listed extension. False when it is not allowed or not installed. */
   createExtension(name: string, schema?: string): Promise<boolean>;
+  /** Another session on the same database, which ends with this one. It needs the engine's `severalSessions`. */
+  openSession?(): Clone;
 }
 
 /** A stored database that clones are copied from. `notes` is what its builder returned, as JSON. */

@@ -46,5 +46,7 @@ export interface Testbed {
   withRowsOf(other: Testbed): Testbed;
   /** This schema with generated rows. An error or a name that it shows may be published from the user's rows too. */
   withoutUserRows(): Testbed;
+  /** This schema, built on another engine of its dialect, without the user's data. Closed with this testbed. */
+  builtOn(engine: Engine): Promise<Testbed>;
   close(): Promise<void>;
 }

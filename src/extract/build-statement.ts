@@ -25,6 +25,7 @@ export interface Draft {
   /** Its text under each branch, the fullest first. */
   texts: Part[][];
   dialect: DialectName;
+  call?: Statement['call'];
   /** The dialect was told from the statement's syntax and nothing else. */
   bySyntaxAlone?: boolean;
   /** It may never run like this, so a failure would say nothing about the author's code. */
@@ -149,7 +150,7 @@ export class StatementBuilder {
       endLine,
       sql,
       paramNames,
-
+      ...(draft.call && { call: draft.call }),
       variants: [],
       guessed: false,
       dialect: DEFAULT_DIALECT,

@@ -8,6 +8,16 @@ export interface Directives {
   sameRows: boolean;
 }
 
+/** The function of the application that sends a statement. */
+export interface Caller {
+  /** Tells it from the other functions of its file. */
+  start: number;
+  /** Such as "serializable", when its code names a level. */
+  isolation: string | null;
+  /** The names in its code, in lower case, and the strings that begin or end a transaction. */
+  words: string[];
+}
+
 export interface Statement {
   /** `file:Name`, unique within a revision. */
   id: string;
@@ -20,6 +30,15 @@ export interface Statement {
   sql: string;
   /** The name of each `$n`, or null for a positional one. */
   paramNames: (string | null)[];
+  /** Set for a statement of source code that a function hands to a call. */
+  call?: {
+    by: Caller;
+    at: number;
+    /** The code of the values that go with it. */
+    args: string[];
+    /** For each `if` or `switch` around it, by where that starts, the arm that it is in. */
+    arms: Record<number, number>;
+  };
   /** Further branches of dynamic SQL that could be resolved. */
   variants: { sql: string; paramNames: (string | null)[] }[];
   /** True when part of `sql` is our guess at a dynamic piece: a failure is then ours, not the author's. */

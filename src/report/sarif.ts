@@ -13,6 +13,8 @@ const MEANINGS: Record<ProblemCode, string> = {
   columns_differ: 'The old and the new query return different columns.',
   effect_differs: 'The old and the new write have different effects.',
   unbounded_write: 'An UPDATE or DELETE reaches every row.',
+  locking_changed: 'A lock is lost, weakened, reordered or much wider.',
+  race: 'Two sessions can deadlock, or end as no serial order does.',
   blocking_migration: 'A migration works through a table while writes are blocked.',
   data_loss: 'A migration drops or alters stored values.',
   migration_edited: 'A merged migration was changed.',

@@ -1,5 +1,6 @@
 import type { Engine, EngineOptions } from '../clone-provisioning/engine.js';
 import { openEngine } from '../clone-provisioning/engines/open-engine.js';
+import type { Statement } from '../extract/statement.js';
 import type { EngineName } from '../schemas/config.js';
 import { Budget } from './budget.js';
 import type { ReviewContext } from './comparison/database.js';
@@ -19,18 +20,23 @@ export async function gatherEvidence(work: AllWork, context: ReviewContext): Pro
     if (!engines.has(name)) engines.set(name, (options.borrowEngine ?? openEngine)(settings));
     return engines.get(name) as Promise<Engine>;
   };
+  const server = (): Promise<Engine> => engineFor('postgres');
   const share = (options.budgetSeconds ?? DEFAULT_BUDGET_SECONDS) / work.databases.length;
 
   try {
-    const parts = [assemble(await unexecutedStatements(work.unexecuted, context.source), [])];
+    const parts: Findings[] = [];
+    const replaced: Statement[] = [];
     for (const { engine: name, withDatabase } of work.databases) {
       // The engine boots while the verifier's code loads.
       const [engine, { reviewDatabase }] = await Promise.all([engineFor(name), import('./review-database.js')]);
       const budget = new Budget(share, options.signal);
-      const review = (): Promise<Findings> =>
-        withDatabase(engine, (database) => reviewDatabase({ ...context, ...database }, budget));
-      parts.push(await inSyntax(engine.dialect.syntax, review));
+      const review = (): ReturnType<typeof reviewDatabase> =>
+        withDatabase(engine, (database) => reviewDatabase({ ...context, ...database, server }, budget));
+      const { replaces = [], ...part } = await inSyntax(engine.dialect.syntax, review);
+      parts.push(part);
+      replaced.push(...replaces);
     }
+    parts.unshift(assemble(await unexecutedStatements(work.unexecuted, context.source, replaced), []));
     const first = await [...engines.values()][0];
     return {
       findings: parts.flatMap((part) => part.findings),

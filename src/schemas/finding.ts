@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { attemptSchema } from './optimization.js';
 import { PROBLEM_CODES, SEVERITIES } from './problem-codes.js';
 import { rowsSchema, timingSchema, witnessSchema } from './rows.js';
+import { raceSchema } from './race.js';
 
 export const statementClassSchema = z.enum(['SELECT', 'INSERT', 'UPDATE', 'DELETE', 'DDL', 'unknown']);
 export type StatementClass = z.infer<typeof statementClassSchema>;
@@ -74,6 +75,7 @@ export const findingSchema = z.object({
   timing: timingSchema.nullable(),
   migration: migrationEffectSchema.nullable(),
   access: z.array(accessEvidenceSchema).optional().describe('Each action of a role whose outcome it changes.'),
+  race: raceSchema.optional(),
   calls: z
     .object({ before: z.number().int(), after: z.number().int() })
     .optional()

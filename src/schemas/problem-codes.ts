@@ -14,6 +14,8 @@ export const DEFAULT_SEVERITY = {
   columns_differ: 'note',
   effect_differs: 'warning',
   unbounded_write: 'warning',
+  locking_changed: 'warning',
+  race: 'warning',
   blocking_migration: 'warning',
   data_loss: 'warning',
   schema_lost: 'warning',

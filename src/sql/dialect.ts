@@ -19,6 +19,8 @@ export type DialectCapability =
   | 'searchBounds'
   /** The locks, scans and table rewrites of a migration can be watched. */
   | 'observeMigrations'
+  /** The row, table and advisory locks that a session holds can be read. */
+  | 'observeLocks'
   /** Most changes to a table are made by copying it, so a migration is judged by the rows and objects that it leaves. */
   | 'rebuildsTables'
   /** A trigger may fill in a row, or take one for a view. */

@@ -24,6 +24,8 @@ export interface TestbedOptions {
 interface Parts {
   engine: Engine;
   schema: SchemaTemplate;
+  /** All that the schema was built from. */
+  scripts: Script[];
   /** Gaps that were known before building. */
   knownGaps: SchemaGap[];
   seed: number;
@@ -98,7 +100,11 @@ class TemplateTestbed implements Testbed {
         }),
       );
     };
-    return this.child({ schema, userRows: userRows && (async () => carryRows(await this.loadUserRows(userRows))) });
+    return this.child({
+      schema,
+      scripts: [...this.parts.scripts, ...scripts],
+      userRows: userRows && (async () => carryRows(await this.loadUserRows(userRows))),
+    });
   }
 
   withRowsOf({ parts: { userRows, notes, texts } }: TemplateTestbed): Testbed {
@@ -107,6 +113,12 @@ class TemplateTestbed implements Testbed {
 
   withoutUserRows(): Testbed {
     return this.hasUserData ? this.child({ userRows: null }) : this;
+  }
+
+  async builtOn(engine: Engine): Promise<Testbed> {
+    if (engine === this.engine) return this.withoutUserRows();
+    const schema = await ClonePool.of(engine).withRoom(() => schemaTemplate(engine, null, this.parts.scripts));
+    return this.child({ engine, schema, userRows: null, texts: null });
   }
 
   async close(): Promise<void> {
@@ -209,7 +221,7 @@ export async function openTestbed({ engine, project, data, seed = DEFAULT_SEED }
   };
   const userRows = data ? (): Promise<Template> => load(data) : null;
   const texts = data ? new PublicTexts() : null;
-  const testbed = new TemplateTestbed({ engine, schema, knownGaps: project.gaps, seed, userRows, notes, texts });
+  const testbed = new TemplateTestbed({ engine, schema, scripts, knownGaps: project.gaps, seed, userRows, notes, texts });
   if (project.explicit) refuseEmpty(project.root ?? '', testbed);
   return testbed;
 }

@@ -29,6 +29,7 @@ export async function openSourceTestbed(engine: Engine, sessions: SourceSessions
       throw new TypeError('A source has only its own rows.');
     },
     withoutUserRows: () => copy,
+    builtOn: (other) => copy.builtOn(other),
     close: () => copy.close(),
   };
 }

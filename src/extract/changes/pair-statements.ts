@@ -1,6 +1,7 @@
 import { DEFAULT_DIALECT } from '../../sql/dialect.js';
 import { contentHash } from '../../sql/fingerprint.js';
 import { isSqlFile } from '../file-kinds.js';
+import { sentOtherwise } from './sent-otherwise.js';
 import { likelyMatches, profileOf, similarity, type Match } from './similarity.js';
 import type { Statement, StatementChange } from '../statement.js';
 
@@ -149,11 +150,12 @@ export function pairStatements(
     alike(pair, isUnnamed(pair) ? ALIKE.sameName : ALIKE.lastInFile),
   );
 
+  const resent = sentOtherwise(unpaired.pairs);
   const differs = (pair: Pair): boolean => {
     const [old, now] = pair;
     const isUntouched =
       old.sql === now.sql && old.template === now.template && old.variants.length + now.variants.length === 0;
-    return swapsParams(pair) || (!isUntouched && content(old) !== content(now));
+    return swapsParams(pair) || resent.has(pair) || (!isUntouched && content(old) !== content(now));
   };
   const changes: StatementChange[] = [
     ...unpaired.pairs

@@ -1,5 +1,7 @@
 import type { Node, Parser } from 'web-tree-sitter';
 import { textOf } from '../text/parts.js';
+import type { Statement } from '../statement.js';
+import { Callers } from './callers.js';
 import { traceStrings } from './evaluate.js';
 import type { Language } from './language.js';
 import { looksLikeClause, looksLikeSql } from './looks-like-sql.js';
@@ -13,6 +15,7 @@ export interface SqlString extends Omit<Candidate, 'node'> {
   leadStart: number;
   /** The beginning and the end of the call or assignment that took it. */
   usedIn: string;
+  call: Statement['call'];
 }
 
 const HOLDS_STATEMENTS =
@@ -34,6 +37,7 @@ export function findSqlStrings(source: string, language: Language, parser: Parse
   if (!tree) return [];
   try {
     const uses = traceStrings(tree.rootNode, source, language);
+    const callers = new Callers(language);
     return uses.candidates().flatMap(({ node, ...candidate }) => {
       const { value, by, isRun } = candidate;
       const texts = value.texts.map(({ parts }) => textOf(parts));
@@ -44,6 +48,7 @@ export function findSqlStrings(source: string, language: Language, parser: Parse
         isClause: !isStatement || TAKES_CLAUSE.test(by),
         leadStart: leadStart(tree.rootNode, value.span.start),
         usedIn: node.text.slice(0, CONTEXT_LENGTH) + node.text.slice(-CONTEXT_LENGTH),
+        call: callers.callOf({ node, ...candidate }),
       };
     });
   } finally {

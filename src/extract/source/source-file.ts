@@ -84,6 +84,7 @@ function extract(file: SourceFile, language: Language, parser: Parser): Extracti
         span,
         leadStart: nth === 0 ? string.leadStart : span.start,
         texts,
+        call: string.call,
         ...dialectOf(string),
         // An application's DDL runs from a state of the schema that is not known.
         doubtful:

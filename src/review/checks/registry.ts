@@ -4,6 +4,8 @@ import { blockedDelete } from './definitions/blocked-delete.js';
 import { lostGuarantee } from './definitions/lost-guarantee.js';
 import { lostViews } from './definitions/lost-views.js';
 import { routineFails } from './definitions/routine-fails.js';
+import { besideTraffic } from './concurrency/beside-traffic.js';
+import { locksAndRaces } from './concurrency/locks-and-races.js';
 import { buildFails } from './migrations/build-fails.js';
 import { dataMisfit } from './migrations/data-misfit.js';
 import { deployOrder } from './migrations/deploy-order.js';
@@ -54,6 +56,7 @@ export const CHECKS: Check[] = [
   lostViews,
   unboundedWrite,
   widerTruncate,
+  locksAndRaces,
   nPlusOne,
   slower,
   fasterRewrite,
@@ -63,6 +66,7 @@ export const CHECKS: Check[] = [
   readProblems,
   migrationSteps,
   migrationHazards,
+  besideTraffic,
   downIncomplete,
   migrationOrder,
   migrationEdited,

@@ -7,6 +7,7 @@ import type { ObservedStep } from '../../migrations/observe/observer.js';
 import type { ScriptStatement } from '../../migrations/observe/script-statements.js';
 import type { Finding, Problem } from '../../schemas/finding.js';
 import type { Cell, Rows } from '../../schemas/rows.js';
+import type { Versions } from '../../verify/concurrency/units/unit.js';
 
 /** A statement where a finding points at it. */
 export interface Place {
@@ -114,6 +115,8 @@ export interface Comparison {
   downstream?: Downstream[];
   loop?: Loop;
   values?: RecordedValues;
+  /** Set when what is judged is a unit of work beside other sessions. `covers` are the BEGIN and LOCK statements that it answers for. */
+  unit?: Versions & { covers: Comparison[]; needsSessions: boolean };
   /** What the source knows better than the text shows. */
   facts?: Partial<Finding>;
 }

@@ -48,13 +48,18 @@ export interface Database {
   sources?: StatementSource[];
 }
 
-export type DatabaseContext = ReviewContext & Database;
+export interface DatabaseContext extends ReviewContext, Database {
+  /** A PostgreSQL server, which is started when first asked for. It throws a UserError when none can be had. */
+  server(): Promise<Engine>;
+}
 
 export interface Found {
   comparisons: Comparison[];
   /** What changed and could not be made into a comparison. */
   skipped?: Skipped[];
   notes?: string[];
+  /** Removed statements whose effect on others one of the comparisons stands for. */
+  replaces?: Statement[];
 }
 
 /** Finds one kind of thing to judge. `earlier` is what the sources before it found. */

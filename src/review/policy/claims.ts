@@ -12,6 +12,8 @@ export function claimsSameRows({ title, labels }: ChangeSource): boolean {
 /** A change of results is often the point of a change. It is a fault only when the change says there is none. */
 export function heldToClaim(problem: Problem, rows: Rows | null): Problem {
   if (problem.code === 'unverifiable') return { ...problem, severity: 'warning' };
+  if (problem.code === 'race' || problem.code === 'locking_changed')
+    return problem.severity === 'note' ? problem : { ...problem, severity: 'error' };
   if (!RESULT_CODES.includes(problem.code)) return problem;
   // Production may not have the setting that it takes.
   if (rows?.needs_setting && problem.code !== 'columns_differ') return { ...problem, severity: 'warning' };

@@ -10,6 +10,12 @@ export const STATEMENT_SOURCES: StatementSource[] = [
   forSchemaChange(async () => (await import('./project-files.js')).projectFiles),
 ];
 
+/** It comes after all others, a database's own included, since it groups what they found. */
+export const UNIT_SOURCE: StatementSource = async (context, earlier) =>
+  context.head.engine.can.observeLocks
+    ? (await import('./changed-units.js')).changedUnits(context, earlier)
+    : { comparisons: [] };
+
 function forSchemaChange(load: () => Promise<StatementSource>): StatementSource {
   return async (context, earlier) => (context.schemaChange ? (await load())(context, earlier) : { comparisons: [] });
 }

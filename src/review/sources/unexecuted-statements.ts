@@ -1,7 +1,7 @@
 import { isExecutable } from '../../clone-provisioning/engines/open-engine.js';
 import type { ChangeSource } from '../../extract/change-source.js';
 import { describeForeign } from '../../extract/changes/other-dialects.js';
-import type { StatementChange } from '../../extract/statement.js';
+import type { Statement, StatementChange } from '../../extract/statement.js';
 import type { Skipped } from '../../schemas/report.js';
 import { isSessionControl } from '../../sql/classify.js';
 import { tryParse } from '../../sql/parse.js';
@@ -9,8 +9,8 @@ import type { Comparison } from '../comparison/comparison.js';
 import type { Found } from '../comparison/database.js';
 import { GONE } from '../findings/not-compared.js';
 
-/** Statements that were removed, or that are in a dialect which no engine here runs. */
-export async function unexecutedStatements(changes: StatementChange[], source: ChangeSource): Promise<Found> {
+/** Statements that were removed, or that are in a dialect which no engine here runs. The effect of those in `replaced` was compared. */
+export async function unexecutedStatements(changes: StatementChange[], source: ChangeSource, replaced: Statement[]): Promise<Found> {
   const comparisons: Comparison[] = [];
   const skipped: Skipped[] = [];
   for (const { change, before, after } of changes) {
@@ -19,7 +19,7 @@ export async function unexecutedStatements(changes: StatementChange[], source: C
     comparisons.push(comparison);
     if (!after && isExecutable(place.dialect)) {
       const tree = tryParse(place.sql);
-      const servedOthers = tree !== null && (isSessionControl(tree) || 'LockStmt' in tree);
+      const servedOthers = tree !== null && !replaced.includes(place) && (isSessionControl(tree) || 'LockStmt' in tree);
       if (servedOthers && source.changed.some(({ path, status }) => path === place.file && status === 'modified'))
         skipped.push({ file: place.file, line: place.line, reason: 'not_compared', detail: GONE });
       continue;

@@ -3,6 +3,7 @@ import { migrationTool } from '../../../migrations/safe-way/tool-forms.js';
 import type { Problem } from '../../../schemas/finding.js';
 import { type CheckContext, type JointCheck, type Judged, skip } from '../../comparison/check.js';
 import { foldRepeats } from './fold-repeats.js';
+import { withHeldUp } from './held-up.js';
 import { deployOf, isObserved, isSquash, stepOf } from './observed-steps.js';
 
 const isBlocking = ({ code }: Problem): boolean => code === 'blocking_migration';
@@ -39,12 +40,17 @@ export const migrationHazards: JointCheck = {
   doing: 'Trying safe ways to migrate, for',
   stage: 'speed',
   appliesTo: isObserved,
-  runAll(comparisons, context) {
+  async runAll(comparisons, context) {
     const judged = comparisons.map((comparison) => {
       const step = stepOf(comparison);
       const problems = HAZARDS.flatMap((hazard) => hazard(step, deployOf(context).context));
       return { comparison, result: { problems: isSquash(step, context) ? problems.map(allowForSquash) : problems } };
     });
-    return withSafeWays(foldRepeats(judged), context);
+    const folded = foldRepeats(judged);
+    for (const { comparison, result } of folded)
+      result.problems &&= await Promise.all(
+        result.problems.map((one) => (isBlocking(one) ? withHeldUp(one, stepOf(comparison), context) : one)),
+      );
+    return withSafeWays(folded, context);
   },
 };

@@ -2,7 +2,8 @@ import { dialectOfEngine, isExecutable } from '../../../clone-provisioning/engin
 import { discoverProjects } from '../../../discovery/discover.js';
 import { projectFor } from '../../../discovery/project-for.js';
 import { describingFiles, type SchemaProject } from '../../../discovery/project/schema-project.js';
-import type { FileTree } from '../../../extract/change-source.js';
+import type { ChangeSource, FileTree } from '../../../extract/change-source.js';
+import { mayLock } from '../../../extract/changes/sent-otherwise.js';
 import { findStatementChanges, findStatements } from '../../../extract/changes/statement-changes.js';
 import type { Statement, StatementChange } from '../../../extract/statement.js';
 import type { Config } from '../../../schemas/config.js';
@@ -11,6 +12,8 @@ import { UserError } from '../../../schemas/user-error.js';
 import { classify } from '../../../sql/classify.js';
 import { DEFAULT_DIALECT } from '../../../sql/dialect.js';
 import { tryParse } from '../../../sql/parse.js';
+import { opensWith } from '../../../sql/phrases.js';
+import { openingOf } from '../../../sql/words.js';
 import { asDeployed } from '../../../migrations/plan/as-deployed.js';
 import { planMigrations } from '../../../migrations/plan/plan-migrations.js';
 import type { Database, DatabaseWork, ReviewContext, Work } from '../../comparison/database.js';
@@ -72,6 +75,12 @@ function codeMigrations(project: SchemaProject | null, changedPaths: Set<string>
   return (project?.codeFiles ?? [])
     .filter((file) => changedPaths.has(file))
     .map((file) => ({ file, line: 1, reason: 'code_migration', detail }));
+}
+
+/** A lock, a write or a BEGIN that is removed may have guarded the statements that stay beside it. */
+function leavesUnguarded({ before, after }: StatementChange, { changed }: ChangeSource): boolean {
+  const stays = changed.some(({ path, previousPath, status }) => (previousPath ?? path) === before?.file && status !== 'removed');
+  return !after && stays && before.dialect === DEFAULT_DIALECT && (mayLock(before) || opensWith(openingOf(before.sql, 2), 'begin|start', 'set transaction'));
 }
 
 export interface Schemas {
@@ -147,7 +156,7 @@ export async function sortByDatabase(
     const plan = planned && head && !config.transaction ? asDeployed(planned, base, head) : planned;
     const ours = changes.filter((change) => ownerOf(change.after ?? change.before) === head);
     const open = always?.project === head ? always.open : undefined;
-    if (!open && (!plan || plan.isEmpty) && !ours.some(runs)) continue;
+    if (!open && (!plan || plan.isEmpty) && !ours.some((change) => runs(change) || leavesUnguarded(change, source))) continue;
     const queries: Database['queries'] = async (side, mentioning) => {
       const key = JSON.stringify([side, mentioning]);
       const all = searches.get(key) ?? (await findStatements(source[side], { ...reading, mentioning }));

@@ -2,7 +2,7 @@ import { type Catalog, tableByKey } from '../../../sql/catalog.js';
 import { throughBodies } from '../../../sql/determinism.js';
 import { type Signature, signaturesOf } from '../../../sql/signature.js';
 import { deepWords } from '../../../sql/words.js';
-import { callOf } from './call-text.js';
+import { callOf } from '../../units/call-text.js';
 import type { Subject } from './subject.js';
 
 function definitionsOf(name: string, catalog: Catalog): string {

@@ -40,7 +40,7 @@ function loopOf({ repeats }: SentStatement): Loop | undefined {
 }
 
 class Finder {
-  readonly found: Required<Found> = { comparisons: [], skipped: [], notes: [] };
+  readonly found: Required<Omit<Found, 'replaces'>> = { comparisons: [], skipped: [], notes: [] };
   private readonly texts: StatementTexts;
   /** What other sources found, such as the same SQL in a string of the code. */
   private readonly known: Map<string, Comparison>;

@@ -14,6 +14,7 @@ export const postgresSql: SqlDialect = {
     prepareByName: true,
     searchBounds: true,
     observeMigrations: true,
+    observeLocks: true,
     triggers: true,
     extensions: true,
     dumpSettings: true,

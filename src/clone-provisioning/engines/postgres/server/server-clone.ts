@@ -10,6 +10,8 @@ import { newLoginSecret } from '../../resources/login-secret.js';
 import { logIn, withLogin } from './server-url.js';
 
 const SIZE_CHECK_MS = 1000;
+/** Sessions are led into deadlocks on purpose, and the default would make each cost a second. */
+const DEADLOCK_CHECK_MS = 20;
 
 interface CloneSpec {
   /** Of both the database and the role that logs in to it. */
@@ -134,7 +136,9 @@ export class ServerClone implements Backend {
   /** Only a superuser can set these, so the session can't lift them. */
   private roleLimits(): string {
     if (!this.admin.facts.superuser) return '';
-    return `ALTER ROLE ${this.spec.name} SET temp_file_limit = ${Math.ceil(this.maxBytes / 1024)}`;
+    const { name } = this.spec;
+    return `ALTER ROLE ${name} SET temp_file_limit = ${Math.ceil(this.maxBytes / 1024)};
+      ALTER ROLE ${name} SET deadlock_timeout = ${DEADLOCK_CHECK_MS}`;
   }
 
   private async checkSize(): Promise<void> {

@@ -34,6 +34,7 @@ export class WireClone implements Clone {
   private queue: Promise<unknown> = Promise.resolve();
   private calls = 0;
   private ended = false;
+  private readonly others: WireClone[] = [];
 
   constructor(
     private readonly backend: Backend,
@@ -83,6 +84,12 @@ export class WireClone implements Clone {
     return createExtension(this, name, schema);
   }
 
+  openSession(): Clone {
+    const other = new WireClone(this.backend, this.timeoutMs);
+    this.others.push(other);
+    return other;
+  }
+
   get inTransaction(): boolean {
     return this.connection !== null && this.connection.transaction !== 'I';
   }
@@ -110,6 +117,7 @@ export class WireClone implements Clone {
   end(): void {
     this.ended = true;
     this.connection?.close(new Error('This clone has been dropped.'));
+    for (const other of this.others) other.end();
   }
 
   private refusalOf(step: Step): SqlError | null {

@@ -1,8 +1,8 @@
-import type { Catalog } from '../../../sql/catalog.js';
-import { bodiesOf } from '../../../sql/reach.js';
-import type { Signature } from '../../../sql/signature.js';
-import { plainLexemes } from '../../../sql/tokens.js';
-import type { SideStatement } from '../../comparison/comparison.js';
+import type { Catalog } from '../../sql/catalog.js';
+import { bodiesOf } from '../../sql/reach.js';
+import type { Signature } from '../../sql/signature.js';
+import { plainLexemes } from '../../sql/tokens.js';
+import type { SideStatement } from '../comparison/comparison.js';
 
 const KEY_TYPES = ['uuid', 'int', 'integer', 'bigint', 'int4', 'int8'];
 /** These hold a document, and their parts have settings of their own. */

@@ -1,9 +1,8 @@
 import { counted } from '../schemas/counted.js';
 import { NO_FILE, type AccessEvidence, type Finding, type Problem } from '../schemas/finding.js';
-import type { Race } from '../schemas/race.js';
 import type { Cell, Row, Rows, Witness } from '../schemas/rows.js';
 import { dataName, sentence } from '../schemas/wording.js';
-import { looseTokens } from '../sql/tokens.js';
+import { timelineBlocks } from './timeline.js';
 import { shellOf } from '../sql/dialects/shells.js';
 
 /** Evidence before it is Markdown or terminal text, so that both say the same. */
@@ -86,29 +85,6 @@ export function rowsEvidence(rows: Rows): Block[] {
   ];
 }
 
-/** The start and the end of a statement say most about it. */
-function shortSql(sql: string): string {
-  const line = looseTokens(sql).reduce((all, { start, end }, i, tokens) => all + (start > (tokens[i - 1]?.end ?? start) ? ' ' : '') + sql.slice(start, end), '');
-  return line.length > MAX_CELL ? `${line.slice(0, MAX_CELL - 25)} … ${line.slice(-22)}` : line;
-}
-
-/** The rows, then a column for each session with time running down, then how it ends beside the serial orders. */
-function raceEvidence({ witness, timeline, endings }: Race): Block[] {
-  const steps = timeline.filter(({ session, sql }) => session !== 'C' && sql !== 'BEGIN');
-  const rows = steps.map(({ session, sql, outcome }) => {
-    const cell = [sql === null ? '…' : shortSql(sql), shortCell(outcome || null)].filter(Boolean).join(' → ');
-    return session === 'A' ? [cell, ''] : ['', cell];
-  });
-  const held = timeline.find(({ session }) => session === 'C')?.sql;
-  const ends = endings.slice(0, MAX_ROWS).map(({ of, interleaved, a_then_b, b_then_a }) => [of, interleaved, a_then_b, b_then_a]);
-  return [
-    ...witnessBlocks(witness),
-    text(held ? `To stop the two midway, a third session holds \`${held}\` until both wait:` : 'In this order:'),
-    { kind: 'table', headings: ['Session A', 'Session B'], rows },
-    ...(ends.length > 0 ? [text('It ends otherwise than one after the other:'), grid(['Ending', 'as above', 'A, then B', 'B, then A'], ends)] : []),
-  ];
-}
-
 /** Beside a witness, masked rows say no more than their number does. */
 function onUserRows(rows: Rows): Block[] {
   if (!rows.masked) return rowsEvidence(rows);
@@ -145,7 +121,7 @@ export function problemEvidence(finding: Finding, problem: Problem): Block[] {
     ...(rows ? rowsEvidence(rows) : []),
     ...(problem.access ? accessBlocks(problem.access) : []),
     ...(finding.rows && problem.rows && ROW_CODES.includes(problem.code) ? onUserRows(finding.rows) : []),
-    ...(problem.code === 'race' && finding.race ? raceEvidence(finding.race) : []),
+    ...(problem.code === 'race' && finding.race ? [...witnessBlocks(finding.race.witness), ...timelineBlocks(finding.race)] : []),
     ...(problem.related ?? []).map(({ file, line, note }) => text(`\`${file}:${line}\`: ${note}`)),
   ];
 }

@@ -51,7 +51,7 @@ export function usersOf({ before, after }: Versions, candidates: Versions[], con
     .flatMap((other) => {
       const [[oldWrite], [write, further]] = [other.before ? workIn(other.before) : [], workIn(other.after)];
       const fit = oldWrite && write && !further ? followsRead(write, read, catalog) : 0;
-      const joined = (...statements: UnitStatement[]): Unit => ({ ...after, name: `${after.name}, then ${other.after.name}`, statements: inTransaction(statements) });
+      const joined = (...statements: UnitStatement[]): Unit => ({ ...after, name: `${after.name} and then ${other.after.name}`, statements: inTransaction(statements) });
       return oldWrite && write && fit > 0 ? { fit, before: joined(old, oldWrite), after: joined(read, write) } : [];
     })
     .sort((a, b) => b.fit - a.fit)

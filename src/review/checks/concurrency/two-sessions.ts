@@ -53,7 +53,7 @@ export async function unlessRefused(doing: string, work: () => Promise<Result>):
 
 export function raceResult({ race, summary, other }: FoundRace, unit: Versions): Result {
   const isItself = other === unit;
-  const who = isItself ? `Two sessions that run ${unit.after.name}` : `${unit.after.name} (A) and ${other.after.name} (B)`;
+  const who = isItself ? `Two sessions that each run ${unit.after.name}` : `${unit.after.name} (A) and ${other.after.name} (B)`;
   const what = race.kind === 'deadlock' ? 'can deadlock' : 'can race';
   const before = unit.before ? ' No such interleaving was found on the base.' : '';
   const action =

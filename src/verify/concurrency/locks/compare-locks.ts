@@ -8,7 +8,7 @@ import { type Program, programOf, workOf } from '../units/program.js';
 import type { Run } from '../units/run.js';
 import { asksForLocks } from '../units/traits.js';
 import type { Unit } from '../units/unit.js';
-import { type LockChange, type Observed, heldOtherwise, reordered } from './lock-changes.js';
+import { type LockChange, type Observed, heldOtherwise, readUnlocked, reordered } from './lock-changes.js';
 import { type LockOrder, lockOrder } from './lock-order.js';
 import { type Lock, WRITTEN, locksTaken } from './observe-locks.js';
 
@@ -84,7 +84,8 @@ export async function compareLocks({ base, head }: Testbeds, old: Unit, now: Uni
     const rows = Math.max(was.locks.length, ...was.run.sent.map(({ rowsWritten }) => rowsWritten));
     return [{ dataset, rows, before: was.locks, after: is.locks, isAlike: areAlike(was, is) }];
   });
-  const change = heldOtherwise(observed, { before: before.traits, after: after.traits });
+  const traits = { before: before.traits, after: after.traits };
+  const change = heldOtherwise(observed, traits);
   if (change) return change;
 
   // What never waits can't deadlock.
@@ -96,5 +97,5 @@ export async function compareLocks({ base, head }: Testbeds, old: Unit, now: Uni
     const found = reordered({ before: await ordersOf(base, before), after: await ordersOf(head, after) });
     if (found) return found;
   }
-  return observed.length === 0 && asksForLocks(before.traits) ? 'unknown' : null;
+  return readUnlocked(traits) ?? (observed.length === 0 && asksForLocks(before.traits) ? 'unknown' : null);
 }

@@ -87,6 +87,14 @@ function waiting({ before, after }: Pair<Traits>): LockChange | undefined {
   return { kind: 'waiting', message: `This now ${now} what another session has locked. The old version ${was}.`, isUsual };
 }
 
+/** A row that is read and then written is held at the end either way, so only the text shows that the read lost its lock. */
+export function readUnlocked({ before, after }: Pair<Traits>): LockChange | undefined {
+  if (after.exclusiveRowLocks >= before.exclusiveRowLocks || after.queries < before.queries || !after.writes) return undefined;
+  const isWeaker = after.rowLocks >= before.rowLocks;
+  const message = `This ${isWeaker ? 'takes only a shared lock on rows' : 'no longer locks rows'} when it reads them. The old version kept other writers out from the read on.`;
+  return { kind: isWeaker ? 'weakened' : 'lost', message, isHarmlessAlone: true };
+}
+
 export function heldOtherwise(all: Observed[], traits: Pair<Traits>): LockChange | undefined {
   const lost = all.filter(({ isAlike }) => isAlike).map(lostOrWeakened).find(Boolean);
   return lost ?? wider(all, traits) ?? waiting(traits);

@@ -17,7 +17,7 @@ function rowsText(rows: Row[]): string {
   return rows.length === 0 ? 'no row' : texts.join(', ') + (rows.length > MAX_ROWS ? ` and ${rows.length - MAX_ROWS} more` : '');
 }
 
-function timelineOf({ outcome, kind }: Fault, oracle: Oracle): Race['timeline'] {
+function timelineOf({ outcome }: Fault, oracle: Oracle): Race['timeline'] {
   const outcomeOf = ({ session, sent: { step, result }, is }: Event & { session: 0 | 1 }): string => {
     if (is === 'waiting' || !result) return 'waits';
     if (result instanceof SqlError) return `fails: ${result.message}`;
@@ -25,18 +25,17 @@ function timelineOf({ outcome, kind }: Fault, oracle: Oracle): Race['timeline'] 
     const id = `${'AB'[session]} ${workOf((outcome.runs[session] as Outcome['runs'][number]).program).indexOf(step) + 1}`;
     return rowsText(oracle.steadyRows({ id, rows: result.rows }));
   };
-  const timeline = outcome.events.map((event): Race['timeline'][number] =>
+  return outcome.events.map((event): Race['timeline'][number] =>
     event.session === 2
       ? { session: 'C', sql: event.sql, outcome: '' }
       : { session: event.session === 0 ? 'A' : 'B', sql: event.is === 'resumed' ? null : event.sent.sql, outcome: outcomeOf(event) },
   );
-  const ends = (['A', 'B'] as const).map((session) => ({ session, sql: null, outcome: `waits for ${session === 'A' ? 'B' : 'A'}: deadlock` }));
-  return kind === 'deadlock' ? [...timeline, ...ends] : timeline;
+
 }
 
 function endingsOf({ outcome, serial }: Fault, oracle: Oracle): Race['endings'] {
   const differing = new Set(serial.flatMap((order) => oracle.differences(outcome, order).map(({ id }) => id)));
-  return [...differing].map((id) => {
+  return [...differing].sort().map((id) => {
     const parts = [outcome, ...serial].map((one) => partsOf(one).find((part) => part.id === id) as Part);
     const all = parts.map((part) => oracle.steadyRows(part));
     const session = parts[0]?.session;

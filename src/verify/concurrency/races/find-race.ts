@@ -1,3 +1,4 @@
+import { SqlError } from '../../../clone-provisioning/engine.js';
 import type { Testbed } from '../../../clone-provisioning/testbed.js';
 import type { Race } from '../../../schemas/race.js';
 import { inScratch } from '../../run/transaction.js';
@@ -9,7 +10,6 @@ import { type Program, programOf, workOf } from '../units/program.js';
 import type { Versions } from '../units/unit.js';
 import { describeRace } from './describe-race.js';
 import { Explorer, type Fault } from './explore.js';
-import { SqlError } from '../../../clone-provisioning/engine.js';
 
 export interface FoundRace {
   race: Race;

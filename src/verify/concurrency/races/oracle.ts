@@ -70,5 +70,5 @@ export class Oracle {
 export function gaveWay({ error, hasWritten, program }: Run): boolean {
   if (error) return error.is('serialization', 'lock_unavailable', 'other');
   const mayBeMisled = workOf(program).length === 1 && program.traits.says('do', 'nothing') && program.traits.whenLocked === 'waits';
-  return program.traits.writes && !hasWritten && !mayBeMisled;
+  return program.traits.writes && !program.traits.isPlain && !hasWritten && !mayBeMisled;
 }

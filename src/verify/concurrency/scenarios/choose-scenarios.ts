@@ -17,10 +17,13 @@ interface Candidate extends Scenario {
   shape: string;
   /** The second session fares otherwise when the first has run. */
   isAffected: boolean;
+  /** The fewest rows that either writes. */
+  rowsWritten: number;
+  progress: number;
 }
 
 const MAX_DATASETS = 24;
-const MAX_WITH_HOLDS = 4;
+const MAX_WITH_HOLDS = 3;
 const MAX_HOLDS = 3;
 
 function holdsFor([first = [], second = []]: Lock[][], sharesFirst: boolean): string[] {
@@ -33,8 +36,7 @@ function holdsFor([first = [], second = []]: Lock[][], sharesFirst: boolean): st
 async function addHolds(session: OneSession, programs: [Program, Program], scenarios: Candidate[]): Promise<void> {
   if (programs.some(({ unit }) => unit.kind === 'migration')) return;
   const sharesFirst = programs.some(({ traits }) => traits.says('share') || traits.says('pg_advisory_xact_lock_shared'));
-  const byPromise = scenarios.toSorted((a, b) => Number(b.kind === 'reversed') - Number(a.kind === 'reversed'));
-  for (const scenario of spread(byPromise, ({ kind, shape }) => (kind === 'reversed' ? shape : ''), MAX_WITH_HOLDS)) {
+  for (const scenario of scenarios) {
     await session.load(scenario.dataset, programs[0]);
     const locks = [];
     for (const [i, program] of programs.entries()) locks.push((await locksTaken(session, program, scenario.params[i] as Params)).locks);
@@ -52,7 +54,7 @@ export async function chooseScenarios(
 ): Promise<Scenario[]> {
   const [first, second] = programs;
   const fitting = spread(await session.fitting(first, datasets), ({ run, dataset }) => `${shapeOf(run)} ${dataset.rows.length}`, MAX_DATASETS);
-  const candidates: (Candidate & { progress: number })[] = [];
+  const candidates: Candidate[] = [];
   for (const { dataset, run } of fitting) {
     await session.load(dataset, first);
     for (const [kind, params] of space.secondParams(first, second, dataset)) {
@@ -64,14 +66,16 @@ export async function chooseScenarios(
       await session.undo();
       const [before, after] = [alone, later].map((one) => JSON.stringify([shapeOf(one), workOf(second).map((step) => one.rowsOf(step))]));
       const shape = [run, alone, later].map(shapeOf).join();
-      candidates.push({ dataset, params: [dataset.params, params], holds: [], kind, shape, isAffected: before !== after, progress: progressOf(alone) });
+      candidates.push({ dataset, params: [dataset.params, params], holds: [], kind, shape, isAffected: before !== after, progress: progressOf(alone), rowsWritten: Math.min(run.rowsWritten, alone.rowsWritten) });
     }
   }
   const most = Math.max(...candidates.map(({ progress }) => progress));
   const ranked = candidates.filter(({ progress }) => progress === most).sort((a, b) => Number(b.isAffected) - Number(a.isAffected));
   const chosen = spread(ranked, ({ kind, shape, isAffected }) => `${kind} ${shape} ${isAffected}`, count);
-  const reversed = spread(ranked.filter(({ kind }) => kind === 'reversed'), ({ shape }) => shape, MAX_WITH_HOLDS);
-  const all = [...new Set([...chosen, ...reversed])];
-  await addHolds(session, programs, all);
-  return all;
+  // A deadlock needs two rows that both want, however the two affect each other.
+  const widest = ranked.toSorted((a, b) => Math.min(b.rowsWritten, MAX_HOLDS) - Math.min(a.rowsWritten, MAX_HOLDS));
+  const ofKind = (wanted: string, limit: number): Candidate[] => spread(widest.filter(({ kind }) => kind === wanted), ({ shape }) => shape, limit);
+  const held = [...ofKind('reversed', MAX_WITH_HOLDS), ...ofKind('same', MAX_WITH_HOLDS - 1)];
+  await addHolds(session, programs, held);
+  return [...new Set([...chosen, ...held])];
 }

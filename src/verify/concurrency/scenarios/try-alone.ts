@@ -23,6 +23,11 @@ export function progressOf(run: Run): number {
   return run.sent.filter(counts).length;
 }
 
+/** Values such as 0, -1 and '' distract a reader from the race. */
+function oddness({ rows, params }: Dataset): number {
+  return [...params, ...rows.flatMap(({ cells }) => cells)].filter((value) => value != null && !/^([1-9]\d?|[a-z_]+)$/.test(value)).length;
+}
+
 /** Runs units one at a time on one session, inside a transaction that the caller holds open. */
 export class OneSession {
   private constructor(
@@ -53,7 +58,7 @@ export class OneSession {
   /** The datasets on which a program does the most of its work, the smallest first. */
   async fitting(program: Program, datasets: Dataset[]): Promise<{ dataset: Dataset; run: Run }[]> {
     const tried = [];
-    for (const dataset of datasets.toSorted((a, b) => a.rows.length - b.rows.length))
+    for (const dataset of datasets.toSorted((a, b) => a.rows.length - b.rows.length || oddness(a) - oddness(b)))
       if (await this.load(dataset, program)) tried.push({ dataset, run: await this.run(program, dataset.params) });
     await runAll(this.clone, ['ROLLBACK TO empty; SELECT pg_advisory_unlock_all()']);
     const most = Math.max(1, ...tried.map(({ run }) => progressOf(run)));

@@ -56,8 +56,12 @@ export class Run {
     return this.sent.map(({ result }) => result).find((result) => result instanceof SqlError);
   }
 
+  get rowsWritten(): number {
+    return this.sent.reduce((sum, { rowsWritten }) => sum + rowsWritten, 0);
+  }
+
   get hasWritten(): boolean {
-    return this.sent.some(({ rowsWritten }) => rowsWritten > 0);
+    return this.rowsWritten > 0;
   }
 
   rowsOf(step: Step): Result['rows'] {

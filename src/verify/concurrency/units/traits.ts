@@ -11,8 +11,12 @@ export interface Traits {
   writes: boolean;
   /** How many times it asks for a lock of each kind. */
   rowLocks: number;
+  /** Those of them that keep out another of their own kind. */
+  exclusiveRowLocks: number;
   advisoryLocks: number;
   tableLocks: number;
+  /** How many queries and subqueries it has. */
+  queries: number;
   /** Guards other than locks: ON CONFLICT, and each further condition. */
   conflictClauses: number;
   conditions: number;
@@ -43,7 +47,8 @@ export function traitsOf({ statements }: { statements: Pick<Unit['statements'][n
   const words = tokensOf([...statements.map(({ sql }) => sql), ...behind]);
   const count = (...phrase: string[]): number => words.filter((_, at) => phrase.every((word, i) => words[at + i] === word)).length;
   const says = (...phrase: string[]): boolean => count(...phrase) > 0;
-  const rowLocks = count('for', 'update') + count('for', 'share') + count('for', 'key') + count('for', 'no', 'key');
+  const exclusiveRowLocks = count('for', 'update') + count('for', 'no', 'key');
+  const rowLocks = exclusiveRowLocks + count('for', 'share') + count('for', 'key');
   const advisoryLocks = words.filter(isAdvisoryLock).length;
   const tableLocks = words.filter((word, at) => word === 'lock' && [undefined, ';', 'begin', 'then'].includes(words[at - 1])).length;
   const level = (name: string): boolean => words.some((word) => word.toLowerCase().replace(/^'| read'$|'$/g, '') === name);
@@ -53,6 +58,8 @@ export function traitsOf({ statements }: { statements: Pick<Unit['statements'][n
   return {
     writes: work.some((tree) => hasEffects(tree, catalog)),
     rowLocks,
+    exclusiveRowLocks,
+    queries: count('select') + count('perform'),
     advisoryLocks,
     tableLocks: Math.max(tableLocks, work.filter((tree) => 'LockStmt' in tree).length),
     conflictClauses: count('on', 'conflict'),

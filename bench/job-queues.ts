@@ -35,19 +35,30 @@ function counts(text: string, at: number): boolean {
 const [checkouts = '.', ...only] = process.argv.slice(2);
 const engine = await openEngine({ engine: 'postgres' });
 const tally = new Map<string, boolean[]>();
-for (const [name, { commit, paths, schema }] of Object.entries(QUEUES).filter(([name]) => !only.length || only.includes(name))) {
-  const git = (...args: string[]): string => execFileSync('git', ['-C', join(checkouts, name), ...args], { encoding: 'utf8' });
-  const files = git('ls-tree', '-r', '--name-only', commit, ...paths).trim().split('\n');
+for (const [name, { commit, paths, schema }] of Object.entries(QUEUES).filter(
+  ([name]) => !only.length || only.includes(name),
+)) {
+  const git = (...args: string[]): string =>
+    execFileSync('git', ['-C', join(checkouts, name), ...args], { encoding: 'utf8' });
+  const files = git('ls-tree', '-r', '--name-only', commit, ...paths)
+    .trim()
+    .split('\n');
   const base = Object.fromEntries(files.map((file) => [file, git('show', `${commit}:${file}`)]));
   for (const [file, text] of Object.entries(base))
     for (const [kind, pattern] of REMOVALS)
       for (const { 0: removed, index } of [...text.matchAll(pattern)].filter(({ index }) => counts(text, index))) {
         const head = { [file]: text.slice(0, index) + text.slice(index + removed.length) };
-        const report = await review(memorySource(base, head, 'Simplify'), { borrowEngine: async () => engine, overrides: schema ? { schema } : {}, budgetSeconds: 20 });
+        const report = await review(memorySource(base, head, 'Simplify'), {
+          borrowEngine: async () => engine,
+          overrides: schema ? { schema } : {},
+          budgetSeconds: 20,
+        });
         const isCaught = problemsOf(report).some((one) => CAUGHT.test(one));
         tally.set(kind, [...(tally.get(kind) ?? []), isCaught]);
         const said = [...problemsOf(report), ...report.skipped.map(({ detail }) => detail)].join('; ');
-        console.log(`${isCaught ? 'caught' : 'MISSED'}  ${kind} ${file.split('/').at(-1)}:${text.slice(0, index).split('\n').length}  ${said}`);
+        console.log(
+          `${isCaught ? 'caught' : 'MISSED'}  ${kind} ${file.split('/').at(-1)}:${text.slice(0, index).split('\n').length}  ${said}`,
+        );
       }
 }
 for (const [kind, all] of tally) console.log(`${kind}: ${all.filter(Boolean).length} of ${all.length}`);

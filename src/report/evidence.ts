@@ -121,7 +121,9 @@ export function problemEvidence(finding: Finding, problem: Problem): Block[] {
     ...(rows ? rowsEvidence(rows) : []),
     ...(problem.access ? accessBlocks(problem.access) : []),
     ...(finding.rows && problem.rows && ROW_CODES.includes(problem.code) ? onUserRows(finding.rows) : []),
-    ...(problem.code === 'race' && finding.race ? [...witnessBlocks(finding.race.witness), ...timelineBlocks(finding.race)] : []),
+    ...(problem.code === 'race' && finding.race
+      ? [...witnessBlocks(finding.race.witness), ...timelineBlocks(finding.race)]
+      : []),
     ...(problem.related ?? []).map(({ file, line, note }) => text(`\`${file}:${line}\`: ${note}`)),
   ];
 }

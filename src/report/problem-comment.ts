@@ -51,7 +51,9 @@ export function renderProblemComment(original: Finding, originalProblem: Problem
     ...advice(finding, problem, options),
     rows?.witness ? details('Reproduce it', codeBlock(reproductionScript(finding, rows.witness, rows), 'sql')) : '',
     problem.access ? details('Reproduce it', codeBlock(accessScript(problem.access), 'sql')) : '',
-    problem.code === 'race' && finding.race ? details('Replay it with isolationtester', codeBlock(finding.race.spec)) : '',
+    problem.code === 'race' && finding.race
+      ? details('Replay it with isolationtester', codeBlock(finding.race.spec))
+      : '',
     details('Finding JSON', codeBlock(JSON.stringify(finding, null, 1), 'json')),
     `<sub>${problem.severity} · ${label}</sub>`,
   ];

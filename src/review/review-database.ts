@@ -7,7 +7,10 @@ import { runChecks } from './run-checks.js';
 import { STATEMENT_SOURCES, UNIT_SOURCE } from './sources/registry.js';
 
 /** Every source finds its comparisons, the checks judge them, and the assembler makes the findings. */
-export async function reviewDatabase(context: DatabaseContext, budget: Budget): Promise<Findings & Pick<Found, 'replaces'>> {
+export async function reviewDatabase(
+  context: DatabaseContext,
+  budget: Budget,
+): Promise<Findings & Pick<Found, 'replaces'>> {
   const { base, head, schemaChange } = context;
   const found: Required<Found> = { comparisons: [], skipped: [], notes: [], replaces: [] };
   for (const source of [...STATEMENT_SOURCES, ...(context.sources ?? []), UNIT_SOURCE]) {

@@ -40,5 +40,8 @@ export const RESULT_CODES: readonly ProblemCode[] = ['rows_differ', 'columns_dif
 
 /** Whether a person can mark it as intended. */
 export function isAcceptable(code: ProblemCode): boolean {
-  return RESULT_CODES.includes(code) || ['protected_filter_changed', 'access_widened', 'access_lost'].includes(code);
+  return (
+    RESULT_CODES.includes(code) ||
+    ['protected_filter_changed', 'access_widened', 'access_lost', 'locking_changed', 'race'].includes(code)
+  );
 }

@@ -7,7 +7,9 @@ export const raceSchema = z.object({
   witness: witnessSchema.describe('The searched rows that both sessions start from.'),
   timeline: z.array(
     z.object({
-      session: z.enum(['A', 'B', 'C']).describe('C only holds a lock, to stop the others in the middle of a statement.'),
+      session: z
+        .enum(['A', 'B', 'C'])
+        .describe('C only holds a lock, to stop the others in the middle of a statement.'),
       sql: z.string().nullable().describe('Null where a statement that waited goes on.'),
       outcome: z.string(),
     }),

@@ -20,12 +20,16 @@ describe('on a server', () => {
     expect(codes(report)).toEqual(['error locking_changed', 'error race']);
     const { race } = report.findings.find((finding) => finding.race);
     expect(race.kind).toBe('anomaly');
-    expect(race.endings.some(({ of, interleaved, a_then_b }) => of.startsWith('orders') && interleaved !== a_then_b)).toBe(true);
+    expect(
+      race.endings.some(({ of, interleaved, a_then_b }) => of.startsWith('orders') && interleaved !== a_then_b),
+    ).toBe(true);
     expect(renderSummary(report, { maskUserRows: true })).toContain('| Session A | Session B |');
   });
 
   test('finds a deadlock when two untouched statements change places', async () => {
-    const other = { 'src/other.js': inFunction(RENAME, SAVE)['src/orders.js'].replace('settle', 'refund').replace('upper', 'lower') };
+    const other = {
+      'src/other.js': inFunction(RENAME, SAVE)['src/orders.js'].replace('settle', 'refund').replace('upper', 'lower'),
+    };
     const report = await run({ ...other, ...inFunction(RENAME, SAVE) }, inFunction(SAVE, RENAME));
     expect(report.findings.flatMap(({ race }) => race?.kind ?? [])).toEqual(['deadlock']);
   });
@@ -36,7 +40,10 @@ describe('on a server', () => {
     [
       'a lock that became a check of the value read',
       inFunction(LOCKED, SAVE),
-      inFunction(READ, "tx.query('UPDATE orders SET total = $1 WHERE id = $2 AND total = $3', [total + amount, id, total])"),
+      inFunction(
+        READ,
+        "tx.query('UPDATE orders SET total = $1 WHERE id = $2 AND total = $3', [total + amount, id, total])",
+      ),
     ],
   ])('is quiet about %s', async (_, base, head) => {
     expect(loud(await run(base, head))).toEqual([]);
@@ -50,7 +57,10 @@ describe('on a server', () => {
     expect(loud(await run(base, { 'db/migrations/003.sql': 'DROP INDEX one_tag;' }))).toEqual(['warning race']);
   });
 
-  const traffic = { 'queries/both.sql': "BEGIN; UPDATE customers SET name = 'a' WHERE id = $1;\nUPDATE orders SET total = 1 WHERE id = $1; COMMIT;" };
+  const traffic = {
+    'queries/both.sql':
+      "BEGIN; UPDATE customers SET name = 'a' WHERE id = $1;\nUPDATE orders SET total = 1 WHERE id = $1; COMMIT;",
+  };
   const migration = (lead) => ({
     'db/migrations/002.sql': `BEGIN; ${lead} ALTER TABLE orders ADD note text;\nALTER TABLE customers ADD note text; COMMIT;`,
   });
@@ -61,9 +71,14 @@ describe('on a server', () => {
   });
 
   test('names the statements that a blocking step holds up', async () => {
-    const base = { 'queries/write.sql': 'UPDATE orders SET total = 1 WHERE id = $1;', 'queries/read.sql': 'SELECT total FROM orders;' };
+    const base = {
+      'queries/write.sql': 'UPDATE orders SET total = 1 WHERE id = $1;',
+      'queries/read.sql': 'SELECT total FROM orders;',
+    };
     const report = await run(base, { 'db/migrations/002.sql': 'CREATE INDEX ON orders (total);' });
-    const { related } = report.findings.flatMap(({ problems }) => problems).find(({ code }) => code === 'blocking_migration');
+    const { related } = report.findings
+      .flatMap(({ problems }) => problems)
+      .find(({ code }) => code === 'blocking_migration');
     expect(related.map(({ file }) => file)).toEqual(['queries/write.sql']);
   });
 });

@@ -34,7 +34,11 @@ describe.each(['pglite', 'postgres'])('locks, in one session on %s', (name) => {
     ['weakened', `${one} FOR UPDATE`, `${one} FOR NO KEY UPDATE`],
     ['weakened', 'SELECT pg_advisory_xact_lock($1)', 'SELECT pg_advisory_xact_lock_shared($1)'],
     ['reordered', `${many} ORDER BY id FOR UPDATE`, `${many} FOR UPDATE`],
-    ['wider', 'UPDATE bins SET items = 0 WHERE id = $1', 'UPDATE bins SET items = CASE id WHEN $1 THEN 0 ELSE items END'],
+    [
+      'wider',
+      'UPDATE bins SET items = 0 WHERE id = $1',
+      'UPDATE bins SET items = CASE id WHEN $1 THEN 0 ELSE items END',
+    ],
     ['waiting', `${one} FOR UPDATE`, `${one} FOR UPDATE SKIP LOCKED`],
     [null, one, `${one} FOR UPDATE`],
     [null, `${many} FOR UPDATE`, `${many} ORDER BY id FOR UPDATE`],
@@ -46,7 +50,10 @@ describe.each(['pglite', 'postgres'])('locks, in one session on %s', (name) => {
 });
 
 describe("the anomalies of Martin Kleppmann's Hermitage", () => {
-  const testbeds = testbedsOn('postgres', 'CREATE TABLE pair (k int PRIMARY KEY, v int); INSERT INTO pair VALUES (1, 5), (2, 6)');
+  const testbeds = testbedsOn(
+    'postgres',
+    'CREATE TABLE pair (k int PRIMARY KEY, v int); INSERT INTO pair VALUES (1, 5), (2, 6)',
+  );
   const get = (k) => `SELECT v FROM pair WHERE k = ${k}`;
   const set = (k, v) => `UPDATE pair SET v = ${v} WHERE k = ${k}`;
   const both = 'SELECT k, v FROM pair WHERE k IN (1, 2)';
@@ -69,7 +76,10 @@ describe("the anomalies of Martin Kleppmann's Hermitage", () => {
   ])('%s is found at %i levels', async (_, allowed, ...scripts) => {
     const found = [];
     for (const level of LEVELS) {
-      const [first, second] = scripts.map((script) => ({ before: unit(script, 'serializable'), after: unit(script, level) }));
+      const [first, second] = scripts.map((script) => ({
+        before: unit(script, 'serializable'),
+        after: unit(script, level),
+      }));
       const search = await findRace(testbeds, first, [second]);
       expect(search.played).toBeGreaterThan(0);
       if (search.found?.race.kind === 'anomaly') found.push(level);
@@ -78,7 +88,10 @@ describe("the anomalies of Martin Kleppmann's Hermitage", () => {
   });
 
   test('a seed gives one schedule', async () => {
-    const own = { before: unit(`${get('$1')} FOR UPDATE; ${set('$1', '$2')}`), after: unit(`${get('$1')}; ${set('$1', '$2')}`) };
+    const own = {
+      before: unit(`${get('$1')} FOR UPDATE; ${set('$1', '$2')}`),
+      after: unit(`${get('$1')}; ${set('$1', '$2')}`),
+    };
     const [first, again] = [await findRace(testbeds, own, [own]), await findRace(testbeds, own, [own])];
     expect(first.found.race.spec).toContain('permutation');
     expect(again.found.race).toEqual(first.found.race);

@@ -221,7 +221,16 @@ export async function openTestbed({ engine, project, data, seed = DEFAULT_SEED }
   };
   const userRows = data ? (): Promise<Template> => load(data) : null;
   const texts = data ? new PublicTexts() : null;
-  const testbed = new TemplateTestbed({ engine, schema, scripts, knownGaps: project.gaps, seed, userRows, notes, texts });
+  const testbed = new TemplateTestbed({
+    engine,
+    schema,
+    scripts,
+    knownGaps: project.gaps,
+    seed,
+    userRows,
+    notes,
+    texts,
+  });
   if (project.explicit) refuseEmpty(project.root ?? '', testbed);
   return testbed;
 }

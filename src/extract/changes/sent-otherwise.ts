@@ -8,7 +8,9 @@ const positionOf = ({ call, line }: Statement): number => call?.at ?? line;
 
 /** By its words alone, so that it needs no parser. */
 export function mayLock({ sql }: Statement): boolean {
-  return wordsOf(sql).some((word) => ['insert', 'update', 'delete', 'merge', 'share', 'lock'].includes(word) || word.includes('advisory'));
+  return wordsOf(sql).some(
+    (word) => ['insert', 'update', 'delete', 'merge', 'share', 'lock'].includes(word) || word.includes('advisory'),
+  );
 }
 
 /**
@@ -25,7 +27,9 @@ export function sentOtherwise(pairs: Pair[]): Set<Pair> {
     sequences.set(key, [...(sequences.get(key) ?? []), pair]);
   }
   const found = [...sequences.values()].flatMap((sequence) => {
-    const [was = [], is = []] = [0, 1].map((side) => sequence.toSorted((a, b) => positionOf(a[side] as Statement) - positionOf(b[side] as Statement)));
+    const [was = [], is = []] = [0, 1].map((side) =>
+      sequence.toSorted((a, b) => positionOf(a[side] as Statement) - positionOf(b[side] as Statement)),
+    );
     const isIsolatedOtherwise = is.some(([old, now]) => old.call?.by.isolation !== now.call?.by.isolation);
     const moved = is.filter((pair, at) => isIsolatedOtherwise || pair !== was[at]);
     return [moved.find(([, now]) => mayLock(now)) ?? (isIsolatedOtherwise ? moved[0] : undefined)];

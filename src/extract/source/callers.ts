@@ -25,10 +25,12 @@ export class Callers {
     if (!holder) return undefined;
     const given = call?.is === 'call' ? call.args : [];
     const isSql = ({ node: arg, code }: (typeof given)[number]): boolean =>
-      code === value.variable || (arg !== null && arg.startIndex <= value.span.start && value.span.start < arg.endIndex);
+      code === value.variable ||
+      (arg !== null && arg.startIndex <= value.span.start && value.span.start < arg.endIndex);
     const rest = given.slice(given.findIndex(isSql) + 1 || given.length);
     const list = rest[0]?.node;
-    const args = list && LISTS.test(list.type) ? childrenOf(list).map(({ text }) => text) : rest.map(({ code }) => code);
+    const args =
+      list && LISTS.test(list.type) ? childrenOf(list).map(({ text }) => text) : rest.map(({ code }) => code);
     if (!this.known.has(holder.id)) this.known.set(holder.id, describe(holder));
     return { by: this.known.get(holder.id) as Caller, at: node.startIndex, args, arms: this.armsAround(node, holder) };
   }
@@ -37,7 +39,8 @@ export class Callers {
     const arms: Record<number, number> = {};
     for (let outer = node.parent; outer && outer.id !== holder.id; outer = outer.parent) {
       const shape = this.shapeOf(outer);
-      const holds = ({ startIndex, endIndex }: Node): boolean => startIndex <= node.startIndex && node.endIndex <= endIndex;
+      const holds = ({ startIndex, endIndex }: Node): boolean =>
+        startIndex <= node.startIndex && node.endIndex <= endIndex;
       if (shape?.is === 'branch' && shape.arms.some(holds)) arms[outer.startIndex] = shape.arms.findIndex(holds);
     }
     return arms;

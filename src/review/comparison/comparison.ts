@@ -116,7 +116,7 @@ export interface Comparison {
   loop?: Loop;
   values?: RecordedValues;
   /** Set when what is judged is a unit of work beside other sessions. `covers` are the BEGIN and LOCK statements that it answers for. */
-  unit?: Versions & { covers: Comparison[]; needsSessions: boolean };
+  unit?: Versions & { covers: Comparison[]; sessions: 'always' | 'if locks change' | 'never' };
   /** What the source knows better than the text shows. */
   facts?: Partial<Finding>;
 }

@@ -10,7 +10,11 @@ import type { Found } from '../comparison/database.js';
 import { GONE } from '../findings/not-compared.js';
 
 /** Statements that were removed, or that are in a dialect which no engine here runs. The effect of those in `replaced` was compared. */
-export async function unexecutedStatements(changes: StatementChange[], source: ChangeSource, replaced: Statement[]): Promise<Found> {
+export async function unexecutedStatements(
+  changes: StatementChange[],
+  source: ChangeSource,
+  replaced: Statement[],
+): Promise<Found> {
   const comparisons: Comparison[] = [];
   const skipped: Skipped[] = [];
   for (const { change, before, after } of changes) {

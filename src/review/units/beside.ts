@@ -20,7 +20,11 @@ export function neighboursOf({ after: unit }: Versions, candidates: Versions[], 
   const distinct = new Map(candidates.map((one) => [textOf(one.after), one]));
   distinct.delete(textOf(unit));
   return [...distinct.values()]
-    .map((one) => ({ one, traits: traitsOf(one.after, catalog), shared: tablesOfUnit(one.after, catalog).filter((key) => tables.includes(key)).length }))
+    .map((one) => ({
+      one,
+      traits: traitsOf(one.after, catalog),
+      shared: tablesOfUnit(one.after, catalog).filter((key) => tables.includes(key)).length,
+    }))
     .filter(({ traits, shared }) => traits.writes && shared > 0)
     .sort((a, b) => b.shared - a.shared || Number(a.traits.isPlain) - Number(b.traits.isPlain))
     .slice(0, MAX_NEIGHBOURS)
@@ -51,7 +55,11 @@ export function usersOf({ before, after }: Versions, candidates: Versions[], con
     .flatMap((other) => {
       const [[oldWrite], [write, further]] = [other.before ? workIn(other.before) : [], workIn(other.after)];
       const fit = oldWrite && write && !further ? followsRead(write, read, catalog) : 0;
-      const joined = (...statements: UnitStatement[]): Unit => ({ ...after, name: `${after.name} and then ${other.after.name}`, statements: inTransaction(statements) });
+      const joined = (...statements: UnitStatement[]): Unit => ({
+        ...after,
+        name: `${after.name} and then ${other.after.name}`,
+        statements: inTransaction(statements),
+      });
       return oldWrite && write && fit > 0 ? { fit, before: joined(old, oldWrite), after: joined(read, write) } : [];
     })
     .sort((a, b) => b.fit - a.fit)

@@ -8,11 +8,14 @@ export interface EditedGroup {
   before: Statement[];
   after: Statement[];
   changes: StatementChange[];
+  /** False when work or a lock may have moved to code that is out of sight, or the statements can't all be run. */
+  isComparable: boolean;
 }
 
 const MAY_LOCK = /(?<![bc])lock|mutex/;
 
-export const isAt = (a: Statement, b: Pick<Statement, 'file' | 'line' | 'sql'> | null): boolean => a.file === b?.file && a.line === b.line && a.sql === b.sql;
+export const isAt = (a: Statement, b: Pick<Statement, 'file' | 'line' | 'sql'> | null): boolean =>
+  a.file === b?.file && a.line === b.line && a.sql === b.sql;
 
 /** Each old statement that still does work in the file, with the one that it became. */
 function successors(before: Statement[], after: Statement[], changes: StatementChange[]): Map<Statement, Statement> {
@@ -31,8 +34,11 @@ function successors(before: Statement[], after: Statement[], changes: StatementC
   return found;
 }
 
-/** False when work or a lock may have moved to code that is out of sight, so that the two are not the same unit. */
-function areComparable({ before, after, changes }: EditedGroup, next: Map<Statement, Statement>, names: string[]): boolean {
+function areComparable(
+  { before, after, changes }: Omit<EditedGroup, 'isComparable'>,
+  next: Map<Statement, Statement>,
+  names: string[],
+): boolean {
   const [olds, news] = [before, after].map((side) => new Set(side.map(({ call }) => call?.by)));
   const isKnown = (one: Statement): boolean =>
     roleIn(one) !== 'work' ||
@@ -45,7 +51,11 @@ function areComparable({ before, after, changes }: EditedGroup, next: Map<Statem
   return (
     Math.max(olds?.size ?? 0, news?.size ?? 0) <= 1 &&
     [...before, ...after].every(isKnown) &&
-    !fresh.some((word) => (MAY_LOCK.test(word) && !addsLock) || (names.includes(word) && !after.some(({ name }) => name?.toLowerCase() === word))) &&
+    !fresh.some(
+      (word) =>
+        (MAY_LOCK.test(word) && !addsLock) ||
+        (names.includes(word) && !after.some(({ name }) => name?.toLowerCase() === word)),
+    ) &&
     isWhole(after) &&
     (before.length === 0 || isWhole(before))
   );
@@ -59,7 +69,8 @@ export async function editedGroups(file: string, context: DatabaseContext): Prom
   const next = successors(olds.flat(), news.flat(), changes);
   const functionOf = ([first]: Statement[]): string | null => (first?.call && first.name) ?? null;
   const areLinked = (old: Statement[], now: Statement[]): boolean =>
-    old.some((one) => now.includes(next.get(one) as Statement)) || (functionOf(old) !== null && functionOf(old) === functionOf(now));
+    old.some((one) => now.includes(next.get(one) as Statement)) ||
+    (functionOf(old) !== null && functionOf(old) === functionOf(now));
   const names = news.flat().flatMap(({ name }) => name?.toLowerCase() ?? []);
   const found: EditedGroup[] = [];
   const left = new Set(news);
@@ -72,10 +83,16 @@ export async function editedGroups(file: string, context: DatabaseContext): Prom
         for (const other of news.filter((one) => areLinked(old, one))) after.add(other);
       }
     for (const group of after) left.delete(group);
-    const sides = { before: olds.filter((one) => before.has(one)).flat(), after: news.filter((one) => after.has(one)).flat() };
-    const own = changes.filter((change) => sides.before.some((one) => isAt(one, change.before)) || sides.after.some((one) => isAt(one, change.after)));
+    const sides = {
+      before: olds.filter((one) => before.has(one)).flat(),
+      after: news.filter((one) => after.has(one)).flat(),
+    };
+    const own = changes.filter(
+      (change) =>
+        sides.before.some((one) => isAt(one, change.before)) || sides.after.some((one) => isAt(one, change.after)),
+    );
     const group = { ...sides, changes: own };
-    if (own.length > 0 && areComparable(group, next, names)) found.push(group);
+    if (own.length > 0) found.push({ ...group, isComparable: areComparable(group, next, names) });
   }
   return found;
 }

@@ -1,6 +1,5 @@
 import type { Statement } from '../../extract/statement.js';
 import type { Catalog } from '../../sql/catalog.js';
-import { isPlannable } from '../../sql/classify.js';
 import { tryParse } from '../../sql/parse.js';
 import { bodiesOf, tablesReached } from '../../sql/reach.js';
 import { signaturesOf } from '../../sql/signature.js';
@@ -37,22 +36,27 @@ export function routinesUsing(names: string[], side: Revision, context: Database
     .filter(({ kind }) => kind !== 'trigger')
     .map((signature) => {
       const after = routineUnit(signature.name, callOf(signature, [base, catalog]));
-      return { before: signaturesOf(signature.name, base).some(({ key }) => key === signature.key) ? after : null, after };
+      return {
+        before: signaturesOf(signature.name, base).some(({ key }) => key === signature.key) ? after : null,
+        after,
+      };
     });
 }
 
 async function unitsInFiles(names: string[], side: Revision, context: DatabaseContext): Promise<Unit[]> {
   const found = await context.queries(side, names);
-  const isEdited = (one: Statement): boolean => side === 'head' && context.changes.some(({ after }) => isAt(one, after));
-  const isQuery = ({ sql }: Statement): boolean => {
-    const tree = tryParse(sql);
-    return tree !== null && (isPlannable(tree) || 'CallStmt' in tree);
-  };
+  const isEdited = (one: Statement): boolean =>
+    side === 'head' && context.changes.some(({ after }) => isAt(one, after));
   const files = [...new Set(found.map(({ file }) => file))].slice(0, MAX_FILES);
   const groups = (await Promise.all(files.map((file) => groupsIn(file, side, context)))).flat();
   return groups
-    .filter((group) => group.some((one) => isQuery(one) && found.some((other) => isAt(one, other))) && !group.some(isEdited) && isWhole(group))
-    .map((group) => unitOf(group, showsTransaction(group) || asksForLocks(traitsOf({ statements: group }, context[side].catalog))));
+    .filter(
+      (group) =>
+        group.some((one) => found.some((other) => isAt(one, other))) && !group.some(isEdited) && isWhole(group),
+    )
+    .map((group) =>
+      unitOf(group, showsTransaction(group) || asksForLocks(traitsOf({ statements: group }, context[side].catalog))),
+    );
 }
 
 /** The units of one revision that use these tables: routines, statements in files, and recorded transactions. On the head, edited statements are left out. */
@@ -60,7 +64,14 @@ export async function unitsUsing(tables: string[], side: Revision, context: Data
   const { catalog } = context[side];
   const names = catalog.tables.filter(({ key }) => tables.includes(key)).map(({ name }) => name);
   const onBase = new Set((await context.transactions?.('base'))?.map(shapeOf));
-  const recorded = ((await context.transactions?.(side)) ?? []).filter((one) => onBase.has(shapeOf(one))).map(recordedUnit);
-  const unedited = [...recorded, ...(await unitsInFiles(names, side, context))].map((unit) => ({ before: unit, after: unit }));
-  return [...routinesUsing(names, side, context), ...unedited].filter(({ after }) => tablesOfUnit(after, catalog).some((key) => tables.includes(key)));
+  const recorded = ((await context.transactions?.(side)) ?? [])
+    .filter((one) => onBase.has(shapeOf(one)))
+    .map(recordedUnit);
+  const unedited = [...recorded, ...(await unitsInFiles(names, side, context))].map((unit) => ({
+    before: unit,
+    after: unit,
+  }));
+  return [...routinesUsing(names, side, context), ...unedited].filter(({ after }) =>
+    tablesOfUnit(after, catalog).some((key) => tables.includes(key)),
+  );
 }

@@ -21,12 +21,20 @@ const ACTIONS: Record<LockChange['kind'], string> = {
 };
 
 /** `covered` in its result says that sessions were run, and that nothing was found. */
-async function inTwoSessions(unit: Versions, edited: Versions[], lostLock: boolean, context: CheckContext): Promise<Result> {
+async function inTwoSessions(
+  unit: Versions,
+  edited: Versions[],
+  lostLock: boolean,
+  context: CheckContext,
+): Promise<Result> {
   const { catalog } = context.head;
   const candidates = [...(await unitsUsing(tablesOfUnit(unit.after, catalog), 'head', context)), ...edited];
   const onlyLocks = !traitsOf(unit.after, catalog).writes && workIn(unit.after).length === 1;
   const users = onlyLocks && lostLock ? usersOf(unit, candidates, context) : [];
-  const [base, head] = [await withSeveralSessions(context.base, context), await withSeveralSessions(context.head, context)];
+  const [base, head] = [
+    await withSeveralSessions(context.base, context),
+    await withSeveralSessions(context.head, context),
+  ];
   if (!base || !head) return NO_SERVER;
 
   const neighbours = [];
@@ -34,10 +42,19 @@ async function inTwoSessions(unit: Versions, edited: Versions[], lostLock: boole
   let played = 0;
   for (const one of [...users, unit]) {
     const own = one === unit ? unit : await typed(one, context);
-    const search = await findRace({ base, head }, own, [own, ...(one === unit ? neighbours : [])], context.deadline ?? 0);
+    const search = await findRace(
+      { base, head },
+      own,
+      [own, ...(one === unit ? neighbours : [])],
+      context.deadline ?? 0,
+    );
     if (search.found) return raceResult(search.found, own);
     if (search.gap === 'budget') return NO_TIME;
-    if (search.gap) return skip('not_compared', 'Two sessions can interfere in it, and the old version could not be run to tell whether that is new.');
+    if (search.gap)
+      return skip(
+        'not_compared',
+        'Two sessions can interfere in it, and the old version could not be run to tell whether that is new.',
+      );
     played += search.played;
   }
   if (played === 0) return skip('not_compared', `${NOT_RUN}: no rows were found on which it does its work.`);
@@ -45,7 +62,10 @@ async function inTwoSessions(unit: Versions, edited: Versions[], lostLock: boole
 }
 
 function lockResult(change: LockChange, { before, after }: Versions, isSafe: boolean, context: CheckContext): Result {
-  const isReplaced = before && ['lost', 'weakened'].includes(change.kind) && gainsGuard(traitsOf(before, context.base.catalog), traitsOf(after, context.head.catalog));
+  const isReplaced =
+    before &&
+    ['lost', 'weakened'].includes(change.kind) &&
+    gainsGuard(traitsOf(before, context.base.catalog), traitsOf(after, context.head.catalog));
   const isExcused = isSafe && Boolean(change.isHarmlessAlone || isReplaced);
   const message = change.message + (isExcused ? ' Two sessions showed no race with what it does instead.' : '');
   const extra = isExcused || change.isUsual ? { severity: 'note' as const } : { action: ACTIONS[change.kind] };
@@ -53,19 +73,34 @@ function lockResult(change: LockChange, { before, after }: Versions, isSafe: boo
 }
 
 /** Compares the unit's locks in one session, and then runs it in two. `edited` are all the units that the change touches. */
-export async function judgeUnit(given: NonNullable<Comparison['unit']>, edited: Versions[], context: CheckContext): Promise<Result> {
+export async function judgeUnit(
+  given: NonNullable<Comparison['unit']>,
+  edited: Versions[],
+  context: CheckContext,
+): Promise<Result> {
   const unit = await typed(given, context);
   const { before, after } = unit;
   let change = null as LockChange | null;
   const locks = await unlessRefused('Its locks were not compared', async () => {
     const found = before && (await compareLocks(context, before, after));
-    if (found === 'unknown') return skip('not_compared', 'Its locks were not compared: no rows were found on which both versions do their work.');
+    if (found === 'unknown')
+      return skip(
+        'not_compared',
+        'Its locks were not compared: no rows were found on which both versions do their work.',
+      );
     change = found;
     return {};
   });
   const hadLocks = before !== null && asksForLocks(traitsOf(before, context.base.catalog));
   const lostLock = change !== null && change.kind !== 'wider' && change.kind !== 'waiting';
-  const sessions = given.needsSessions || lostLock ? await unlessRefused(NOT_RUN, () => inTwoSessions(unit, edited, lostLock, context)) : {};
+  const needsSessions = given.sessions === 'always' || (given.sessions !== 'never' && lostLock);
+  const sessions = needsSessions
+    ? await unlessRefused(NOT_RUN, () => inTwoSessions(unit, edited, lostLock, context))
+    : {};
   const { covered = false, ...found } = sessions;
-  return merged([change ? lockResult(change, unit, covered, context) : {}, hadLocks && !found.skipped ? locks : {}, found]);
+  return merged([
+    change ? lockResult(change, unit, covered, context) : {},
+    hadLocks && !found.skipped ? locks : {},
+    found,
+  ]);
 }

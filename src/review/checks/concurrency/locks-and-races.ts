@@ -12,13 +12,23 @@ export const locksAndRaces: JointCheck = {
     const judged: Judged[] = [];
     for (const [i, comparison] of comparisons.entries()) {
       const { unit, place } = comparison;
-      if (!unit || judged.some((one) => one.comparison.place.id === place.id && one.result.evidence?.race)) continue;
+      if (
+        !unit ||
+        judged.some(
+          ({ comparison: { place: other }, result }) =>
+            other.file === place.file && other.line === place.line && result.evidence?.race,
+        )
+      )
+        continue;
       const { deadline } = context;
       const result =
         deadline === null || Date.now() > deadline
           ? skip('budget', 'The budget ran out before its locks were compared; --budget raises it.')
           : await judgeUnit(unit, units, { ...context, deadline: shareOf(deadline, (comparisons.length - i + 1) / 2) });
-      judged.push({ comparison, result }, ...unit.covers.map((one) => ({ comparison: one, result: { covered: true } })));
+      judged.push(
+        { comparison, result },
+        ...unit.covers.map((one) => ({ comparison: one, result: { covered: true } })),
+      );
     }
     return judged;
   },

@@ -21,7 +21,9 @@ const copies = new WeakMap<Testbed, Promise<Testbed>>();
 /** The same schema where it can have several sessions: on the review's engine, or else on a server. Null when there is none. */
 export async function withSeveralSessions(testbed: Testbed, context: DatabaseContext): Promise<Testbed | null> {
   if (testbed.engine.can.severalSessions) return testbed;
-  const server = await context.server().catch((error: unknown) => (error instanceof UserError ? null : Promise.reject(error as Error)));
+  const server = await context
+    .server()
+    .catch((error: unknown) => (error instanceof UserError ? null : Promise.reject(error as Error)));
   if (!server?.can.severalSessions) return null;
   if (!copies.has(testbed)) copies.set(testbed, testbed.builtOn(server));
   return copies.get(testbed) ?? null;
@@ -30,14 +32,20 @@ export async function withSeveralSessions(testbed: Testbed, context: DatabaseCon
 async function typedUnit(unit: Unit, testbed: Testbed): Promise<Unit> {
   const statements = [];
   for (const statement of unit.statements) {
-    const attempt = paramNumbers(statement.sql).length > 0 && unit.kind === 'application' ? await tryStatement(testbed, statement.sql) : null;
+    const attempt =
+      paramNumbers(statement.sql).length > 0 && unit.kind === 'application'
+        ? await tryStatement(testbed, statement.sql)
+        : null;
     statements.push(attempt?.kind === 'planned' ? { ...statement, sql: attempt.sql } : statement);
   }
   return { ...unit, statements };
 }
 
 /** With the casts that its parameters need. */
-export async function typed({ before, after }: Versions, { base, head }: Pick<DatabaseContext, 'base' | 'head'>): Promise<Versions> {
+export async function typed(
+  { before, after }: Versions,
+  { base, head }: Pick<DatabaseContext, 'base' | 'head'>,
+): Promise<Versions> {
   return { before: before && (await typedUnit(before, base)), after: await typedUnit(after, head) };
 }
 
@@ -53,7 +61,9 @@ export async function unlessRefused(doing: string, work: () => Promise<Result>):
 
 export function raceResult({ race, summary, other }: FoundRace, unit: Versions): Result {
   const isItself = other === unit;
-  const who = isItself ? `Two sessions that each run ${unit.after.name}` : `${unit.after.name} (A) and ${other.after.name} (B)`;
+  const who = isItself
+    ? `Two sessions that each run ${unit.after.name}`
+    : `${unit.after.name} (A) and ${other.after.name} (B)`;
   const what = race.kind === 'deadlock' ? 'can deadlock' : 'can race';
   const before = unit.before ? ' No such interleaving was found on the base.' : '';
   const action =

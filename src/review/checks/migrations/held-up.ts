@@ -19,9 +19,13 @@ export async function withHeldUp(problem: Problem, step: ObservedStep, database:
   const held = (await database.queries('base', locked)).flatMap(({ file, line, sql }) => {
     const tree = tryParse(sql);
     if (!tree || !isPlannable(tree)) return [];
-    const written = writesIn(tree).map((write) => relationKey(bodyOf<{ relation: object }>(write).relation, catalog)).find((key) => locked.includes(key));
+    const written = writesIn(tree)
+      .map((write) => relationKey(bodyOf<{ relation: object }>(write).relation, catalog))
+      .find((key) => locked.includes(key));
     const read = tablesReached(tree, catalog).find(({ key }) => step.effect?.unreadable.includes(key))?.key;
-    return written ?? read ? { file, line, note: `would wait, as it ${written ? 'writes' : 'reads'} \`${written ?? read}\`` } : [];
+    return (written ?? read)
+      ? { file, line, note: `would wait, as it ${written ? 'writes' : 'reads'} \`${written ?? read}\`` }
+      : [];
   });
   if (held.length === 0) return problem;
   const message = `${problem.message} It would hold up ${counted(held.length, 'statement')} of the application.`;

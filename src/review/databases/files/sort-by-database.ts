@@ -79,8 +79,15 @@ function codeMigrations(project: SchemaProject | null, changedPaths: Set<string>
 
 /** A lock, a write or a BEGIN that is removed may have guarded the statements that stay beside it. */
 function leavesUnguarded({ before, after }: StatementChange, { changed }: ChangeSource): boolean {
-  const stays = changed.some(({ path, previousPath, status }) => (previousPath ?? path) === before?.file && status !== 'removed');
-  return !after && stays && before.dialect === DEFAULT_DIALECT && (mayLock(before) || opensWith(openingOf(before.sql, 2), 'begin|start', 'set transaction'));
+  const stays = changed.some(
+    ({ path, previousPath, status }) => (previousPath ?? path) === before?.file && status !== 'removed',
+  );
+  return (
+    !after &&
+    stays &&
+    before.dialect === DEFAULT_DIALECT &&
+    (mayLock(before) || opensWith(openingOf(before.sql, 2), 'begin|start', 'set transaction'))
+  );
 }
 
 export interface Schemas {
@@ -156,7 +163,8 @@ export async function sortByDatabase(
     const plan = planned && head && !config.transaction ? asDeployed(planned, base, head) : planned;
     const ours = changes.filter((change) => ownerOf(change.after ?? change.before) === head);
     const open = always?.project === head ? always.open : undefined;
-    if (!open && (!plan || plan.isEmpty) && !ours.some((change) => runs(change) || leavesUnguarded(change, source))) continue;
+    if (!open && (!plan || plan.isEmpty) && !ours.some((change) => runs(change) || leavesUnguarded(change, source)))
+      continue;
     const queries: Database['queries'] = async (side, mentioning) => {
       const key = JSON.stringify([side, mentioning]);
       const all = searches.get(key) ?? (await findStatements(source[side], { ...reading, mentioning }));

@@ -10,7 +10,7 @@ import { asksForLocks } from '../units/traits.js';
 import type { Unit } from '../units/unit.js';
 import { type LockChange, type Observed, heldOtherwise, readUnlocked, reordered } from './lock-changes.js';
 import { type LockOrder, lockOrder } from './lock-order.js';
-import { type Lock, WRITTEN, locksTaken } from './observe-locks.js';
+import { type Lock, WRITTEN, isFirm, locksTaken } from './observe-locks.js';
 
 export interface Testbeds {
   base: Testbed;
@@ -21,7 +21,12 @@ const DATASETS = 40;
 const MAX_OBSERVED = 8;
 const MAX_ORDERED = 2;
 
-function inSession<T>(testbed: Testbed, space: SearchSpace, program: Program, use: (session: OneSession) => Promise<T>): Promise<T> {
+function inSession<T>(
+  testbed: Testbed,
+  space: SearchSpace,
+  program: Program,
+  use: (session: OneSession) => Promise<T>,
+): Promise<T> {
   return testbed.withSchema((clone) =>
     inScratch(clone, undefined, async () => {
       await runAll(clone, startSequences([program]));
@@ -30,14 +35,24 @@ function inSession<T>(testbed: Testbed, space: SearchSpace, program: Program, us
   );
 }
 
-async function locksOn(session: OneSession, program: Program, datasets: Dataset[]): Promise<({ run: Run; locks: Lock[] } | null)[]> {
+async function locksOn(
+  session: OneSession,
+  program: Program,
+  datasets: Dataset[],
+): Promise<({ run: Run; locks: Lock[] } | null)[]> {
   const all = [];
-  for (const dataset of datasets) all.push((await session.load(dataset, program)) ? await locksTaken(session, program, dataset.params) : null);
+  for (const dataset of datasets)
+    all.push((await session.load(dataset, program)) ? await locksTaken(session, program, dataset.params) : null);
   return all;
 }
 
 /** With the values turned round, the rows stored the other way, and another plan. */
-async function ordersOn(session: OneSession, program: Program, dataset: Dataset, turned: Dataset['params']): Promise<LockOrder[]> {
+async function ordersOn(
+  session: OneSession,
+  program: Program,
+  dataset: Dataset,
+  turned: Dataset['params'],
+): Promise<LockOrder[]> {
   const backwards = { ...dataset, rows: dataset.rows.toReversed() };
   const ways: [Dataset, Dataset['params'], string[]][] = [
     [dataset, dataset.params, []],
@@ -48,7 +63,9 @@ async function ordersOn(session: OneSession, program: Program, dataset: Dataset,
   ];
   const orders: LockOrder[] = [];
   for (const [rows, params, settings] of ways) {
-    const order = (await session.load(rows, program)) && (await attempt(session.clone, () => lockOrder(session, program, params, settings)));
+    const order =
+      (await session.load(rows, program)) &&
+      (await attempt(session.clone, () => lockOrder(session, program, params, settings)));
     if (order instanceof Map) orders.push(order);
   }
   return orders;
@@ -58,7 +75,11 @@ function areAlike(...sides: { run: Run; locks: Lock[] }[]): boolean {
   const isSingle = sides.every(({ run }) => workOf(run.program).length === 1);
   const [before, after] = sides.map(({ run, locks }) => {
     const written = locks.filter(({ kind, strength }) => kind === 'row' && strength === WRITTEN).map(({ id }) => id);
-    return JSON.stringify([written.sort(), run.hasWritten, isSingle && workOf(run.program).map((step) => run.rowsOf(step).length)]);
+    return JSON.stringify([
+      written.sort(),
+      run.hasWritten,
+      isSingle && workOf(run.program).map((step) => run.rowsOf(step).length),
+    ]);
   });
   return before === after;
 }
@@ -67,29 +88,44 @@ function areAlike(...sides: { run: Run; locks: Lock[] }[]): boolean {
  * How the locks of a unit changed, seen in one session on searched rows. Null when they did not, and `unknown` when
  * no rows were found on which both versions work. Throws a SqlError when the engine does not accept one of them.
  */
-export async function compareLocks({ base, head }: Testbeds, old: Unit, now: Unit): Promise<LockChange | null | 'unknown'> {
-  const read = ({ catalog }: Testbed, unit: Unit) => (clone: Clone) => programOf(clone, catalog, unit, false);
+export async function compareLocks(
+  { base, head }: Testbeds,
+  old: Unit,
+  now: Unit,
+): Promise<LockChange | null | 'unknown'> {
+  const read =
+    ({ catalog }: Testbed, unit: Unit) =>
+    (clone: Clone) =>
+      programOf(clone, catalog, unit, false);
   const [before, after] = [await base.withSchema(read(base, old)), await head.withSchema(read(head, now))];
-  const space = await head.withSchema((clone) => inScratch(clone, undefined, () => SearchSpace.of(clone, [{ before, after }])));
+  const space = await head.withSchema((clone) =>
+    inScratch(clone, undefined, () => SearchSpace.of(clone, [{ before, after }])),
+  );
   const [datasets, were] = await inSession(base, space, before, async (session) => {
     const fitting = await session.fitting(before, space.datasets(DATASETS, head.seed));
     // The largest show best how wide a lock is.
-    const chosen = spread(fitting.toReversed(), ({ run, dataset }) => `${shapeOf(run)} ${dataset.params.join()}`, MAX_OBSERVED).map(({ dataset }) => dataset);
+    const chosen = spread(
+      fitting.toReversed(),
+      ({ run, dataset }) => `${shapeOf(run)} ${dataset.params.join()}`,
+      MAX_OBSERVED,
+    ).map(({ dataset }) => dataset);
     return [chosen, await locksOn(session, before, chosen)] as const;
   });
   const are = await inSession(head, space, after, (session) => locksOn(session, after, datasets));
+  const own = (locks: Lock[]): Lock[] => (before.traits.says('key', 'share') ? locks : locks.filter(isFirm));
   const observed = datasets.flatMap((dataset, i): (Observed & { dataset: Dataset; rows: number })[] => {
     const [was, is] = [were[i], are[i]];
     if (!was || !is || is.run.error) return [];
-    const rows = Math.max(was.locks.length, ...was.run.sent.map(({ rowsWritten }) => rowsWritten));
-    return [{ dataset, rows, before: was.locks, after: is.locks, isAlike: areAlike(was, is) }];
+    const rows = Math.max(own(was.locks).length, ...was.run.sent.map(({ rowsWritten }) => rowsWritten));
+    return [{ dataset, rows, before: own(was.locks), after: own(is.locks), isAlike: areAlike(was, is) }];
   });
   const traits = { before: before.traits, after: after.traits };
   const change = heldOtherwise(observed, traits);
   if (change) return change;
 
   // What never waits can't deadlock.
-  const several = after.traits.whenLocked === 'skips' ? [] : observed.filter(({ rows, isAlike }) => isAlike && rows > 1);
+  const several =
+    after.traits.whenLocked === 'skips' ? [] : observed.filter(({ rows, isAlike }) => isAlike && rows > 1);
   for (const { dataset } of several.sort((a, b) => b.rows - a.rows).slice(0, MAX_ORDERED)) {
     const [turned = dataset.params] = space.reversed(after, dataset.params);
     const ordersOf = (testbed: Testbed, program: Program): Promise<LockOrder[]> =>

@@ -25,7 +25,8 @@ type Pair<T> = { before: T; after: T };
 const WIDER_BY = 4;
 
 const onSame = (a: Lock, b: Lock): boolean => a.kind === b.kind && a.table === b.table;
-const rowsIn = (locks: Lock[], table: string): Lock[] => locks.filter((one) => one.kind === 'row' && one.table === table);
+const rowsIn = (locks: Lock[], table: string): Lock[] =>
+  locks.filter((one) => one.kind === 'row' && one.table === table);
 
 function modeOf({ kind, strength }: Lock): string {
   if (kind === 'advisory') return strength === 1 ? 'shared' : 'exclusive';
@@ -38,13 +39,22 @@ function nameOf({ kind, table }: Lock): string {
 
 function lostOrWeakened({ before, after }: Observed): LockChange | undefined {
   for (const old of before.filter(({ strength, kind }) => kind !== 'row' || strength < WRITTEN)) {
-    const count = (locks: Lock[], least: number): number => locks.filter((one) => onSame(one, old) && one.strength >= least).length;
-    const isUnderTableLock = old.kind === 'row' && after.some((one) => one.kind === 'table' && one.table === old.table && one.strength > 1);
+    const count = (locks: Lock[], least: number): number =>
+      locks.filter((one) => onSame(one, old) && one.strength >= least).length;
+    const isUnderTableLock =
+      old.kind === 'row' && after.some((one) => one.kind === 'table' && one.table === old.table && one.strength > 1);
     if (isUnderTableLock) continue;
     const now = after.filter((one) => onSame(one, old) && one.id === old.id).sort((a, b) => b.strength - a.strength)[0];
     if (count(after, old.strength) < count(before, old.strength) && (now?.strength ?? 0) < old.strength) {
-      if (now) return { kind: 'weakened', message: `This weakens the lock on ${nameOf(old)}. It was ${modeOf(old)}, and is ${modeOf(now)} now.` };
-      const held = old.kind === 'row' ? `${counted(count(before, 1), 'row')} until commit, and the new one holds ${count(after, 1) || 'none'}` : 'it until commit';
+      if (now)
+        return {
+          kind: 'weakened',
+          message: `This weakens the lock on ${nameOf(old)}. It was ${modeOf(old)}, and is ${modeOf(now)} now.`,
+        };
+      const held =
+        old.kind === 'row'
+          ? `${counted(count(before, 1), 'row')} until commit, and the new one holds ${count(after, 1) || 'none'}`
+          : 'it until commit';
       return { kind: 'lost', message: `This no longer locks ${nameOf(old)}. The old version held ${held}.` };
     }
     if (old.kind === 'advisory' && !now) {
@@ -60,18 +70,32 @@ function lostOrWeakened({ before, after }: Observed): LockChange | undefined {
 function wider(all: Observed[], traits: Pair<Traits>): LockChange | undefined {
   const asked = ({ rowLocks, advisoryLocks, tableLocks }: Traits): number => rowLocks + advisoryLocks + tableLocks;
   if (asked(traits.after) > asked(traits.before)) return undefined;
-  const keysOf = (side: 'before' | 'after'): number => new Set(all.flatMap((one) => one[side].flatMap(({ kind, id }) => (kind === 'advisory' ? id : [])))).size;
+  const keysOf = (side: 'before' | 'after'): number =>
+    new Set(all.flatMap((one) => one[side].flatMap(({ kind, id }) => (kind === 'advisory' ? id : [])))).size;
   if (keysOf('after') === 1 && keysOf('before') > 1)
-    return { kind: 'wider', message: 'This takes one advisory key for all callers. The old version took a key that followed its values.' };
+    return {
+      kind: 'wider',
+      message: 'This takes one advisory key for all callers. The old version took a key that followed its values.',
+    };
   for (const { before, after, isAlike } of all)
     for (const lock of after) {
       const { kind, table } = lock;
       const [was, is] = [rowsIn(before, table).length, rowsIn(after, table).length];
-      if (kind === 'table' && traits.after.tableLocks > traits.before.tableLocks && !before.some((one) => onSame(one, lock)))
-        return { kind: 'wider', message: `This locks the whole table \`${table}\`. The old version let other writers in.` };
+      if (
+        kind === 'table' &&
+        traits.after.tableLocks > traits.before.tableLocks &&
+        !before.some((one) => onSame(one, lock))
+      )
+        return {
+          kind: 'wider',
+          message: `This locks the whole table \`${table}\`. The old version let other writers in.`,
+        };
       const wasPoint = all.every((one) => rowsIn(one.before, table).length <= 1);
       if (was > 0 && is >= was * WIDER_BY && (isAlike || wasPoint))
-        return { kind: 'wider', message: `This locks many more rows of \`${table}\`. On the same data it holds ${is} until commit, and the old version held ${was}.` };
+        return {
+          kind: 'wider',
+          message: `This locks many more rows of \`${table}\`. On the same data it holds ${is} until commit, and the old version held ${was}.`,
+        };
     }
   return undefined;
 }
@@ -84,19 +108,27 @@ function waiting({ before, after }: Pair<Traits>): LockChange | undefined {
   const was = { waits: 'waited for it', skips: 'passed over it', fails: 'failed at once' }[before.whenLocked];
   const picksAny = after.says('limit') || after.says('fetch');
   const isUsual = before.whenLocked === 'waits' && (after.whenLocked === 'fails' || picksAny);
-  return { kind: 'waiting', message: `This now ${now} what another session has locked. The old version ${was}.`, isUsual };
+  return {
+    kind: 'waiting',
+    message: `This now ${now} what another session has locked. The old version ${was}.`,
+    isUsual,
+  };
 }
 
 /** A row that is read and then written is held at the end either way, so only the text shows that the read lost its lock. */
 export function readUnlocked({ before, after }: Pair<Traits>): LockChange | undefined {
-  if (after.exclusiveRowLocks >= before.exclusiveRowLocks || after.queries < before.queries || !after.writes) return undefined;
+  if (after.exclusiveRowLocks >= before.exclusiveRowLocks || after.queries < before.queries || !after.writes)
+    return undefined;
   const isWeaker = after.rowLocks >= before.rowLocks;
   const message = `This ${isWeaker ? 'takes only a shared lock on rows' : 'no longer locks rows'} when it reads them. The old version kept other writers out from the read on.`;
   return { kind: isWeaker ? 'weakened' : 'lost', message, isHarmlessAlone: true };
 }
 
 export function heldOtherwise(all: Observed[], traits: Pair<Traits>): LockChange | undefined {
-  const lost = all.filter(({ isAlike }) => isAlike).map(lostOrWeakened).find(Boolean);
+  const lost = all
+    .filter(({ isAlike }) => isAlike)
+    .map(lostOrWeakened)
+    .find(Boolean);
   return lost ?? wider(all, traits) ?? waiting(traits);
 }
 
@@ -115,7 +147,11 @@ export function reordered({ before, after }: Pair<LockOrder[]>): LockChange | un
         return { kind: 'reordered', message };
       }
       const what = table === later ? `rows of \`${table}\` in another order` : `\`${later}\` before \`${table}\` now`;
-      return { kind: 'reordered', message: `This locks ${what}. It can deadlock with code that keeps the old order.`, isHarmlessAlone: true };
+      return {
+        kind: 'reordered',
+        message: `This locks ${what}. It can deadlock with code that keeps the old order.`,
+        isHarmlessAlone: true,
+      };
     }
   return undefined;
 }

@@ -22,37 +22,55 @@ function watching({ tables, effects }: Program): string[] {
     RETURN CASE TG_OP WHEN 'DELETE' THEN OLD ELSE NEW END;
   END`;
   const triggers = effects.tables.map((table) => {
-    const isGiven = (name: string): boolean => table.columns.some((one) => one.name === name && one.default === null && !one.identity);
+    const isGiven = (name: string): boolean =>
+      table.columns.some((one) => one.name === name && one.default === null && !one.identity);
     const key = uniqueKeys(table).find((columns) => columns.every(isGiven)) ?? [];
     return `CREATE TRIGGER " querydoc" BEFORE INSERT OR UPDATE OR DELETE ON ${table.sqlName}
       FOR EACH ROW EXECUTE FUNCTION pg_temp.note_locks(${[table.key, ...key].map((text) => quoteLiteral(text)).join()})`;
   });
-  return [`SELECT set_config(${LOG}, '[]', true)`, `CREATE FUNCTION pg_temp.note_locks() RETURNS trigger LANGUAGE plpgsql AS ${quoteLiteral(body)}`, ...triggers];
+  return [
+    `SELECT set_config(${LOG}, '[]', true)`,
+    `CREATE FUNCTION pg_temp.note_locks() RETURNS trigger LANGUAGE plpgsql AS ${quoteLiteral(body)}`,
+    ...triggers,
+  ];
 }
 
 /**
  * The order in which a program locks the loaded rows. Each is first given a weak lock by a subtransaction of its own.
  * The program's lock then makes a multixact of the two, and those are numbered in the order that they are made.
  */
-export async function lockOrder(session: OneSession, program: Program, params: Params, settings: string[]): Promise<LockOrder | null> {
+export async function lockOrder(
+  session: OneSession,
+  program: Program,
+  params: Params,
+  settings: string[],
+): Promise<LockOrder | null> {
   const { clone } = session;
   const rows = (await storedRows(clone, program.tables)).filter(({ where }) => where !== null).slice(-MAX_ROWS);
-  const marks = rows.map(({ table, where }) => `SAVEPOINT mark; SELECT FROM ${table.sqlName} WHERE ${where} FOR KEY SHARE; RELEASE mark`);
+  const marks = rows.map(
+    ({ table, where }) => `SAVEPOINT mark; SELECT FROM ${table.sqlName} WHERE ${where} FOR KEY SHARE; RELEASE mark`,
+  );
   await runAll(clone, [...settings, ...marks, ...watching(program)]);
   const marked = new Map((await clone.query(holdersSql(program.tables))).rows as [string, string][]);
   const { error } = await session.run(program, params);
-  const [log = [], last = []] = error ? [] : await rowsOfEach(clone, [`SELECT current_setting(${LOG})`, holdersSql(program.tables)]);
+  const [log = [], last = []] = error
+    ? []
+    : await rowsOfEach(clone, [`SELECT current_setting(${LOG})`, holdersSql(program.tables)]);
   await session.undo();
   if (error) return null;
 
-  const notes = JSON.parse(log[0]?.[0] ?? '[]') as { held: Record<string, string> | null; added?: [string, string] | null }[];
+  const notes = JSON.parse(log[0]?.[0] ?? '[]') as {
+    held: Record<string, string> | null;
+    added?: [string, string] | null;
+  }[];
   notes.push({ held: Object.fromEntries(last) as Record<string, string> });
   const order: LockOrder = new Map();
   for (const [time, { held, added }] of notes.entries()) {
     if (added && !order.has(added.join())) order.set(added.join(), { table: added[0], clock: 'new', time });
     for (const { id, place, table } of rows) {
       const holder = held?.[place];
-      if (holder && holder !== marked.get(place) && !order.has(id)) order.set(id, { table: table.key, clock: 'stored', time: Number(holder) });
+      if (holder && holder !== marked.get(place) && !order.has(id))
+        order.set(id, { table: table.key, clock: 'stored', time: Number(holder) });
     }
   }
   return order;

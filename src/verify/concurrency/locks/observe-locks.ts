@@ -48,7 +48,12 @@ export async function rowsOfEach(clone: Clone, statements: string[]): Promise<Ro
 
 export async function storedRows(clone: Clone, tables: Table[]): Promise<StoredRow[]> {
   const keys = tables.map((table) => (uniqueKeys(table)[0] ?? []).map(quoteName));
-  const all = await rowsOfEach(clone, tables.map(({ sqlName }, i) => `SELECT ${[PLACE, ...(keys[i] ?? [])].join()} FROM ${sqlName} ORDER BY tableoid, ctid`));
+  const all = await rowsOfEach(
+    clone,
+    tables.map(
+      ({ sqlName }, i) => `SELECT ${[PLACE, ...(keys[i] ?? [])].join()} FROM ${sqlName} ORDER BY tableoid, ctid`,
+    ),
+  );
   return tables.flatMap((table, i) =>
     (all[i] ?? []).map(([place, ...cells], position) => {
       const where = keys[i]?.map((name, at) => `${name} = ${quoteLiteral(cells[at] ?? null)}`).join(' AND ') || null;
@@ -59,7 +64,10 @@ export async function storedRows(clone: Clone, tables: Table[]): Promise<StoredR
 
 /** Who holds each row, by its place. */
 export function holdersSql(tables: Table[]): string {
-  return ['SELECT NULL::text, NULL::text WHERE false', ...tables.map(({ sqlName }) => `SELECT ${PLACE}, xmax::text FROM ${sqlName}`)].join(' UNION ALL ');
+  return [
+    'SELECT NULL::text, NULL::text WHERE false',
+    ...tables.map(({ sqlName }) => `SELECT ${PLACE}, xmax::text FROM ${sqlName}`),
+  ].join(' UNION ALL ');
 }
 
 /**
@@ -67,30 +75,49 @@ export function holdersSql(tables: Table[]): string {
  * leaves that as it is. So each mode is asked for in turn, and the first that changes `xmax` was not held.
  */
 async function rowLocks(clone: Clone, tables: Table[], rows: StoredRow[]): Promise<Lock[]> {
-  const probe = (mode: string): string => ['SAVEPOINT probe', ...tables.map(({ sqlName }) => `SELECT FROM ${sqlName} FOR ${mode}`), holdersSql(tables)].join('; ');
-  const [held, ...probed] = (await rowsOfEach(clone, [holdersSql(tables), ...ROW_MODES.map(probe)])).map((all) => new Map(all as [string, string][]));
+  const probe = (mode: string): string =>
+    ['SAVEPOINT probe', ...tables.map(({ sqlName }) => `SELECT FROM ${sqlName} FOR ${mode}`), holdersSql(tables)].join(
+      '; ',
+    );
+  const [held, ...probed] = (await rowsOfEach(clone, [holdersSql(tables), ...ROW_MODES.map(probe)])).map(
+    (all) => new Map(all as [string, string][]),
+  );
   return rows.flatMap(({ place, id, table, where }): Lock[] => {
     const strength = held?.has(place) ? probed.filter((one) => one.get(place) === held.get(place)).length : WRITTEN;
-    const take = where ? (mode: string): string => `SELECT FROM ${table.sqlName} WHERE ${where} FOR ${mode}` : undefined;
+    const take = where
+      ? (mode: string): string => `SELECT FROM ${table.sqlName} WHERE ${where} FOR ${mode}`
+      : undefined;
     return strength > 0 ? [{ kind: 'row', table: table.key, id, strength, take }] : [];
   });
 }
 
 function listedLock([type, relation, mode, high, low, parts]: Row): Lock {
-  if (type === 'relation') return { kind: 'table', table: relation ?? '', id: relation ?? '', strength: TABLE_MODES.indexOf(mode ?? '') + 1 };
+  if (type === 'relation')
+    return { kind: 'table', table: relation ?? '', id: relation ?? '', strength: TABLE_MODES.indexOf(mode ?? '') + 1 };
   const [a, b] = [BigInt(high ?? 0), BigInt(low ?? 0)];
-  const id = parts === '1' ? `${BigInt.asIntN(64, (a << 32n) | b)}` : `${BigInt.asIntN(32, a)}, ${BigInt.asIntN(32, b)}`;
+  const id =
+    parts === '1' ? `${BigInt.asIntN(64, (a << 32n) | b)}` : `${BigInt.asIntN(32, a)}, ${BigInt.asIntN(32, b)}`;
   const take = (wanted: string): string => `SELECT pg_advisory_xact_lock${wanted === 'SHARE' ? '_shared' : ''}(${id})`;
   return { kind: 'advisory', table: '', id, strength: mode === 'ShareLock' ? 1 : 2, take };
 }
 
 /** Runs a program on the loaded rows, and gives the locks that it holds when it would commit. It is then undone. */
-export async function locksTaken(session: OneSession, program: Program, params: Params): Promise<{ run: Run; locks: Lock[] }> {
+export async function locksTaken(
+  session: OneSession,
+  program: Program,
+  params: Params,
+): Promise<{ run: Run; locks: Lock[] }> {
   const { clone } = session;
   const rows = await storedRows(clone, program.tables);
   const run = await session.run(program, params);
-  const locks = run.error ? [] : [...(await clone.query(OWN_LOCKS)).rows.map(listedLock), ...(await rowLocks(clone, program.tables, rows))];
+  const locks = run.error
+    ? []
+    : [...(await clone.query(OWN_LOCKS)).rows.map(listedLock), ...(await rowLocks(clone, program.tables, rows))];
   await session.undo();
-  // Loading a row's child takes the weakest lock on it, so that one counts only where it is asked for.
-  return { run, locks: locks.filter(({ kind, strength }) => kind !== 'row' || strength > 1 || program.traits.says('key', 'share')) };
+  return { run, locks };
+}
+
+/** Loading a row's child takes the weakest lock on it, so that one may not be the program's. */
+export function isFirm({ kind, strength }: Lock): boolean {
+  return kind !== 'row' || strength > 1;
 }

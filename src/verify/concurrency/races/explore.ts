@@ -42,15 +42,24 @@ export class Explorer {
   ) {}
 
   static async open(sessions: Sessions, space: SearchSpace, programs: [Program, Program]): Promise<Explorer> {
-    const tables = [...space.model.tables.map(({ table }) => table), ...programs.flatMap(({ effects }) => effects.tables)];
-    const reset = await tableReset(sessions.control, programs[0].catalog, tables.map(({ key }) => key));
+    const tables = [
+      ...space.model.tables.map(({ table }) => table),
+      ...programs.flatMap(({ effects }) => effects.tables),
+    ];
+    const reset = await tableReset(
+      sessions.control,
+      programs[0].catalog,
+      tables.map(({ key }) => key),
+    );
     await runAll(sessions.control, startSequences(programs));
     return new Explorer(sessions, space, programs, reset);
   }
 
   scenarios(datasets: Dataset[], count: number): Promise<Scenario[]> {
     const { control } = this.sessions;
-    return inScratch(control, undefined, async () => chooseScenarios(await OneSession.open(control, this.space), this.space, this.programs, datasets, count));
+    return inScratch(control, undefined, async () =>
+      chooseScenarios(await OneSession.open(control, this.space), this.space, this.programs, datasets, count),
+    );
   }
 
   /** Leaves the tables as they were. */
@@ -74,10 +83,14 @@ export class Explorer {
         const outcome = await this.play(scenario, schedule);
         if (!outcome) return null;
         this.played++;
-        if (outcome.runs.some(({ error }) => error?.is('deadlock'))) return { kind: 'deadlock', scenario, outcome, serial, parts: [] };
+        if (outcome.runs.some(({ error }) => error?.is('deadlock')))
+          return { kind: 'deadlock', scenario, outcome, serial, parts: [] };
         // What is skipped because a third session holds it has no serial order to match.
-        if (deadlocksOnly || (schedule.hold && this.programs.some(({ traits }) => traits.whenLocked !== 'waits'))) return null;
-        const [parts = []] = serial.map((order) => this.oracle.differences(outcome, order)).sort((a, b) => a.length - b.length);
+        if (deadlocksOnly || (schedule.hold && this.programs.some(({ traits }) => traits.whenLocked !== 'waits')))
+          return null;
+        const [parts = []] = serial
+          .map((order) => this.oracle.differences(outcome, order))
+          .sort((a, b) => a.length - b.length);
         if (parts.length === 0 || (await this.isOneAlone(outcome, scenario, alone))) return null;
         return { kind: outcome.runs.some(({ error }) => error) ? 'error' : 'silent', scenario, outcome, serial, parts };
       };
@@ -93,7 +106,11 @@ export class Explorer {
   private async isOneAlone(outcome: Outcome, scenario: Scenario, alone: (Outcome | null)[]): Promise<boolean> {
     const quitters = outcome.runs.flatMap((run, session) => (gaveWay(run) ? session : []));
     // Without a transaction, what it did before it failed stays. That is the base's way too, or another check's to find.
-    if (quitters.length === 2 || quitters.some((session) => outcome.runs[session]?.error && outcome.runs[session].hasWritten)) return true;
+    if (
+      quitters.length === 2 ||
+      quitters.some((session) => outcome.runs[session]?.error && outcome.runs[session].hasWritten)
+    )
+      return true;
     for (const session of quitters) {
       const other = (alone[session] ??= await this.play(scenario, session === 0 ? 1 : 0));
       if (other && this.oracle.differences(outcome, other).every((part) => part.session === session)) return true;
@@ -119,10 +136,16 @@ export class Explorer {
     if (cleared instanceof SqlError) throw cleared;
     if (loaded instanceof SqlError) return null;
     const runs = programs.map((program, i) => new Run(program, space.valuesOf(program, params[i] ?? []))) as [Run, Run];
-    const events = typeof schedule === 'number' ? await sessions.alone(runs[schedule]).then(() => []) : await sessions.play(runs, schedule);
+    const events =
+      typeof schedule === 'number'
+        ? await sessions.alone(runs[schedule]).then(() => [])
+        : await sessions.play(runs, schedule);
     for (const { error } of runs) if (error) this.errors.add(error.code);
     const written = [...new Set(programs.flatMap(({ effects }) => effects.tables))];
-    const rows = await rowsOfEach(sessions.control, written.map(({ sqlName }) => `TABLE ${sqlName}`));
+    const rows = await rowsOfEach(
+      sessions.control,
+      written.map(({ sqlName }) => `TABLE ${sqlName}`),
+    );
     return { runs, events, tables: new Map(written.map((table, i) => [table, rows[i] ?? []])) };
   }
 }

@@ -40,7 +40,8 @@ function withSessions<T>(testbed: Testbed, use: (sessions: Sessions) => Promise<
   return testbed.withFresh(null, async (clone) => use(await Sessions.open(clone)));
 }
 
-const writtenTables = ({ parts }: Fault): string[] => parts.flatMap(({ id, session }) => (session === undefined ? id : []));
+const writtenTables = ({ parts }: Fault): string[] =>
+  parts.flatMap(({ id, session }) => (session === undefined ? id : []));
 
 function isSameKind(old: Fault, now: Fault): boolean {
   if (old.kind === 'deadlock' || now.kind === 'deadlock') return old.kind === now.kind;
@@ -69,7 +70,12 @@ class Pairing {
     private readonly units: [Programs, Programs],
     private readonly deadline: number,
   ) {
-    this.effort = units[0] === units[1] ? EFFORT.itself : units[0].after.unit.kind === 'migration' ? EFFORT.migration : EFFORT.other;
+    this.effort =
+      units[0] === units[1]
+        ? EFFORT.itself
+        : units[0].after.unit.kind === 'migration'
+          ? EFFORT.migration
+          : EFFORT.other;
     this.datasets = space.datasets(this.effort.datasets, testbeds.head.seed);
   }
 
@@ -82,7 +88,8 @@ class Pairing {
       for (const scenario of await explorer.scenarios(this.datasets, this.effort.scenarios)) {
         if (explorer.played >= this.effort.schedules && scenario.holds.length === 0) continue;
         if (this.isLate()) break;
-        for await (const fault of explorer.faults(scenario, deadlocksOnly)) if (await this.isNew(fault)) return describeRace(fault, explorer);
+        for await (const fault of explorer.faults(scenario, deadlocksOnly))
+          if (await this.isNew(fault)) return describeRace(fault, explorer);
         if (this.gap) break;
       }
       return null;
@@ -103,14 +110,22 @@ class Pairing {
     const codes = fault.outcome.runs.flatMap(({ error }) => error?.code ?? []);
     const isOld = (): boolean =>
       this.base !== undefined &&
-      (this.base.faults.some((old) => isSameKind(old, fault)) || (fault.kind === 'error' && codes.every((code) => this.base?.errors.has(code))));
+      (this.base.faults.some((old) => isSameKind(old, fault)) ||
+        (fault.kind === 'error' && codes.every((code) => this.base?.errors.has(code))));
     if (isOld() || this.gap) return false;
     await withSessions(this.testbeds.base, async (sessions) => {
       const explorer = await Explorer.open(sessions, this.space, [first, second]);
       const base = (this.base = { faults: this.base?.faults ?? [], errors: explorer.errors });
-      for (const scenario of [fault.scenario, ...(await explorer.scenarios(this.datasets, this.effort.scenarios * BASE_EFFORT))]) {
+      for (const scenario of [
+        fault.scenario,
+        ...(await explorer.scenarios(this.datasets, this.effort.scenarios * BASE_EFFORT)),
+      ]) {
         if (isOld() || this.isLate()) return;
-        if (explorer.played >= this.effort.schedules * BASE_EFFORT && (fault.kind !== 'deadlock' || scenario.holds.length === 0)) continue;
+        if (
+          explorer.played >= this.effort.schedules * BASE_EFFORT &&
+          (fault.kind !== 'deadlock' || scenario.holds.length === 0)
+        )
+          continue;
         for await (const old of explorer.faults(scenario, fault.kind === 'deadlock')) {
           base.faults.push(old);
           if (isOld()) return;
@@ -122,8 +137,13 @@ class Pairing {
   }
 }
 
-async function programsOf({ base, head: { catalog } }: Testbeds, sessions: Sessions, { before, after }: Versions): Promise<Programs> {
-  const old = (unit: NonNullable<typeof before>): Promise<Program> => base.withSchema((clone) => programOf(clone, base.catalog, unit, false));
+async function programsOf(
+  { base, head: { catalog } }: Testbeds,
+  sessions: Sessions,
+  { before, after }: Versions,
+): Promise<Programs> {
+  const old = (unit: NonNullable<typeof before>): Promise<Program> =>
+    base.withSchema((clone) => programOf(clone, base.catalog, unit, false));
   return { after: await programOf(sessions.control, catalog, after, !before), before: before && (await old(before)) };
 }
 
@@ -131,14 +151,24 @@ async function programsOf({ base, head: { catalog } }: Testbeds, sessions: Sessi
  * Runs a unit against each of `others`, which may include itself, until one interleaving has a fault that the base
  * has not. The testbeds are on an engine with `severalSessions`. Throws a SqlError when the unit can't be run.
  */
-export function findRace(testbeds: Testbeds, unit: Versions, others: Versions[], deadline = Infinity): Promise<RaceSearch> {
+export function findRace(
+  testbeds: Testbeds,
+  unit: Versions,
+  others: Versions[],
+  deadline = Infinity,
+): Promise<RaceSearch> {
   return withSessions(testbeds.head, async (sessions) => {
     const { control } = sessions;
     const search: RaceSearch = { found: null, played: 0, gap: null };
     const own = await programsOf(testbeds, sessions, unit);
     for (const other of others) {
       // That another unit is broken is not this one's fault.
-      const theirs = other === unit ? own : await programsOf(testbeds, sessions, other).catch((error: unknown) => (error instanceof SqlError ? null : Promise.reject(error as Error)));
+      const theirs =
+        other === unit
+          ? own
+          : await programsOf(testbeds, sessions, other).catch((error: unknown) =>
+              error instanceof SqlError ? null : Promise.reject(error as Error),
+            );
       if (!theirs) continue;
       const space = await inScratch(control, undefined, () => SearchSpace.of(control, [...new Set([own, theirs])]));
       const pairing = new Pairing(testbeds, space, [own, theirs], deadline);

@@ -33,7 +33,10 @@ function guardedTables({ tables, seeded }: TableReset): { guard: string[]; teard
   const hasRows = names.map((name) => `EXISTS (TABLE ${name})`).join(' OR ');
   const body = `BEGIN IF ${hasRows} THEN RAISE 'This database has rows. Use an empty one.'; END IF; END`;
   const deletes = names.map((name, i) => `part_${i} AS (DELETE FROM ${name})`).join(', ');
-  return { guard: [`DO ${body.includes('$$') ? quoteLiteral(body) : `$$${body}$$`}`], teardown: [`teardown ${block(`WITH ${deletes} SELECT`)}`] };
+  return {
+    guard: [`DO ${body.includes('$$') ? quoteLiteral(body) : `$$${body}$$`}`],
+    teardown: [`teardown ${block(`WITH ${deletes} SELECT`)}`],
+  };
 }
 
 /** The interleaving as input for PostgreSQL's `isolationtester`. Its last step shows the tables. */
@@ -44,14 +47,26 @@ export function isolationSpec({ setup, reset, outcome, isDeadlock, onBase }: Rep
   });
   if (isDeadlock) steps.push({ session: 0, sql: 'ROLLBACK' }, { session: 1, sql: 'ROLLBACK' });
   else steps.push(...[...outcome.tables.keys()].map(({ sqlName }) => ({ session: 0, sql: `TABLE ${sqlName}` })));
-  const named = steps.map((step, at) => ({ ...step, name: `s${step.session + 1}_${steps.slice(0, at + 1).filter(({ session }) => session === step.session).length}` }));
-  const sessions = [...new Set(named.map(({ session }) => session))].sort().map((session) =>
-    [`session s${session + 1}`, ...named.filter((step) => step.session === session).map(({ name, sql }) => `step ${name} ${block(sql)}`)].join('\n'),
-  );
+  const named = steps.map((step, at) => ({
+    ...step,
+    name: `s${step.session + 1}_${steps.slice(0, at + 1).filter(({ session }) => session === step.session).length}`,
+  }));
+  const sessions = [...new Set(named.map(({ session }) => session))]
+    .sort()
+    .map((session) =>
+      [
+        `session s${session + 1}`,
+        ...named.filter((step) => step.session === session).map(({ name, sql }) => `step ${name} ${block(sql)}`),
+      ].join('\n'),
+    );
   const { guard, teardown } = guardedTables(reset);
   const opening = guard.length + setup.length > 0 ? [`setup ${block([...guard, ...setup].join(';\n'))}`] : [];
   return [
-    [`# Run on a disposable database with the ${onBase ? 'base' : 'head'}'s schema: isolationtester dbname=NAME < FILE`, ...opening, ...teardown].join('\n'),
+    [
+      `# Run on a disposable database with the ${onBase ? 'base' : 'head'}'s schema: isolationtester dbname=NAME < FILE`,
+      ...opening,
+      ...teardown,
+    ].join('\n'),
     ...sessions,
     `permutation ${named.map(({ name }) => name).join(' ')}\n`,
   ].join('\n\n');

@@ -27,10 +27,15 @@ export function partsOf({ runs, tables }: Outcome): Part[] {
     workOf(run.program).map((step, i): Part => {
       const result = run.sent.find((one) => one.step === step)?.result;
       const id = `${'AB'[session]} ${i + 1}`;
-      if (!result || result instanceof SqlError) return { id, session, rows: [[result ? `fails with ${result.code}` : 'not sent']] };
+      if (!result || result instanceof SqlError)
+        return { id, session, rows: [[result ? `fails with ${result.code}` : 'not sent']] };
       if (result.columns.length === 0) return { id, session, rows: [[`writes ${result.count ?? 0}`]] };
       const kept = result.columns.map((_, column) => isActedOn(run.program, step, column));
-      return { id, session, rows: kept.includes(true) ? result.rows.map((row) => row.map((cell, i) => (kept[i] ? cell : HIDDEN))) : [] };
+      return {
+        id,
+        session,
+        rows: kept.includes(true) ? result.rows.map((row) => row.map((cell, i) => (kept[i] ? cell : HIDDEN))) : [],
+      };
     }),
   );
   return [...results, ...[...tables].map(([{ key }, rows]) => ({ id: key, rows }))];
@@ -46,13 +51,17 @@ export class Oracle {
     const others = partsOf(again);
     partsOf(first).forEach(({ id, rows }, at) => {
       const values = (all: Row[] = [], column: number): string => JSON.stringify(all.map((row) => row[column]).sort());
-      rows[0]?.forEach((_, column) => values(rows, column) !== values(others[at]?.rows, column) && this.noise.add(`${id} ${column}`));
+      rows[0]?.forEach(
+        (_, column) => values(rows, column) !== values(others[at]?.rows, column) && this.noise.add(`${id} ${column}`),
+      );
     });
     return this.differences(first, again).length === 0;
   }
 
   steadyRows({ id, rows }: Part): Row[] {
-    const hidden = rows.map((row) => row.map((cell, column) => (cell !== null && this.noise.has(`${id} ${column}`) ? HIDDEN : cell)));
+    const hidden = rows.map((row) =>
+      row.map((cell, column) => (cell !== null && this.noise.has(`${id} ${column}`) ? HIDDEN : cell)),
+    );
     return hidden.sort((a, b) => JSON.stringify(a).localeCompare(JSON.stringify(b), 'en', { numeric: true }));
   }
 
@@ -69,6 +78,7 @@ export class Oracle {
  */
 export function gaveWay({ error, hasWritten, program }: Run): boolean {
   if (error) return error.is('serialization', 'lock_unavailable', 'other');
-  const mayBeMisled = workOf(program).length === 1 && program.traits.says('do', 'nothing') && program.traits.whenLocked === 'waits';
+  const mayBeMisled =
+    workOf(program).length === 1 && program.traits.says('do', 'nothing') && program.traits.whenLocked === 'waits';
   return program.traits.writes && !program.traits.isPlain && !hasWritten && !mayBeMisled;
 }

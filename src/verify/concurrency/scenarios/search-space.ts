@@ -25,7 +25,9 @@ export type Params = Dataset['params'];
 const MAX_LIST = 3;
 
 function ascending(a: Value, b: Value): number {
-  return NUMBER.test(a ?? '') && NUMBER.test(b ?? '') ? Number(a) - Number(b) : Number(String(a) > String(b)) - Number(String(a) < String(b));
+  return NUMBER.test(a ?? '') && NUMBER.test(b ?? '')
+    ? Number(a) - Number(b)
+    : Number(String(a) > String(b)) - Number(String(a) < String(b));
 }
 
 /** The rows and values that one or two units may be run on. The two revisions of a unit take the same values. */
@@ -43,7 +45,9 @@ export class SearchSpace {
     for (const { before, after } of units) {
       for (const input of after.inputs) slots.set(input, paramTypes.push(input.type) - 1);
       const matches = matchParams(after.inputs, before?.inputs ?? [], after.unit.kind === 'routine');
-      before?.inputs.forEach((input, i) => slots.set(input, slots.get(after.inputs[matches[i] ?? -1] as Input) ?? paramTypes.push(input.type) - 1));
+      before?.inputs.forEach((input, i) =>
+        slots.set(input, slots.get(after.inputs[matches[i] ?? -1] as Input) ?? paramTypes.push(input.type) - 1),
+      );
     }
     const programs = units.flatMap(({ before, after }) => [after, before ?? []].flat());
     const statements = programs
@@ -55,7 +59,9 @@ export class SearchSpace {
             sql,
             catalog,
             // A value that comes from elsewhere is left open to the search, and then not used.
-            slots: args.map((arg) => ('input' in arg ? (slots.get(arg.input) as number) : paramTypes.push(arg.type) - 1)),
+            slots: args.map((arg) =>
+              'input' in arg ? (slots.get(arg.input) as number) : paramTypes.push(arg.type) - 1,
+            ),
           })),
       );
     const { catalog } = (units[0] as Programs).after;
@@ -85,17 +91,25 @@ export class SearchSpace {
     const fitted = copyDataset(dataset);
     fitted.rows = fitted.rows.filter(({ table: { table, fields }, cells }) => {
       const stored = tableByKey(catalog, table.key);
-      for (const { name, index } of fields) if (!stored?.columns.some((column) => column.name === name)) cells[index] = undefined;
+      for (const { name, index } of fields)
+        if (!stored?.columns.some((column) => column.name === name)) cells[index] = undefined;
       return stored !== undefined;
     });
     return loadStatements(this.model, fitted);
   }
 
   valuesOf(program: Program, params: Params): Values {
-    const values: Values = new Map(program.inputs.map((input) => [input, { value: params[this.fieldOf(input).index] ?? null, type: this.fieldOf(input).type }]));
+    const values: Values = new Map(
+      program.inputs.map((input) => [
+        input,
+        { value: params[this.fieldOf(input).index] ?? null, type: this.fieldOf(input).type },
+      ]),
+    );
     if (!this.keepsOrder(program)) return values;
     for (const input of program.inputs) {
-      const alike = program.inputs.filter((one) => one === input || (one.key !== null && one.key === input.key && one.type === input.type));
+      const alike = program.inputs.filter(
+        (one) => one === input || (one.key !== null && one.key === input.key && one.type === input.type),
+      );
       const sorted = alike.map((one) => params[this.fieldOf(one).index] ?? null).sort(ascending);
       const { type } = this.fieldOf(input);
       const own = sorted[alike.indexOf(input)] ?? null;
@@ -107,7 +121,9 @@ export class SearchSpace {
   /** The same keys the other way round: arrays turned, or two values that mean rows of one table swapped. */
   reversed({ inputs }: Program, params: Params): Params[] {
     const fields = inputs.map((input) => this.fieldOf(input));
-    const turned = params.map((value, i) => (value && this.model.params[i]?.type.isArray ? arrayLiteral(arrayElements(value).reverse()) : value));
+    const turned = params.map((value, i) =>
+      value && this.model.params[i]?.type.isArray ? arrayLiteral(arrayElements(value).reverse()) : value,
+    );
     const swaps = fields.flatMap((a, i) =>
       fields
         .slice(i + 1)
@@ -120,15 +136,24 @@ export class SearchSpace {
   /** What a second session might be given, by how it differs from the first. */
   secondParams(first: Program, second: Program, dataset: Dataset): [kind: string, Params][] {
     const same = this.aligned(first, second, dataset.params);
-    const isLinked = second.unit.kind === 'application' && second.steps.filter(({ role }) => role === 'work').length > 1;
+    const isLinked =
+      second.unit.kind === 'application' && second.steps.filter(({ role }) => role === 'work').length > 1;
     // Code may work out a lock's key from the other values, so only equal keys are sure to be possible.
     const varied = second.inputs.filter(({ choosesLock, uses }) => !isLinked || (!choosesLock && uses.length > 0));
     const others = varied.flatMap((input): [string, Params][] => {
       const field = this.fieldOf(input);
-      const other = [...this.storedValues(field, dataset), ...field.values].find((value) => value !== same[field.index]);
-      return other === undefined || field.type.isArray ? [] : [[`other ${input.number}`, same.with(field.index, other)]];
+      const other = [...this.storedValues(field, dataset), ...field.values].find(
+        (value) => value !== same[field.index],
+      );
+      return other === undefined || field.type.isArray
+        ? []
+        : [[`other ${input.number}`, same.with(field.index, other)]];
     });
-    return [...this.reversed(second, same).map((one): [string, Params] => ['reversed', one]), ...others.slice(0, 4), ['same', same]];
+    return [
+      ...this.reversed(second, same).map((one): [string, Params] => ['reversed', one]),
+      ...others.slice(0, 4),
+      ['same', same],
+    ];
   }
 
   private fieldOf(input: Input): Field {
@@ -145,7 +170,9 @@ export class SearchSpace {
       (a, b) => a.uses.length + b.uses.length === 0 && a.choosesLock && b.choosesLock,
     ];
     for (const input of second.inputs) {
-      const match = rules.map((rule) => [...left].find((one) => one.type === input.type && rule(one, input))).find(Boolean);
+      const match = rules
+        .map((rule) => [...left].find((one) => one.type === input.type && rule(one, input)))
+        .find(Boolean);
       if (match) result[this.fieldOf(input).index] = params[this.fieldOf(match).index];
       if (match) left.delete(match);
     }
@@ -156,10 +183,14 @@ export class SearchSpace {
   private keepsOrder(program: Program): boolean {
     const { before, after } = this.units.find((one) => one.before === program || one.after === program) as Programs;
     if (program.unit.kind !== 'application') return false;
-    if (program === before) return program.unit.maySort === true && program.inputs.some(({ names }) => names.length > 1);
+    if (program === before)
+      return program.unit.maySort === true && program.inputs.some(({ names }) => names.length > 1);
     const known = before?.inputs.flatMap(({ names }) => names) ?? [];
     const isRenamed = ({ name, key, type }: Input): boolean =>
-      name !== null && known.length > 0 && !known.includes(name) && (type.startsWith('_') || after.inputs.filter((one) => key && one.key === key).length > 1);
+      name !== null &&
+      known.length > 0 &&
+      !known.includes(name) &&
+      (type.startsWith('_') || after.inputs.filter((one) => key && one.key === key).length > 1);
     return !before || after.unit.maySort === true || after.inputs.some(isRenamed);
   }
 
@@ -168,20 +199,28 @@ export class SearchSpace {
     const columns = this.model.tables.flatMap((table) => table.fields.map((field) => ({ table, field })));
     const met = columns.filter(({ field }) => field.pool === param.pool);
     const keys = columns.filter(
-      ({ table, field }) => table.isNamed && field.type.baseType === param.type.baseType && table.keys.some(({ fields }) => fields.includes(field)),
+      ({ table, field }) =>
+        table.isNamed &&
+        field.type.baseType === param.type.baseType &&
+        table.keys.some(({ fields }) => fields.includes(field)),
     );
-    const cells = (met.length > 0 ? met : keys.slice(0, 1)).flatMap(({ table, field }) => rowsOf(dataset, table).map((row) => row.cells[field.index]));
+    const cells = (met.length > 0 ? met : keys.slice(0, 1)).flatMap(({ table, field }) =>
+      rowsOf(dataset, table).map((row) => row.cells[field.index]),
+    );
     return [...new Set(cells.filter((cell) => cell != null))];
   }
 
   /** Makes the arrays name rows that exist, and gives them one length, as `unnest` of several needs. */
   private listStoredKeys(dataset: Dataset): void {
-    const lists = [...new Set(this.slots.values())].map((slot) => this.model.params[slot] as Field).filter(({ type }) => type.isArray);
+    const lists = [...new Set(this.slots.values())]
+      .map((slot) => this.model.params[slot] as Field)
+      .filter(({ type }) => type.isArray);
     const stored = lists.map((field) => this.storedValues(field, dataset).slice(0, MAX_LIST));
     const length = Math.max(0, ...stored.map((values) => values.length));
     lists.forEach(({ index, values }, i) => {
       const pool = stored[i]?.length ? stored[i] : values.flatMap(arrayElements);
-      if (length > 0) dataset.params[index] = arrayLiteral(Array.from({ length }, (_, at) => pool[at % pool.length] ?? null));
+      if (length > 0)
+        dataset.params[index] = arrayLiteral(Array.from({ length }, (_, at) => pool[at % pool.length] ?? null));
     });
   }
 }

@@ -11,7 +11,11 @@ const FIRST_NEW_KEY = 1001n;
 
 export function startSequences(programs: Program[]): string[] {
   const sequences = new Map(programs.flatMap(({ effects }) => effects.sequences).map((one) => [one.name, one]));
-  return setSequences([...sequences.values()].filter(({ max }) => max > FIRST_NEW_KEY * 10n).map((one) => ({ ...one, next: FIRST_NEW_KEY })));
+  return setSequences(
+    [...sequences.values()]
+      .filter(({ max }) => max > FIRST_NEW_KEY * 10n)
+      .map((one) => ({ ...one, next: FIRST_NEW_KEY })),
+  );
 }
 
 /** How much of its work a run did: the statements that wrote or, having asked for a lock, found a row. 0 for none. */
@@ -19,13 +23,18 @@ export function progressOf(run: Run): number {
   if (run.error || (run.program.traits.writes && !run.hasWritten)) return 0;
   if (run.program.unit.kind === 'migration') return 1;
   const counts = ({ step, rowsWritten }: Run['sent'][number]): boolean =>
-    rowsWritten > 0 || (!step.writes && (step.locks || !run.program.traits.writes) && (run.rowsOf(step).length > 0 || 'LockStmt' in (step.tree ?? {})));
+    rowsWritten > 0 ||
+    (!step.writes &&
+      (step.locks || !run.program.traits.writes) &&
+      (run.rowsOf(step).length > 0 || 'LockStmt' in (step.tree ?? {})));
   return run.sent.filter(counts).length;
 }
 
 /** Values such as 0, -1 and '' distract a reader from the race. */
 function oddness({ rows, params }: Dataset): number {
-  return [...params, ...rows.flatMap(({ cells }) => cells)].filter((value) => value != null && !/^([1-9]\d?|[a-z_]+)$/.test(value)).length;
+  return [...params, ...rows.flatMap(({ cells }) => cells)].filter(
+    (value) => value != null && !/^([1-9]\d?|[a-z_]+)$/.test(value),
+  ).length;
 }
 
 /** Runs units one at a time on one session, inside a transaction that the caller holds open. */
@@ -68,7 +77,10 @@ export class OneSession {
 
 /** Tells apart runs that took different ways. */
 export function shapeOf({ sent, error }: Run): string {
-  return JSON.stringify([error?.code, sent.map(({ result, rowsWritten }) => [rowsWritten, result instanceof SqlError || result?.count])]);
+  return JSON.stringify([
+    error?.code,
+    sent.map(({ result, rowsWritten }) => [rowsWritten, result instanceof SqlError || result?.count]),
+  ]);
 }
 
 /** Up to `count` items, taking from each group in turn. */
@@ -78,5 +90,8 @@ export function spread<T>(items: T[], groupOf: (item: T) => string, count: numbe
     const group = groupOf(item);
     return { item, rank: seen.set(group, (seen.get(group) ?? 0) + 1).get(group) ?? 0 };
   });
-  return ranked.sort((a, b) => a.rank - b.rank).slice(0, count).map(({ item }) => item);
+  return ranked
+    .sort((a, b) => a.rank - b.rank)
+    .slice(0, count)
+    .map(({ item }) => item);
 }

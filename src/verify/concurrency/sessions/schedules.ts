@@ -21,9 +21,13 @@ export function schedulesFor(programs: [Program, Program], holds: string[], isSy
   const upTo = (count = 0): number[] => Array.from({ length: count }, (_, i) => i + 1);
   const starts = isSymmetric ? ([0] as const) : ([0, 1] as const);
   const switched = starts.flatMap((first) =>
-    upTo(counts[first]).flatMap((own) => [...upTo(counts[1 - first]), Infinity].map((other): Schedule => ({ first, pauses: [own, other] }))),
+    upTo(counts[first]).flatMap((own) =>
+      [...upTo(counts[1 - first]), Infinity].map((other): Schedule => ({ first, pauses: [own, other] })),
+    ),
   );
   const distance = ({ pauses: [own, other] }: Schedule): number => (other === Infinity ? 0.5 : Math.abs(own - other));
-  const held = starts.flatMap((first) => holds.map((hold): Schedule => ({ first, pauses: [counts[first] ?? 0, counts[1 - first] ?? 0], hold })));
+  const held = starts.flatMap((first) =>
+    holds.map((hold): Schedule => ({ first, pauses: [counts[first] ?? 0, counts[1 - first] ?? 0], hold })),
+  );
   return [...switched.sort((a, b) => distance(a) - distance(b)), ...held];
 }

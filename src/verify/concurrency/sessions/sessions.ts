@@ -31,10 +31,15 @@ class Interleaving {
   async advance(session: 0 | 1, count: number): Promise<boolean> {
     const run = this.runs[session];
     const start = run.sent.length;
-    for (let left = count; left > 0 && !this.running.has(session) && !this.isDeadlocked && run.next; ) {
+    for (let left = count; left > 0 && !this.running.has(session) && !this.isDeadlocked && run.next;) {
       left -= Number(run.next.role === 'work');
-      const sending = run.send((this.sessions[session] as Session).clone).catch((error: unknown) => void this.failures.push(error));
-      this.running.set(session, sending.then(() => void this.running.delete(session)));
+      const sending = run
+        .send((this.sessions[session] as Session).clone)
+        .catch((error: unknown) => void this.failures.push(error));
+      this.running.set(
+        session,
+        sending.then(() => void this.running.delete(session)),
+      );
       const event: Event = { session, sent: run.sent.at(-1) as Sent, is: 'waiting' };
       this.events.push(event);
       await this.settle(event);
@@ -51,12 +56,15 @@ class Interleaving {
   /** Ends when every statement that was sent is either done or waits for a lock, as the server itself says. */
   private async settle(latest?: Event & { session: 0 | 1 }): Promise<void> {
     const waited = ([0, 1] as const).filter((session) => this.isWaiting(session) && session !== latest?.session);
-    for (let seen = ''; this.running.size > 0; ) {
+    for (let seen = ''; this.running.size > 0;) {
       const pending = [...this.running.keys()];
       // The pause only spaces the questions out.
-      if (await Promise.race([...this.running.values(), pause(seen ? 0 : 1, 'ask')]).then((one) => one !== 'ask')) continue;
+      if (await Promise.race([...this.running.values(), pause(seen ? 0 : 1, 'ask')]).then((one) => one !== 'ask'))
+        continue;
       const pids = pending.map((session) => this.sessions[session]?.pid ?? '');
-      const [blockers = []] = (await this.control.query(`SELECT ${pids.map((pid) => `pg_blocking_pids(${pid})`).join()}`)).rows;
+      const [blockers = []] = (
+        await this.control.query(`SELECT ${pids.map((pid) => `pg_blocking_pids(${pid})`).join()}`)
+      ).rows;
       const lists = blockers.map((list) => (list ?? '').slice(1, -1).split(',').filter(Boolean));
       const isCircle = pids.length === 2 && lists.every((list, i) => list.includes(pids[1 - i] ?? ''));
       // The server breaks a circle itself. With two sessions, its answer may mix two moments, so it has to be given twice.
@@ -78,7 +86,9 @@ class Interleaving {
 
   /** Leaves no transaction open and no lock held. */
   async end(): Promise<void> {
-    await Promise.all(this.sessions.map(({ clone }) => clone.batch([{ sql: 'ROLLBACK' }, { sql: 'SELECT pg_advisory_unlock_all()' }])));
+    await Promise.all(
+      this.sessions.map(({ clone }) => clone.batch([{ sql: 'ROLLBACK' }, { sql: 'SELECT pg_advisory_unlock_all()' }])),
+    );
   }
 
   get isStuck(): boolean {

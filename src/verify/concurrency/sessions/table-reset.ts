@@ -17,7 +17,8 @@ export interface TableReset {
 function withChildren(tables: Table[], catalog: Catalog): Table[] {
   const all = new Set(tables);
   for (const { key } of all)
-    for (const child of catalog.tables) if (child.foreignKeys.some(({ parent }) => parent === key)) all.add(rootOf(child, catalog));
+    for (const child of catalog.tables)
+      if (child.foreignKeys.some(({ parent }) => parent === key)) all.add(rootOf(child, catalog));
   return [...all];
 }
 
@@ -27,12 +28,25 @@ function together(statements: string[]): string[] {
 }
 
 export async function tableReset(clone: Clone, catalog: Catalog, keys: string[]): Promise<TableReset> {
-  const used = [...new Set(keys.flatMap((key) => tableByKey(catalog, key) ?? []).filter(isStored).map((table) => rootOf(table, catalog)))];
+  const used = [
+    ...new Set(
+      keys
+        .flatMap((key) => tableByKey(catalog, key) ?? [])
+        .filter(isStored)
+        .map((table) => rootOf(table, catalog)),
+    ),
+  ];
   const near = withChildren(used, catalog);
-  const firstRows = await rowsOfEach(clone, near.map(({ sqlName }) => `SELECT FROM ${sqlName} LIMIT 1`));
+  const firstRows = await rowsOfEach(
+    clone,
+    near.map(({ sqlName }) => `SELECT FROM ${sqlName} LIMIT 1`),
+  );
   const seeded = near.filter((_, i) => firstRows[i]?.length);
   const tables = [...new Set([...used, ...seeded])];
-  await runAll(clone, ['DISCARD TEMP', ...seeded.map(({ sqlName }, i) => `CREATE TEMP TABLE querydoc_seeded_${i} AS TABLE ${sqlName}`)]);
+  await runAll(clone, [
+    'DISCARD TEMP',
+    ...seeded.map(({ sqlName }, i) => `CREATE TEMP TABLE querydoc_seeded_${i} AS TABLE ${sqlName}`),
+  ]);
   const inserts = seeded.map(({ sqlName, columns }, i) => {
     const names = columns.flatMap(({ name, generated }) => (generated ? [] : quoteName(name))).join();
     return `INSERT INTO ${sqlName} (${names}) OVERRIDING SYSTEM VALUE SELECT ${names} FROM querydoc_seeded_${i}`;

@@ -22,7 +22,8 @@ export interface Input extends ParamFacts {
 }
 
 /** Where a parameter's value comes from: an input, an array of several, or what an earlier statement read, perhaps plus one. */
-export type Argument = { input: Input } | { list: Input[]; type: string } | { step: Step; column: number; adds: boolean; type: string };
+export type Argument =
+  { input: Input } | { list: Input[]; type: string } | { step: Step; column: number; adds: boolean; type: string };
 
 export interface Step {
   /** Its parameters are numbered without gaps. */
@@ -62,7 +63,9 @@ const nameOf = ({ table, column }: Origin): string => `${table}.${column}`;
 function originOf(name: string, tree: Node, catalog: Catalog): Origin | null {
   const dot = name.lastIndexOf('.');
   if (dot > 0) return { table: name.slice(0, dot), column: name.slice(dot + 1) };
-  const table = tablesOf(tree, catalog).find((key) => tableByKey(catalog, key)?.columns.some((one) => one.name === name));
+  const table = tablesOf(tree, catalog).find((key) =>
+    tableByKey(catalog, key)?.columns.some((one) => one.name === name),
+  );
   return table ? { table, column: name } : null;
 }
 
@@ -73,7 +76,13 @@ function keyOf(origin: Origin, catalog: Catalog): string {
   return nameOf(link && column && link.parent !== origin.table ? { table: link.parent, column } : origin);
 }
 
-function parametersOf(tree: Node, types: string[], names: (string | null)[], numbers: number[], catalog: Catalog): Parameter[] {
+function parametersOf(
+  tree: Node,
+  types: string[],
+  names: (string | null)[],
+  numbers: number[],
+  catalog: Catalog,
+): Parameter[] {
   const allUses = paramUses(tree, catalog);
   const assigned = findAll(as(tree, 'UpdateStmt')?.targetList, 'ResTarget');
   return types.map((type, i) => {
@@ -84,7 +93,14 @@ function parametersOf(tree: Node, types: string[], names: (string | null)[], num
     const stored = target && NUMBERS.includes(type) ? originOf(target, tree, catalog) : null;
     const isLink = stored && keyOf(stored, catalog) !== nameOf(stored);
     const key = origin ? keyOf(origin, catalog) : null;
-    return { number: numbers[i] ?? 0, name: names[i] ?? null, type, uses, key, overwrites: stored && !isLink ? nameOf(stored) : null };
+    return {
+      number: numbers[i] ?? 0,
+      name: names[i] ?? null,
+      type,
+      uses,
+      key,
+      overwrites: stored && !isLink ? nameOf(stored) : null,
+    };
   });
 }
 
@@ -103,7 +119,8 @@ class Linker {
 
   add(step: Step, parameters: Parameter[]): void {
     for (const parameter of parameters) {
-      const arg = this.named.get(parameter.name ?? '') ?? this.earlierValue(parameter, step) ?? this.newInput(parameter);
+      const arg =
+        this.named.get(parameter.name ?? '') ?? this.earlierValue(parameter, step) ?? this.newInput(parameter);
       if (parameter.name) this.named.set(parameter.name, arg);
       if ('input' in arg) this.note(arg.input, parameter, step);
       step.args.push(arg);
@@ -117,7 +134,8 @@ class Linker {
     for (const input of this.inputs.filter((one) => isList(one) && one.key)) {
       const list = this.inputs.filter((one) => !isList(one) && one.key === input.key);
       if (list.length === 0) continue;
-      for (const step of this.steps) step.args = step.args.map((arg) => ('input' in arg && arg.input === input ? { list, type: input.type } : arg));
+      for (const step of this.steps)
+        step.args = step.args.map((arg) => ('input' in arg && arg.input === input ? { list, type: input.type } : arg));
     }
   }
 
@@ -145,7 +163,8 @@ class Linker {
     if (input) return { input };
     // Where nothing shows that the base kept them together, only arithmetic says that a value comes from the one read.
     const adds = overwrites !== null && (!this.isNew || /[-+]/.test(name ?? ''));
-    const holds = (origin: Origin): boolean => (adds ? nameOf(origin) === overwrites : keyOf(origin, this.catalog) === key);
+    const holds = (origin: Origin): boolean =>
+      adds ? nameOf(origin) === overwrites : keyOf(origin, this.catalog) === key;
     for (const earlier of alike.length > 0 ? [] : this.steps.toReversed()) {
       const column = earlier.outputs.findIndex((origins) => origins.some(holds));
       const isCopied = 'InsertStmt' in (step.tree ?? {}) && !earlier.outputs[column]?.some((one) => this.isKey(one));
@@ -156,7 +175,10 @@ class Linker {
 
   private isKey({ table, column }: Origin): boolean {
     const stored = tableByKey(this.catalog, table);
-    return stored !== undefined && [...uniqueKeys(stored), ...stored.foreignKeys.map((key) => key.columns)].flat().includes(column);
+    return (
+      stored !== undefined &&
+      [...uniqueKeys(stored), ...stored.foreignKeys.map((key) => key.columns)].flat().includes(column)
+    );
   }
 
   private newInput({ name, type, key }: Parameter): Argument {
@@ -176,24 +198,33 @@ export async function programOf(clone: Clone, catalog: Catalog, unit: Unit, isNe
   const traits = traitsOf(unit, catalog);
   const linker = new Linker(catalog, isNew);
   const isNumberedAsOne = unit.statements.some(hasGaps);
-  const release: UnitStatement[] = SESSION_LOCKS.some((name) => traits.says(name)) ? [{ sql: 'SELECT pg_advisory_unlock_all()', paramNames: [] }] : [];
+  const release: UnitStatement[] = SESSION_LOCKS.some((name) => traits.says(name))
+    ? [{ sql: 'SELECT pg_advisory_unlock_all()', paramNames: [] }]
+    : [];
   for (const statement of [...unit.statements, ...release]) {
     const numbers = paramNumbers(statement.sql);
     const sql = replaceParams(statement.sql, (number) => `$${numbers.indexOf(number) + 1}`);
     const tree = tryParse(sql);
     const role = !unit.statements.includes(statement) ? 'end' : statement.isAside ? 'setting' : roleOf(tree);
     const isQuery = tree !== null && isPlannable(tree);
-    const types = numbers.length > 0 || (isQuery && unit.kind !== 'migration') ? (await clone.describe(sql)).params : [];
+    const types =
+      numbers.length > 0 || (isQuery && unit.kind !== 'migration') ? (await clone.describe(sql)).params : [];
     const names = numbers.map((number) => statement.paramNames[number - 1] ?? (isNumberedAsOne ? `$${number}` : null));
     const outputs = isQuery ? (resolve(tree, catalog).scopes[0]?.outputs ?? []).map(({ origins }) => origins) : [];
     const writes = tree !== null && unit.kind !== 'migration' && hasEffects(tree, catalog);
     const locks = asksForLocks(traitsOf({ statements: [{ sql }] }, catalog));
-    linker.add({ sql, tree, role, args: [], writes, locks, outputs }, tree ? parametersOf(tree, types, names, numbers, catalog) : []);
+    linker.add(
+      { sql, tree, role, args: [], writes, locks, outputs },
+      tree ? parametersOf(tree, types, names, numbers, catalog) : [],
+    );
   }
   linker.linkLists();
   const trees = unit.kind === 'migration' ? [] : linker.steps.flatMap(({ tree }) => tree ?? []);
   const effects = await findEffects(clone, catalog, trees);
-  const tables = new Set([...trees.flatMap((tree) => tablesReached(tree, catalog)).filter(isStored), ...effects.tables]);
+  const tables = new Set([
+    ...trees.flatMap((tree) => tablesReached(tree, catalog)).filter(isStored),
+    ...effects.tables,
+  ]);
   return { unit, catalog, traits, steps: linker.steps, inputs: linker.inputs, tables: [...tables], effects };
 }
 
@@ -213,11 +244,15 @@ export function isActedOn(program: Program, step: Step, column: number): boolean
   const tablesIn = ({ tree }: Step): string[] => (tree ? tablesOf(tree, catalog) : []);
   const underLock = later.filter((_, i) => !step.locks && later.slice(0, i + 1).some(({ locks }) => locks));
   if (underLock.some((one) => !one.writes && tablesIn(one).some((key) => tablesIn(step).includes(key)))) return false;
-  const isPassedOn = later.some(({ args }) => args.some((arg) => 'step' in arg && arg.step === step && arg.column === column));
-  const retested = later.flatMap(({ tree }) => (tree ? writesIn(tree) : [])).flatMap((write) => {
-    const { bindings } = resolve(write, catalog);
-    const where = (as(write, 'UpdateStmt') ?? as(write, 'DeleteStmt'))?.whereClause;
-    return findAll(where, 'ColumnRef').flatMap((ref) => bindings.get(ref)?.origins.map(nameOf) ?? []);
-  });
+  const isPassedOn = later.some(({ args }) =>
+    args.some((arg) => 'step' in arg && arg.step === step && arg.column === column),
+  );
+  const retested = later
+    .flatMap(({ tree }) => (tree ? writesIn(tree) : []))
+    .flatMap((write) => {
+      const { bindings } = resolve(write, catalog);
+      const where = (as(write, 'UpdateStmt') ?? as(write, 'DeleteStmt'))?.whereClause;
+      return findAll(where, 'ColumnRef').flatMap((ref) => bindings.get(ref)?.origins.map(nameOf) ?? []);
+    });
   return isPassedOn || !step.outputs[column]?.some((origin) => retested.includes(nameOf(origin)));
 }

@@ -75,12 +75,17 @@ export class Run {
     const sent: Sent = { step, sql: this.textOf(step), rowsWritten: 0 };
     this.sent.push(sent);
     // The count of a plain write says what it did. That of a call or a CTE does not.
-    const isCounted = step.writes && step.tree !== null && (writesIn(step.tree).length !== 1 || 'SelectStmt' in step.tree);
+    const isCounted =
+      step.writes && step.tree !== null && (writesIn(step.tree).length !== 1 || 'SelectStmt' in step.tree);
     const texts = isCounted ? [this.counter(), sent.sql, this.counter()] : [sent.sql];
-    const results = await clone.batch(texts.map((sql) => ({ sql, params: [] })), LIMITS);
+    const results = await clone.batch(
+      texts.map((sql) => ({ sql, params: [] })),
+      LIMITS,
+    );
     const [before = 0, , after = 0] = results.map((one) => (one instanceof SqlError ? 0 : Number(one.rows[0]?.[0])));
     const result = results[Number(isCounted)] as Result | SqlError;
-    if (step.writes && !(result instanceof SqlError)) sent.rowsWritten = isCounted ? after - before : (result.count ?? 0);
+    if (step.writes && !(result instanceof SqlError))
+      sent.rowsWritten = isCounted ? after - before : (result.count ?? 0);
     sent.result = result;
   }
 
@@ -93,7 +98,11 @@ export class Run {
     const { effects, catalog } = this.program;
     const counts = effects.tables
       .flatMap((table) => [table, ...partitionsOf(table, catalog)])
-      .flatMap(({ sqlName }) => ['inserted', 'updated', 'deleted'].map((verb) => `pg_stat_get_xact_tuples_${verb}(${quoteLiteral(sqlName)}::regclass)`));
+      .flatMap(({ sqlName }) =>
+        ['inserted', 'updated', 'deleted'].map(
+          (verb) => `pg_stat_get_xact_tuples_${verb}(${quoteLiteral(sqlName)}::regclass)`,
+        ),
+      );
     return `SELECT ${['0', ...counts].join(' + ')}`;
   }
 
@@ -107,10 +116,14 @@ export class Run {
   }
 
   private literalOf(arg: Argument, isRepeated: boolean): string {
-    if ('list' in arg) return quoteLiteral(arrayLiteral(arg.list.map((input) => this.values.get(input)?.value ?? null)));
-    if ('input' in arg) return literal(this.values.get(arg.input)?.value ?? null, this.values.get(arg.input)?.type, isRepeated);
+    if ('list' in arg)
+      return quoteLiteral(arrayLiteral(arg.list.map((input) => this.values.get(input)?.value ?? null)));
+    if ('input' in arg)
+      return literal(this.values.get(arg.input)?.value ?? null, this.values.get(arg.input)?.type, isRepeated);
     const cells = this.rowsOf(arg.step).map((row) => row[arg.column] ?? null);
     const [cell = null] = cells;
-    return quoteLiteral(arg.type.startsWith('_') ? arrayLiteral(cells) : arg.adds && cell !== null ? plusOne(cell) : cell);
+    return quoteLiteral(
+      arg.type.startsWith('_') ? arrayLiteral(cells) : arg.adds && cell !== null ? plusOne(cell) : cell,
+    );
   }
 }

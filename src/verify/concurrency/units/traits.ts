@@ -35,23 +35,31 @@ const isAdvisoryLock = (word: string): boolean => /^pg_(try_)?advisory_(xact_)?l
 function codeBehind(tree: Node, catalog: Catalog): string[] {
   const tables = tablesReached(tree, catalog);
   const triggers = hasEffects(tree, catalog) ? tables.flatMap((table) => triggerBodies(table, catalog)) : [];
-  const reachesOut = (body: string): boolean => tablesNamedIn([body], catalog).length > 0 || tokensOf([body]).some(isAdvisoryLock);
+  const reachesOut = (body: string): boolean =>
+    tablesNamedIn([body], catalog).length > 0 || tokensOf([body]).some(isAdvisoryLock);
   const views = tables.flatMap(({ definition }) => definition ?? []);
   return [...views, ...[...bodiesReached(tree, catalog), ...triggers].filter(reachesOut)];
 }
 
-export function traitsOf({ statements }: { statements: Pick<Unit['statements'][number], 'sql'>[] }, catalog: Catalog): Traits {
+export function traitsOf(
+  { statements }: { statements: Pick<Unit['statements'][number], 'sql'>[] },
+  catalog: Catalog,
+): Traits {
   const trees = statements.flatMap(({ sql }) => tryParse(sql) ?? []);
   const work = trees.filter((tree) => roleOf(tree) === 'work');
   const behind = work.flatMap((tree) => codeBehind(tree, catalog));
   const words = tokensOf([...statements.map(({ sql }) => sql), ...behind]);
-  const count = (...phrase: string[]): number => words.filter((_, at) => phrase.every((word, i) => words[at + i] === word)).length;
+  const count = (...phrase: string[]): number =>
+    words.filter((_, at) => phrase.every((word, i) => words[at + i] === word)).length;
   const says = (...phrase: string[]): boolean => count(...phrase) > 0;
   const exclusiveRowLocks = count('for', 'update') + count('for', 'no', 'key');
   const rowLocks = exclusiveRowLocks + count('for', 'share') + count('for', 'key');
   const advisoryLocks = words.filter(isAdvisoryLock).length;
-  const tableLocks = words.filter((word, at) => word === 'lock' && [undefined, ';', 'begin', 'then'].includes(words[at - 1])).length;
-  const level = (name: string): boolean => words.some((word) => word.toLowerCase().replace(/^'| read'$|'$/g, '') === name);
+  const tableLocks = words.filter(
+    (word, at) => word === 'lock' && [undefined, ';', 'begin', 'then'].includes(words[at - 1]),
+  ).length;
+  const level = (name: string): boolean =>
+    words.some((word) => word.toLowerCase().replace(/^'| read'$|'$/g, '') === name);
   const skips = says('skip', 'locked') || words.some((word) => word.startsWith('pg_try_advisory'));
   const [only] = work;
   const reads = only ? count('select') - Number('SelectStmt' in only) : 0;

@@ -38,7 +38,11 @@ export function roleOf(tree: Node | null): Role {
   return kind || setting ? 'setting' : 'work';
 }
 
-export function inTransaction(statements: UnitStatement[], isolation: string | null = null, end = 'COMMIT'): UnitStatement[] {
+export function inTransaction(
+  statements: UnitStatement[],
+  isolation: string | null = null,
+  end = 'COMMIT',
+): UnitStatement[] {
   const begin = isolation ? `BEGIN ISOLATION LEVEL ${isolation.toUpperCase()}` : 'BEGIN';
   return [{ sql: begin, paramNames: [] }, ...statements, { sql: end, paramNames: [] }];
 }

@@ -29,6 +29,12 @@ inputs:
     description: A shell command that brings the database at DATABASE_URL up to the checkout's schema.
   run:
     description: A shell command that exercises the application against DATABASE_URL, such as `npm test`.
+  compile:
+    description: A shell command that writes dbt's target/manifest.json, such as `dbt compile`.
+  manifest:
+    description: dbt's manifest.json of the head, in place of `compile`.
+  base-manifest:
+    description: dbt's manifest.json of the base.
   command-timeout:
     description: Seconds for each of those commands.
   sarif:
@@ -108,6 +114,9 @@ runs:
         INPUT_SETUP: ${{ inputs.setup }}
         INPUT_MIGRATE: ${{ inputs.migrate }}
         INPUT_RUN: ${{ inputs.run }}
+        INPUT_COMPILE: ${{ inputs.compile }}
+        INPUT_MANIFEST: ${{ inputs.manifest }}
+        INPUT_BASE_MANIFEST: ${{ inputs.base-manifest }}
         INPUT_COMMAND_TIMEOUT: ${{ inputs.command-timeout }}
         INPUT_SARIF: ${{ inputs.sarif }}
         INPUT_COMMENT: ${{ inputs.comment }}
@@ -121,6 +130,9 @@ runs:
         [ -z "$INPUT_SETUP" ] || args+=("--setup=$INPUT_SETUP")
         [ -z "$INPUT_MIGRATE" ] || args+=("--migrate=$INPUT_MIGRATE")
         [ -z "$INPUT_RUN" ] || args+=("--run=$INPUT_RUN")
+        [ -z "$INPUT_COMPILE" ] || args+=("--compile=$INPUT_COMPILE")
+        [ -z "$INPUT_MANIFEST" ] || args+=("--manifest=$INPUT_MANIFEST")
+        [ -z "$INPUT_BASE_MANIFEST" ] || args+=("--base-manifest=$INPUT_BASE_MANIFEST")
         [ -z "$INPUT_COMMAND_TIMEOUT" ] || args+=("--command-timeout=$INPUT_COMMAND_TIMEOUT")
         [ -z "$INPUT_SARIF" ] || args+=("--sarif=$INPUT_SARIF")
         [ "$INPUT_COMMENT" != false ] || args+=(--no-comment)

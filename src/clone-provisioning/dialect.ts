@@ -77,6 +77,8 @@ export interface Dialect extends SqlDialect {
   provesEmpty?(clone: Clone, sql: string, paramCount: number): Promise<boolean>;
   /** What the engine's own parser makes of a statement that `parse` has no tree for. */
   describe?(clone: Clone, sql: string): Promise<{ class: StatementClass; tables: string[] }>;
+  /** A query that `parse` has no tree for, in syntax that it has. It serves to aim a search, and is never run. */
+  plainQuery?(clone: Clone, sql: string): Promise<string | null>;
   adapt?(clone: Clone, sql: string, tree: Node | null): Promise<Adaptation>;
   /** Wraps the run of one script of a schema, to put right what it leaves in the session. */
   aroundScript?(clone: Clone, script: string, run: () => Promise<void>): Promise<void>;

@@ -150,7 +150,18 @@ export interface Engine {
   close(): Promise<void>;
 }
 
+export interface JdbcOptions {
+  url: string;
+  /** Jars, or folders of them, as in a class path. */
+  driver: string;
+  driverClass?: string;
+  user?: string;
+  password?: string;
+}
+
 export interface EngineOptions {
+  /** Never set for a review, so that no pull request's SQL reaches a cluster. */
+  jdbc?: JdbcOptions;
   engine?: EngineName;
   cloneUrl?: string;
   /** Only so that a clone server which is also the source can be refused. */

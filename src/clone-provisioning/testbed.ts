@@ -1,4 +1,4 @@
-import type { Catalog } from '../sql/catalog.js';
+import type { Catalog, Table } from '../sql/catalog.js';
 import type { Clone, Engine } from './engine.js';
 import type { SchemaGap, Script } from '../discovery/project/schema-project.js';
 
@@ -12,6 +12,16 @@ export interface RowsRequest {
   aimAt?: string[];
   /** Keys of tables that are to be among the largest, wherever they stand in the schema. */
   largest?: string[];
+}
+
+/** A local copy of some of a cluster's tables, on which rows can be searched for. */
+export interface StandIn {
+  testbed: Testbed;
+  /** The cluster's tables, by their local names. */
+  tables: Map<string, Table>;
+  translate(sql: string): string;
+  /** From local INSERTs, the WITH clause that puts those rows in place of the cluster's tables. */
+  onRows(inserts: string): Promise<{ opening: string; around(sql: string): string }>;
 }
 
 export type RowsOrigin = 'user' | 'generated';
@@ -48,5 +58,7 @@ export interface Testbed {
   withoutUserRows(): Testbed;
   /** This schema, built on another engine of its dialect, without the user's data. Closed with this testbed. */
   builtOn(engine: Engine): Promise<Testbed>;
+  /** Only where no row may be written. It has the tables that these queries name, and the caller closes it. */
+  standIn?(queries: string[]): Promise<StandIn>;
   close(): Promise<void>;
 }

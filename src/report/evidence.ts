@@ -1,13 +1,18 @@
 import { counted } from '../schemas/counted.js';
 import { NO_FILE, type AccessEvidence, type Finding, type Problem } from '../schemas/finding.js';
 import type { Cell, Row, Rows, Witness } from '../schemas/rows.js';
+import { RESULT_CODES } from '../schemas/problem-codes.js';
 import { dataName, sentence } from '../schemas/wording.js';
 import { timelineBlocks } from './timeline.js';
 import { shellOf } from '../sql/dialects/shells.js';
+import { modelEvidence } from './model-evidence.js';
 
 /** Evidence before it is Markdown or terminal text, so that both say the same. */
 export type Block =
-  { kind: 'text'; text: string } | { kind: 'table'; headings: string[]; rows: Cell[][] } | { kind: 'sql'; sql: string };
+  | { kind: 'text'; text: string }
+  | { kind: 'table'; headings: string[]; rows: Cell[][] }
+  | { kind: 'sql'; sql: string }
+  | { kind: 'graph'; mermaid: string };
 
 const MAX_SENT_CHARACTERS = 600;
 const MAX_ROWS = 10;
@@ -63,9 +68,16 @@ function differenceBlocks(rows: Rows): Block[] {
   };
   const what = effect?.table ? `left in \`${effect.table}\`` : 'returned';
   const where = rows.witness ? 'With that data' : `On ${dataName(rows.origin)}`;
-  const lead = rows.kind === 'order' ? `${where}, the order differs here:` : `${where}, the rows ${what} differ:`;
+  const [first, second] = rows.statements?.map(({ label }) => label) ?? ['before', 'after'];
+  const listed = [...side(first ?? '', before), ...(second ? side(second, after) : [])];
+  const lead =
+    !second || (!rows.origin && rows.statements)
+      ? `${rows.origin ? where : "On the test's rows"}:`
+      : rows.kind === 'order'
+        ? `${where}, the order differs here:`
+        : `${where}, the rows ${what} differ:`;
   const hidden = (rows.row_delta ?? 0) - Math.min(before.length, MAX_ROWS) - Math.min(after.length, MAX_ROWS);
-  const blocks = [text(lead), grid(['', ...headings], [...side('before', before), ...side('after', after)])];
+  const blocks = [text(lead), grid(['', ...headings], listed)];
   return hidden > 0 ? [...blocks, text(`And ${counted(hidden, 'more differing row')}.`)] : blocks;
 }
 
@@ -115,15 +127,19 @@ function accessBlocks({ tables = [], setup_sql, probe_sql, before, after }: Acce
 /** All that stands between a problem's message and what to do about it. */
 export function problemEvidence(finding: Finding, problem: Problem): Block[] {
   const rows = rowsOf(finding, problem);
+  const results = finding.problems.filter((one) => RESULT_CODES.includes(one.code) && !one.rows?.statements);
+  const isFirstResult =
+    problem.code === (results.find(({ code }) => ROW_CODES.includes(code)) ?? results[0])?.code && !rows?.statements;
   return [
     ...sentSql(finding),
     ...(problem.user_detail ? [text(problem.user_detail)] : []),
     ...(rows ? rowsEvidence(rows) : []),
     ...(problem.access ? accessBlocks(problem.access) : []),
-    ...(finding.rows && problem.rows && ROW_CODES.includes(problem.code) ? onUserRows(finding.rows) : []),
     ...(problem.code === 'race' && finding.race
       ? [...witnessBlocks(finding.race.witness), ...timelineBlocks(finding.race)]
       : []),
+    ...(isFirstResult && finding.rows && problem.rows && !finding.diff ? onUserRows(finding.rows) : []),
+    ...(isFirstResult ? modelEvidence(finding) : []),
     ...(problem.related ?? []).map(({ file, line, note }) => text(`\`${file}:${line}\`: ${note}`)),
   ];
 }
@@ -135,6 +151,8 @@ export function reproductionScript(finding: Finding, witness: Witness, rows = fi
     witness.literals ?? [witness.params, witness.params_after ?? witness.params].map((one) => one.map(literal));
   const run = (label: string, sql: string | undefined, literals: string[]): string[] =>
     sql ? [`-- ${label}`, ...(literals.length > 0 ? shell.run(`querydoc_${label}`, sql, literals) : [`${sql};`])] : [];
+  const own = rows?.statements?.flatMap(({ label, sql }) => run(label, sql, []));
+  if (own) return ['BEGIN;', witness.sql.trim(), ...own, 'ROLLBACK;'].join('\n');
   const table = rows?.effect?.table;
   const show = table
     ? [

@@ -7,6 +7,7 @@ export function renderBlocks(blocks: Block[]): string {
   return blocks
     .map((block) => {
       if (block.kind === 'table') return table(block.headings, block.rows);
+      if (block.kind === 'graph') return codeBlock(block.mermaid, 'mermaid');
       return block.kind === 'sql' ? codeBlock(block.sql, 'sql') : prose(block.text);
     })
     .join('\n\n');

@@ -9,6 +9,7 @@ const MEANINGS: Record<ProblemCode, string> = {
   write_unverified: 'A changed write could be neither explained nor run.',
   protected_filter_changed: 'A filter on a protected column was removed or widened.',
   routine_fails: 'A function, procedure or trigger fails on the new schema.',
+  test_fails: 'A test of the dbt project held before and fails now.',
   rows_differ: 'The old and the new query return different rows.',
   columns_differ: 'The old and the new query return different columns.',
   effect_differs: 'The old and the new write have different effects.',

@@ -1,1 +1,1 @@
-export const ENGINE_NAMES = ['pglite', 'postgres', 'duckdb', 'sqlite'] as const;
+export const ENGINE_NAMES = ['pglite', 'postgres', 'duckdb', 'sqlite', 'spark'] as const;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { downstreamSchema, keyedDiffSchema } from './model.js';
 import { attemptSchema } from './optimization.js';
 import { PROBLEM_CODES, SEVERITIES } from './problem-codes.js';
 import { rowsSchema, timingSchema, witnessSchema } from './rows.js';
@@ -72,6 +73,9 @@ export const findingSchema = z.object({
   human_action: z.string().min(1),
   problems: z.array(problemSchema),
   rows: rowsSchema.nullable(),
+  diff: keyedDiffSchema.optional().describe("For a dbt model: what changes on the project's rows."),
+  downstream: z.array(downstreamSchema).optional().describe('The dbt models that read it, nearest first.'),
+  translated_from: z.string().optional().describe('The warehouse whose SQL was translated to be run.'),
   timing: timingSchema.nullable(),
   migration: migrationEffectSchema.nullable(),
   access: z.array(accessEvidenceSchema).optional().describe('Each action of a role whose outcome it changes.'),

@@ -10,6 +10,7 @@ export const DEFAULT_SEVERITY = {
   protected_filter_changed: 'error',
   access_widened: 'warning',
   access_lost: 'warning',
+  test_fails: 'error',
   rows_differ: 'note',
   columns_differ: 'note',
   effect_differs: 'warning',

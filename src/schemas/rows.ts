@@ -41,6 +41,10 @@ export const rowsSchema = z.object({
   only_before: rowList,
   only_after: rowList,
   columns: z.array(z.string()).optional().describe('Headings for only_before and only_after.'),
+  statements: z
+    .array(z.object({ label: z.string(), sql: z.string() }))
+    .optional()
+    .describe('What gave only_before and only_after, when it is not the old and the new statement.'),
   row_delta: z.number().int().optional().describe('Rows on one side only, counting those not listed.'),
   origin: dataOriginSchema.optional(),
   detail: z.string().optional().describe('One sentence: what differed, what was tried, or why it could not be told.'),

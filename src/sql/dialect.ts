@@ -3,7 +3,8 @@ import type { Node } from './parse.js';
 import type { Syntax } from './syntax.js';
 
 /** Every dialect that is recognised. Those that an engine speaks are also run. `other` is such as JPQL, CQL or Oracle's. */
-export type DialectName = 'postgres' | 'duckdb' | 'mysql' | 'sqlite' | 'bigquery' | 'tsql' | 'clickhouse' | 'other';
+export type DialectName =
+  'postgres' | 'duckdb' | 'mysql' | 'sqlite' | 'spark' | 'bigquery' | 'tsql' | 'clickhouse' | 'other';
 
 /** What SQL is taken for when nothing says otherwise. Every tree has the shape of its parser's. */
 export const DEFAULT_DIALECT = 'postgres' satisfies DialectName;
@@ -26,6 +27,8 @@ export type DialectCapability =
   /** A trigger may fill in a row, or take one for a view. */
   | 'triggers'
   | 'extensions'
+  /** It is the user's own, and large: results are compared by fingerprints first, and timing takes longer. */
+  | 'cluster'
   /** It takes the SET statements of a pg_dump. */
   | 'dumpSettings'
   /** Plans follow statistics that can be gathered, read and replaced. */
@@ -86,6 +89,8 @@ export interface SqlDialect {
    * it, and by the totals that only `before` and only `after` have. The two sides take turns.
    */
   multisetDifference(before: string, after: string, names: string): string;
+  /** Its own name for one of PostgreSQL's types, where it does not know that one. */
+  typeName?(name: string): string;
   roundToDigits(value: string, digits: number): string;
   /** A JSON value in a form that can be grouped. */
   comparableJson(value: string): string;

@@ -13,6 +13,7 @@ import { confirmOn } from './search/confirm.js';
 import { MAX_SIZE } from './search/trials/at-scale.js';
 import { DEFAULT_TRIALS, findDifference, type SearchResult } from './search/find-difference.js';
 import { same, stoppedBy, unverifiable } from './run/verdict.js';
+import { searchForCluster } from './confirm-on-cluster.js';
 import { different } from './diff/different.js';
 
 /** The share of the trials that each other circumstance gets on top. */
@@ -21,7 +22,7 @@ const MIN_OTHER_TRIALS = 60;
 /** Plain values were tried already, and mostly act alike in every zone and collation. */
 const OTHER_ODD_SHARE = 0.6;
 /** What the search could not tell counts for more than the user's rows showing no difference. */
-const DOUBTS = ['nondeterministic', 'too_large'];
+const DOUBTS = ['nondeterministic', 'too_large', 'not_searched'];
 
 function compareOnRows(testbed: Testbed, pair: Pair, options: CompareOptions): Promise<Rows> {
   const aimAt = [pair.before.sql, pair.after.sql];
@@ -116,6 +117,9 @@ async function confirm(
 }
 
 async function compareBySearch(testbed: Testbed, pair: Pair, options: CompareOptions): Promise<Rows> {
+  const standIn = await testbed.standIn?.([pair.before.sql, pair.after.sql]);
+  if (standIn)
+    return searchForCluster(testbed, standIn, pair, options, compareBySearch).finally(() => standIn.testbed.close());
   const searched = await testbed.withSchema((clone) => searchOn(clone, testbed, pair, options));
   return 'verdict' in searched ? searched : testbed.withFresh(null, (clone) => confirm(clone, searched, options));
 }

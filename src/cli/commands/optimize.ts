@@ -1,6 +1,7 @@
 import type { TraceEvent } from '../../schemas/optimization.js';
 import { UserError } from '../../schemas/user-error.js';
 import type { Command } from '../options/command.js';
+import { JDBC_FLAGS } from '../options/jdbc-flags.js';
 import { print, printJson, progress } from '../terminal/output.js';
 
 export const command: Command = {
@@ -18,6 +19,7 @@ export const command: Command = {
       description: 'stop trying rewrites after this long (default: no limit)',
       number: true,
     },
+    ...JDBC_FLAGS,
   ],
   async run([queryPath = ''], flags) {
     if (flags.format === 'sarif')

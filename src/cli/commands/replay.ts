@@ -3,6 +3,7 @@ import type { Replay } from '../../schemas/replay.js';
 import { UserError } from '../../schemas/user-error.js';
 import type { CompareOptions } from '../../verify/run/pair.js';
 import type { Command, Flags } from '../options/command.js';
+import { JDBC_FLAGS } from '../options/jdbc-flags.js';
 import { print, printJson, progress } from '../terminal/output.js';
 import { printable } from '../../report/terminal/printable.js';
 
@@ -91,6 +92,7 @@ export const command: Command = {
     },
     { flag: '--time-zone <name>', description: 'the time zone of both statements (default: UTC, then another)' },
     { flag: '--budget <seconds>', description: 'time for the search of one case (default: 60)', number: true },
+    ...JDBC_FLAGS,
   ],
   async run([path = ''], flags) {
     if (flags.format === 'sarif')

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { homePath } from '../../schemas/home.js';
 import { UserError } from '../../schemas/user-error.js';
 import type { Command } from '../options/command.js';
+import { JDBC_FLAGS } from '../options/jdbc-flags.js';
 import { print, progress, remark } from '../terminal/output.js';
 
 export const command: Command = {
@@ -12,6 +13,7 @@ export const command: Command = {
     { flag: '--max-steps <n>', description: 'steps in an episode (default: 10)', number: true },
     { flag: '--max-episodes <n>', description: 'episodes in play at once (default: 100)', number: true },
     { flag: '--idle-seconds <n>', description: 'when an idle episode expires (default: 900)', number: true },
+    ...JDBC_FLAGS,
   ],
   async run(_args, flags) {
     const host = process.env.HOST || '127.0.0.1';
@@ -21,7 +23,8 @@ export const command: Command = {
     const { SAMPLE_DATABASE, sampleQueries } = await import('../../server/workbench/samples.js');
     const { startServer } = await import('../../server/start-server.js');
     const { withSourceOrWorkspace } = await import('../run/workspace.js');
-    const isSample = [flags.schema, flags.data, flags.config].every((given) => given === undefined) && !flags.sourceUrl;
+    const isSample =
+      [flags.schema, flags.data, flags.config, flags.jdbcUrl].every((given) => given === undefined) && !flags.sourceUrl;
 
     return withSourceOrWorkspace(
       isSample ? { ...flags, ...SAMPLE_DATABASE } : flags,

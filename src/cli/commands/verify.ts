@@ -1,6 +1,7 @@
 import { UserError } from '../../schemas/user-error.js';
 import type { Verification } from '../../verify/verify-pair.js';
 import type { Command, Flags } from '../options/command.js';
+import { JDBC_FLAGS } from '../options/jdbc-flags.js';
 import { print, printJson } from '../terminal/output.js';
 
 const EXIT_CODES = { same: 0, different: 1, unverifiable: 2 };
@@ -32,6 +33,7 @@ export const command: Command = {
   usage: 'verify <before> <after>',
   summary: 'Compare two SQL files: rows, then time',
   sharedFlags: true,
+  flags: JDBC_FLAGS,
   async run([beforePath = '', afterPath = ''], flags) {
     if (flags.format === 'sarif')
       throw new UserError('verify has no SARIF form.', 'Use --format text, markdown or json.');

@@ -6,6 +6,7 @@ import type { ReviewOptions } from '../../review/config/review-options.js';
 import { review } from '../../review/review.js';
 import type { Config } from '../../schemas/config.js';
 import type { Report } from '../../schemas/report.js';
+import { UserError } from '../../schemas/user-error.js';
 import type { Flags } from '../options/command.js';
 import { commandsOf } from '../options/command-flags.js';
 import { progress } from '../terminal/output.js';
@@ -31,6 +32,20 @@ export async function commonOptions(
   };
 }
 
+async function manifestsOf({ manifest, baseManifest, compile }: Flags): Promise<ReviewOptions['manifests']> {
+  if (!manifest && !baseManifest) return undefined;
+  if (!manifest || !baseManifest || compile)
+    throw new UserError(
+      '--manifest and --base-manifest go together, in place of --compile.',
+      'Give both files, or the command.',
+    );
+  const { readArtifacts } = await import('../../discovery/dbt/manifest.js');
+  const read = async (path: string): ReturnType<typeof readArtifacts> =>
+    (await readArtifacts(path)) ??
+    Promise.reject(new UserError(`There is no manifest at ${path}.`, '`dbt compile` writes one.'));
+  return { base: await read(String(baseManifest)), head: await read(String(manifest)) };
+}
+
 /** The options for reviewing a git range. A schema that git tracks is read at both revisions, so that its changes show. */
 export async function rangeOptions(flags: Flags, source: ChangeSource & { root: string }): Promise<ReviewOptions> {
   const config = await namedConfig(flags);
@@ -47,6 +62,7 @@ export async function rangeOptions(flags: Flags, source: ChangeSource & { root: 
     ...options,
     config,
     commands: commandsOf(flags, inRepository(process.cwd())),
+    manifests: await manifestsOf(flags),
     overrides: { ...options.overrides, schema: isTracked ? schema : undefined, data: inRepository(place('data')) },
     externalSchema: isTracked || place('schema') === undefined ? undefined : schemaOnDisk(place('schema')),
   };

@@ -14,6 +14,7 @@ import { DEFAULT_DIALECT } from '../../sql/dialect.js';
 import { tryParse } from '../../sql/parse.js';
 import { tablesOf } from '../../sql/tables.js';
 import type { Flags } from '../options/command.js';
+import { jdbcOptions } from '../options/jdbc-flags.js';
 import { progress, remark } from '../terminal/output.js';
 import { engineOptions, loadConfig, pathWithin, repositoryRoot, schemaOnDisk } from '../options/settings.js';
 import { inSyntax } from '../../sql/syntax.js';
@@ -55,7 +56,7 @@ async function withTestbed<T>(
   open: (engine: Engine) => Promise<Testbed>,
   use: (workspace: Workspace) => Promise<T>,
 ): Promise<T> {
-  const engine = await openEngine({ ...engineOptions(flags), engine: config.engine });
+  const engine = await openEngine({ ...engineOptions(flags), engine: config.engine, jdbc: jdbcOptions(flags) });
   let testbed: Testbed | undefined;
   try {
     return await inSyntax(engine.dialect.syntax, async () => {
@@ -70,9 +71,22 @@ async function withTestbed<T>(
   }
 }
 
+async function withCluster<T>(flags: Flags, config: Config, use: (workspace: Workspace) => Promise<T>): Promise<T> {
+  if (flags.schema ?? flags.data)
+    throw new UserError('A cluster has its own schema and rows.', 'Leave out --schema and --data.');
+  const { openClusterTestbed } = await import('../../clone-provisioning/testbeds/cluster-testbed.js');
+  const open = async (engine: Engine): Promise<Testbed> =>
+    engine.can.cluster
+      ? openClusterTestbed(engine, flags.seed)
+      : Promise.reject(new UserError('--jdbc-url is for Spark.', 'Add --engine spark.'));
+  progress('Connecting to the cluster');
+  return withTestbed(flags, config, open, use);
+}
+
 /** Opens the engine, the schema and the data that the flags and the config name. With no schema, it is empty. */
 export async function withWorkspace<T>(flags: Flags, use: (workspace: Workspace) => Promise<T>): Promise<T> {
   const config = await loadConfig(flags);
+  if (jdbcOptions(flags)) return withCluster(flags, config, use);
   const project = (await findProject(config)) ?? emptyProject();
   const data = config.data === undefined ? undefined : await dataFromDisk(config.data);
   progress('Building the schema');

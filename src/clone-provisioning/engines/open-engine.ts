@@ -12,6 +12,7 @@ const ENGINES: Record<EngineName, [DialectName, (options: EngineOptions) => Prom
   ],
   duckdb: ['duckdb', async (options) => (await import('./duckdb/duckdb-engine.js')).openDuckDb(options)],
   sqlite: ['sqlite', async (options) => (await import('./sqlite/sqlite-engine.js')).openSqlite(options)],
+  spark: ['spark', async (options) => (await import('./spark/spark-engine.js')).openSpark(options)],
 };
 
 export function dialectOfEngine(name: EngineName): DialectName {

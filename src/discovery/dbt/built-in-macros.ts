@@ -10,7 +10,7 @@ const TYPES = {
   string: 'text',
   int: 'integer',
   bigint: 'bigint',
-  float: 'double',
+  float: 'float8',
   numeric: 'decimal(28, 6)',
   boolean: 'boolean',
   timestamp: 'timestamp',
@@ -62,8 +62,19 @@ const DBT_UTILS: Record<string, HostFunction> = {
   },
 };
 
-export const BUILT_IN_MACROS: [name: string, macro: HostFunction][] = [
+const BUILT_IN_MACROS: [name: string, macro: HostFunction][] = [
   ...Object.entries(CROSS_DATABASE),
   ...Object.entries(CROSS_DATABASE).map(([name, write]): [string, HostFunction] => [`dbt.${name}`, write]),
   ...Object.entries(DBT_UTILS).map(([name, write]): [string, HostFunction] => [`dbt_utils.${name}`, write]),
 ];
+
+/** Those that the adapter's own database, or the transpiler, would read otherwise than DuckDB does. */
+const MISREAD: Record<string, string[]> = {
+  postgres: ['any_value', 'safe_cast', 'datediff', 'star'],
+  bigquery: ['date_trunc', 'datediff', 'star'],
+};
+
+export function builtInMacros(adapter: string): typeof BUILT_IN_MACROS {
+  const misread = Object.hasOwn(MISREAD, adapter) ? MISREAD[adapter] : [];
+  return BUILT_IN_MACROS.filter(([name]) => !misread?.includes(name.split('.').at(-1) ?? ''));
+}

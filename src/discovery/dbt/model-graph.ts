@@ -1,30 +1,34 @@
-import { readProject, type Project } from './read-project.js';
-import { renderModels, type Model } from './render-model.js';
 import type { ChangeSource } from '../../extract/change-source.js';
+import { hashOfSql, isIncremental, type Model, type Project } from './project.js';
 
 export const SIDES = ['base', 'head'] as const;
 export type SideName = (typeof SIDES)[number];
-export type Revision = { project: Project; models: Map<string, Model> };
 
 /** A project before and after a change, and what the change reaches. */
-export interface ModelGraph extends Record<SideName, Revision> {
+export interface ModelGraph extends Record<SideName, Project> {
   /** Models, seeds and sources that were added, edited or removed. */
   changed: Set<string>;
   /** Those, and all that read them. */
   affected: Set<string>;
 }
 
-/** The seed that stands for a seed's name, or for a source table of the same name. */
-export function seedFor({ seeds, sources }: Project, name: string): ReturnType<Project['seeds']['get']> {
-  return seeds.get(sources.get(name)?.identifier ?? name);
-}
+const INCREMENTAL_SETTINGS = [
+  'unique_key',
+  'incremental_strategy',
+  'incremental_predicates',
+  'merge_update_columns',
+  'merge_exclude_columns',
+  'partition_by',
+];
 
 /** The models that read any of `names`, nearest first. */
 export function downstreamOf(names: Iterable<string>, models: Map<string, Model>): string[] {
+  const readers = new Map<string, string[]>();
+  for (const { name, reads } of models.values())
+    for (const read of reads) if (!readers.get(read)?.push(name)) readers.set(read, [name]);
   const [waiting, reached] = [new Set(names), new Set<string>()];
   for (const name of waiting)
-    for (const model of models.values())
-      if (model.reads.includes(name)) [reached, waiting].forEach((set) => set.add(model.name));
+    for (const reader of readers.get(name) ?? []) [reached, waiting].forEach((set) => set.add(reader));
   return [...reached];
 }
 
@@ -46,31 +50,29 @@ export function inBuildOrder(
   return order;
 }
 
-export async function readModelGraph(
-  source: ChangeSource,
-  root: string,
-  variables?: Record<string, unknown>,
-): Promise<ModelGraph> {
-  const read = async (side: SideName): Promise<Revision> => {
-    const project = await readProject(source[side], root);
-    return { project, models: renderModels(project, variables) };
-  };
-  const [base, head] = [await read('base'), await read('head')];
+/** All that decides what a later run of a model does. */
+function incrementalState(model: Model): string {
+  if (!isIncremental(model)) return '';
+  const { incrementalSql: sql, text, config } = model;
+  return JSON.stringify([hashOfSql(sql ?? text), INCREMENTAL_SETTINGS.map((name) => config[name])]);
+}
+
+export function isEdited(old: Model, now: Model): boolean {
+  // dbt and our renderer spell the same template differently.
+  if (old.isCompiled !== now.isCompiled) return old.text !== now.text;
+  return old.hash !== now.hash || incrementalState(old) !== incrementalState(now);
+}
+
+export function modelGraph(base: Project, head: Project, source: Pick<ChangeSource, 'changed'>): ModelGraph {
   const edited = new Set(source.changed.map(({ path }) => path));
-  const names = [base, head].flatMap(({ project, models }) => [
-    ...models.keys(),
-    ...project.seeds.keys(),
-    ...project.sources.keys(),
-  ]);
-  const state = ({ project, models }: Revision, name: string): string =>
-    JSON.stringify([models.get(name)?.hash, seedFor(project, name), project.sources.get(name)]);
-  const isChanged = (name: string): boolean =>
-    state(base, name) !== state(head, name) || edited.has(seedFor(head.project, name)?.file ?? '');
-  const changed = new Set(names.filter(isChanged));
-  return {
-    base,
-    head,
-    changed,
-    affected: new Set([...changed, ...downstreamOf(changed, head.models), ...downstreamOf(changed, base.models)]),
+  const isChanged = (name: string): boolean => {
+    const [old, now] = [base.models.get(name), head.models.get(name)];
+    if (old || now) return !old || !now || isEdited(old, now);
+    const table = head.rawTables.get(name);
+    return JSON.stringify(base.rawTables.get(name)) !== JSON.stringify(table) || edited.has(table?.file ?? '');
   };
+  const names = [base, head].flatMap(({ models, rawTables }) => [...models.keys(), ...rawTables.keys()]);
+  const changed = new Set(names.filter(isChanged));
+  const affected = new Set([...changed, ...downstreamOf(changed, head.models), ...downstreamOf(changed, base.models)]);
+  return { base, head, changed, affected };
 }

@@ -1,31 +1,22 @@
 import { messageOf } from '../../schemas/user-error.js';
 import { shortHash } from '../../sql/fingerprint.js';
-import { plainLexemes } from '../../sql/tokens.js';
-import { BUILT_IN_MACROS } from './built-in-macros.js';
-import type { Project } from './read-project.js';
+import { builtInMacros } from './built-in-macros.js';
+import { hashOfSql, isIncremental, marker, type Model } from './project.js';
 import { Sandbox, type HostFunction, type Keywords } from './sandbox.js';
 
-/** A model as a plain SELECT, in which each `ref` and `source` is a `marker`. */
-export interface Model {
+/** What the templates of a project can reach. */
+export interface Templates {
   name: string;
-  file: string;
-  text: string;
-  sql: string;
-  /** The models and seeds that it reads by name, and its sources as `source.table`. */
-  reads: string[];
-  /** Why it could not be rendered. */
-  unrendered: string | null;
-  /** Stays the same through changes of layout and comments. */
-  hash: string;
-  /** The words that an incremental run adds or drops. */
-  incremental: string;
+  adapter: string | null;
+  variables: Keywords;
+  /** For `env_var`. */
+  environment: Keywords;
+  macros: Map<string, string>;
 }
+
+type Template = Pick<Model, 'name' | 'file' | 'text' | 'config'>;
 
 const MAX_RANGE = 10_000;
-
-export function marker(name: string): string {
-  return `"querydoc ref"."${name.replaceAll('"', '""')}"`;
-}
 
 const range: HostFunction = (args) => {
   const [from = 0, to = 0, step = 1] = (args.length === 1 ? [0, ...args] : args).map(Number);
@@ -49,18 +40,18 @@ function lookUpIn(values: Keywords, kind: string): HostFunction {
   };
 }
 
-function macroText({ macros, name: own }: Project, name: string): string | undefined {
+function macroText({ macros, name: own }: Templates, name: string): string | undefined {
   return macros.get(name.startsWith(`${own}.`) ? name.slice(own.length + 1) : name);
 }
 
 function render(
-  project: Project,
-  name: string,
-  variables: Keywords,
+  project: Templates,
+  { name, text }: Template,
   reads: Set<string>,
-  isIncremental: boolean,
+  isLaterRun: boolean,
 ): { sql: string; config: Keywords } {
   const config: Keywords = {};
+  const adapter = project.adapter ?? 'duckdb';
   const read = (key: string): string => (reads.add(key), marker(key));
   const functions: Record<string, HostFunction> = {
     ref: (args, keywords) => {
@@ -70,76 +61,65 @@ function render(
     },
     source: ([source, table], keywords) =>
       read(`${String(source ?? keywords.source_name)}.${String(table ?? keywords.table_name)}`),
-    var: lookUpIn({ ...project.variables, ...variables }, 'var'),
-    env_var: lookUpIn(variables, 'env_var'),
+    var: lookUpIn(project.variables, 'var'),
+    env_var: lookUpIn(project.environment, 'env_var'),
     config: ([settings], keywords) => (Object.assign(config, settings, keywords), ''),
-    is_incremental: () => isIncremental,
+    is_incremental: () => isLaterRun,
     log: () => '',
     print: () => '',
     range,
     'adapter.quote': ([column]) => `"${String(column)}"`,
     'adapter.dispatch': ([macro]) => {
-      const found = [`duckdb__${String(macro)}`, `default__${String(macro)}`].find((one) => project.macros.has(one));
+      const found = [`${adapter}__${String(macro)}`, `default__${String(macro)}`].find((one) =>
+        project.macros.has(one),
+      );
       if (found) return found;
-      throw new Error(`the macro ${String(macro)} has no form for DuckDB`);
+      throw new Error(`the macro ${String(macro)} has no form for ${adapter}`);
     },
   };
   const constants = { true: true, True: true, false: false, False: false, none: null, None: null, execute: true };
-  const target = { name: 'dev', type: 'duckdb', schema: 'main', database: 'main' };
-  const facts = { target, this: `"${name}"`, project_name: project.name, invocation_id: 'querydoc' };
+  const target = { name: 'dev', type: adapter, schema: 'main', database: 'main' };
+  const facts = { target, this: marker(name), project_name: project.name, invocation_id: 'querydoc' };
   const names = new Map<string, unknown>([
-    ...BUILT_IN_MACROS,
+    ...builtInMacros(adapter),
     ...Object.entries({ ...functions, ...constants, ...facts }),
   ]);
-  const sql = new Sandbox(names, (macro) => macroText(project, macro)).render(project.models.get(name)?.text ?? '');
+  const sql = new Sandbox(names, (macro) => macroText(project, macro)).render(text);
   return { sql: sql.trimEnd().replace(/;$/, ''), config };
 }
 
 /** A template with the macros that it names, and those that they name. */
-function withMacros(project: Project, text: string): string[] {
+function withMacros(project: Templates, text: string): string[] {
   const texts = new Set([text]);
   for (const one of texts)
     for (const [word] of one.matchAll(/\w+/g))
-      for (const prefix of ['', 'default__', 'duckdb__']) texts.add(project.macros.get(prefix + word) ?? text);
+      for (const prefix of ['', 'default__', `${project.adapter ?? 'duckdb'}__`])
+        texts.add(project.macros.get(prefix + word) ?? text);
   return [...texts];
 }
 
-function wordsApart(full: string, incremental: string): string {
-  const counts = new Map<string, number>();
-  for (const word of plainLexemes(incremental)) counts.set(word, (counts.get(word) ?? 0) + 1);
-  for (const word of plainLexemes(full)) counts.set(word, (counts.get(word) ?? 0) - 1);
-  return [...counts]
-    .filter(([, count]) => count !== 0)
-    .sort()
-    .join();
-}
-
-function renderModel(project: Project, name: string, variables: Keywords): Model | null {
-  const { file = '', text = '' } = project.models.get(name) ?? {};
-  const [reads, texts] = [new Set<string>(), withMacros(project, text)];
-  const model: Model = { name, file, text, sql: '', reads: [], unrendered: null, hash: '', incremental: '' };
+function incrementalSql(project: Templates, template: Template): string | null {
   try {
-    const { sql, config } = render(project, name, variables, reads, false);
-    if (config.enabled === false) return null;
-    Object.assign(model, { sql, hash: shortHash(plainLexemes(sql).join(' ')) });
-  } catch (error) {
-    const usedVariables = Object.entries(project.variables).filter(([key]) => texts.some((one) => one.includes(key)));
-    Object.assign(model, { unrendered: messageOf(error), hash: shortHash(...texts, JSON.stringify(usedVariables)) });
-    // Its place among the models is still worth knowing.
-    for (const [, read = ''] of text.matchAll(/\bref\(\s*['"](\w+)['"]\s*\)/g)) reads.add(read);
+    return render(project, template, new Set(), true).sql;
+  } catch {
+    return null;
   }
-  if (!model.unrendered && texts.some((one) => one.includes('is_incremental'))) {
-    try {
-      model.incremental = wordsApart(model.sql, render(project, name, variables, new Set(), true).sql);
-    } catch {
-      model.incremental = shortHash(...texts);
-    }
-  }
-  return { ...model, reads: [...reads] };
 }
 
-/** The project's enabled models, by name. */
-export function renderModels(project: Project, variables: Keywords = {}): Map<string, Model> {
-  const models = [...project.models.keys()].flatMap((name) => renderModel(project, name, variables) ?? []);
-  return new Map(models.map((model) => [model.name, model]));
+export function renderModel(project: Templates, template: Template): Model {
+  const reads = new Set<string>();
+  const model = { ...template, sql: '', unrendered: null, isCompiled: false, incrementalSql: null };
+  try {
+    const { sql, config: own } = render(project, template, reads, false);
+    const config = { ...template.config, ...own };
+    const later = isIncremental({ config }) ? incrementalSql(project, template) : null;
+    return { ...model, sql, config, reads: [...reads], hash: hashOfSql(sql), incrementalSql: later };
+  } catch (error) {
+    const texts = withMacros(project, template.text);
+    const usedVariables = Object.entries(project.variables).filter(([key]) => texts.some((one) => one.includes(key)));
+    // Its place among the models is still worth knowing.
+    for (const [, read = ''] of template.text.matchAll(/\bref\(\s*['"](\w+)['"]\s*\)/g)) reads.add(read);
+    const hash = shortHash(...texts, JSON.stringify(usedVariables));
+    return { ...model, reads: [...reads], unrendered: messageOf(error), hash };
+  }
 }

@@ -76,12 +76,12 @@ async function baselineFor(
     : refused('SCHEMA_DIFF', `${difference} Narrowing \`SELECT *\` needs \`allow_narrowing\`.`);
 }
 
-function refusalByRows(rows: Rows, premises: Premise[]): Ruling | null {
+function refusalByRows(rows: Rows, premises: Premise[], isOnCluster: boolean): Ruling | null {
   const unmet = premises.filter(({ guaranteed }) => !guaranteed);
   const needs = unmet
     .map((one) => ` It needs that ${claimOf(one)}, which \`${constraintFor(one)}\` would guarantee.`)
     .join('');
-  const condition = rows.needs_setting ? ` ${rows.witness?.condition}` : '';
+  const condition = rows.witness?.condition && (rows.needs_setting || isOnCluster) ? ` ${rows.witness?.condition}` : '';
   if (rows.verdict === 'different') return refused('ROW_DIFF', `It changes the result.${needs}${condition}`, rows);
   if (needs) return refused('POLICY', `No constraint makes it safe.${needs}`, rows);
   if (rows.verdict === 'unverifiable')
@@ -154,7 +154,7 @@ async function outcomeOf(testbed: Testbed, side: Side, candidate: Candidate, opt
   });
   const trial = { testbed, original: side.sql, pair, rows, options };
   return (
-    refusalByRows(rows, premises) ??
+    refusalByRows(rows, premises, Boolean(testbed.engine.can.cluster)) ??
     testbed.withRows(rowsForTiming([side.sql], testbed.catalog), (clone, origin) => judgeSpeed(clone, origin, trial))
   );
 }

@@ -31,7 +31,8 @@ export function formatTable(headings: string[], rows: Cell[][]): string {
 
 export function formatBlocks(blocks: Block[]): string {
   return blocks
-    .map((block) => {
+    .flatMap((block) => {
+      if (block.kind === 'graph') return [];
       if (block.kind === 'text') return formatProse(block.text);
       return indent(block.kind === 'sql' ? printable(block.sql.trim()) : formatTable(block.headings, block.rows));
     })

@@ -19,7 +19,11 @@ import { migrationSteps } from './migrations/migration-steps.js';
 import { readProblems } from './migrations/read-problems.js';
 import { sideLosses } from './migrations/side-losses.js';
 import { snapshotLoss } from './migrations/snapshot-loss.js';
+import { dataTests } from './models/data-tests.js';
 import { downstreamModels } from './models/downstream-models.js';
+import { incrementalModel } from './models/incremental-model.js';
+import { modelDiff } from './models/model-diff.js';
+import { unitTests } from './models/unit-tests.js';
 import { breaksWhenRun } from './statements/breaks-when-run.js';
 import { columnsDiffer } from './statements/columns-differ.js';
 import { dynamicForms } from './statements/dynamic-forms.js';
@@ -48,6 +52,10 @@ export const CHECKS: Check[] = [
   columnsDiffer,
   protectedFilter,
   whoCanReach,
+  modelDiff,
+  unitTests,
+  dataTests,
+  incrementalModel,
   downstreamModels,
   failsWhenRun,
   breaksWhenRun,

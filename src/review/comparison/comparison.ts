@@ -8,6 +8,7 @@ import type { ScriptStatement } from '../../migrations/observe/script-statements
 import type { Finding, Problem } from '../../schemas/finding.js';
 import type { Cell, Rows } from '../../schemas/rows.js';
 import type { Versions } from '../../verify/concurrency/units/unit.js';
+import type { DbtModel } from './model.js';
 
 /** A statement where a finding points at it. */
 export interface Place {
@@ -69,15 +70,6 @@ export interface Cause {
   pointAt(evidence: string): Problem['related'];
 }
 
-/** A dbt model that reads a changed one, at any distance. */
-export interface Downstream {
-  name: string;
-  file: string;
-  /** Where to say that it breaks. Null when it changed too, and so is judged already. */
-  untried: Comparison | null;
-  compare(): Promise<Comparison>;
-}
-
 /** Calls of a recorded statement that followed the rows of an earlier result, one each. */
 export interface Loop {
   calls: number;
@@ -111,12 +103,12 @@ export interface Comparison {
   unless?: Comparison[];
   /** How many databases a search may try, where each costs much more than usual. */
   trials?: number;
-  /** Set for a dbt model, nearest first. */
-  downstream?: Downstream[];
   loop?: Loop;
   values?: RecordedValues;
   /** Set when what is judged is a unit of work beside other sessions. `covers` are the BEGIN and LOCK statements that it answers for. */
   unit?: Versions & { covers: Comparison[]; sessions: 'always' | 'if locks change' | 'never' };
+  /** Set for a changed dbt model. */
+  model?: DbtModel;
   /** What the source knows better than the text shows. */
   facts?: Partial<Finding>;
 }

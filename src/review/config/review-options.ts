@@ -1,5 +1,6 @@
 import type { DataSource } from '../../clone-provisioning/data-source.js';
 import type { Engine, EngineOptions } from '../../clone-provisioning/engine.js';
+import type { BothArtifacts } from '../../discovery/dbt/manifest.js';
 import type { FileTree } from '../../extract/change-source.js';
 import type { Commands } from '../../record/commands/checkout.js';
 import type { Config } from '../../schemas/config.js';
@@ -32,6 +33,8 @@ export interface ReviewOptions {
   commands?: Commands;
   /** ORM code is not looked for. */
   sqlOnly?: boolean;
+  /** What dbt compiled for each revision, in place of a `compile` command. */
+  manifests?: BothArtifacts;
   budgetSeconds?: number;
   seed?: number;
   accepted?: Acceptance[];

@@ -37,6 +37,13 @@ function isProtected({ code, severity }: Problem): boolean {
   return code === 'protected_filter_changed' && severity === 'error';
 }
 
+/** What ran was a translation, so it can't fail a check either, whatever the config says. */
+function asTranslated(problem: Problem, { translated_from: warehouse }: Finding): Problem {
+  if (!warehouse) return problem;
+  const message = `${problem.message} The SQL was translated from ${warehouse} and run on DuckDB.`;
+  return { ...problem, message, severity: problem.severity === 'error' ? 'warning' : problem.severity };
+}
+
 function withAcceptance(problem: Problem, finding: Finding, accepted: Acceptance[]): Problem {
   const acceptance = accepted.find(
     ({ statementId, contentHash }) => statementId === finding.statement_id && contentHash === finding.content_hash,
@@ -71,7 +78,10 @@ async function weigh(
     const claimed = change?.after?.guessed ? softened(held) : held;
     const chosen = config.severity?.[claimed.code] ?? claimed.severity;
     const problem = withAcceptance(
-      { ...claimed, severity: chosen === 'off' ? claimed.severity : chosen, docs: docsLink(claimed) },
+      asTranslated(
+        { ...claimed, severity: chosen === 'off' ? claimed.severity : chosen, docs: docsLink(claimed) },
+        finding,
+      ),
       finding,
       accepted.filter(({ byAuthor }) => !(byAuthor && isProtected(observed))),
     );

@@ -226,7 +226,7 @@ export const changedUnits: StatementSource = async (context, earlier) => {
 
   const isInUnit = ({ place }: Comparison): boolean =>
     inUnits.some(({ file, line }) => file === place.file && line === place.line);
-  const lone = earlier.filter((one) => one.change !== 'unchanged' && !one.script && !one.downstream && !isInUnit(one));
+  const lone = earlier.filter((one) => one.change !== 'unchanged' && !one.script && !one.model && !isInUnit(one));
   return {
     comparisons: [
       ...fromGroups.flatMap(({ comparisons }) => comparisons),

@@ -80,6 +80,8 @@ export const SIGNS: Record<DialectName, Signs> = {
     driver: /duckdb/i,
     syntax: /\bread_(parquet|csv|csv_auto|json_auto)\s*\(/i,
   },
+  // A repository's Spark SQL counts as `other`, since no cluster ever runs it.
+  spark: { name: /(?!)/, driver: /(?!)/ },
   other: {
     habits:
       /\b(n?varchar2|datetime2|uniqueidentifier|timestamp_[nl]tz|timeuuid)\b|[(,]\s*(\w+|"")\s+(number|n?clob|variant|string|int64)\s*(\(|,|\)|not|default|primary)/i,

@@ -12,6 +12,7 @@ import { spelling } from '../../sql/spelling.js';
 /** Results with more rows than this are compared inside the engine. */
 export const ROW_CAP = 10_000;
 
+const BUCKETS = 1024;
 const GROUPABLE = /^(text|varchar|bpchar|name|bool(ean)?|uuid|bytea|jsonb|time|timetz|inet)$/i;
 const OPEN: Judgement = { verdict: 'open', loosened: false };
 
@@ -28,6 +29,10 @@ class LargeComparison {
     this.names = this.rules.map((_, i) => `c${i}`).join(', ');
   }
 
+  private type(name: string): string {
+    return this.clone.dialect.typeName?.(name) ?? name;
+  }
+
   /** Column `i` in a form that the engine can group, and in which equal values are equal. */
   private comparable(i: number): string {
     const [name, digits] = [`c${i}`, this.rules[i]?.digits];
@@ -35,10 +40,10 @@ class LargeComparison {
     if (digits) return this.clone.dialect.roundToDigits(name, digits);
     const families = [old, now].map(familyOf);
     if (old !== now && families.includes('float') && !families.includes('other'))
-      return `CAST(CAST(${name} AS text) AS float8)`;
+      return `CAST(CAST(${name} AS ${this.type('text')}) AS ${this.type('float8')})`;
     const family = familyOf(old) === familyOf(now) ? familyOf(old) : 'other';
     if (family === 'json') return this.clone.dialect.comparableJson(name);
-    return family !== 'other' || (old === now && GROUPABLE.test(old)) ? name : `CAST(${name} AS text)`;
+    return family !== 'other' || (old === now && GROUPABLE.test(old)) ? name : `CAST(${name} AS ${this.type('text')})`;
   }
 
   /** Runs one statement that holds several of the user's, each with its own parameters. */
@@ -53,10 +58,32 @@ class LargeComparison {
     return this.clone.query(build(sources), params);
   }
 
+  /** Narrows a source to the buckets of rows whose count or sum of hashes differs. Null when none does. */
+  private async differingBuckets(before: Step, after: Step): Promise<((source: string) => string) | null> {
+    const hash = this.clone.dialect.hash(this.names.split(', '));
+    const fingerprints = async (side: Step): Promise<Row[]> => {
+      const hashed = ([source]: string[]): string => `(SELECT ${hash} AS h FROM (${source}) AS s) AS hashed`;
+      return (
+        await this.query(
+          [side],
+          (sources) => `SELECT h % ${BUCKETS}, count(*), sum(h) FROM ${hashed(sources)} GROUP BY 1`,
+        )
+      ).rows;
+    };
+    const { onlyBefore, onlyAfter } = diffRows(await fingerprints(before), await fingerprints(after), []);
+    const buckets = [...new Set([...onlyBefore, ...onlyAfter].map(([bucket]) => bucket))].join(', ');
+    return buckets
+      ? (source): string => `SELECT * FROM (${source}) AS s WHERE ${hash} % ${BUCKETS} IN (${buckets})`
+      : null;
+  }
+
   async diff(before: Step, after: Step): Promise<{ onlyBefore: Row[]; onlyAfter: Row[]; counts: number[] }> {
+    const narrowed = this.clone.dialect.can.cluster ? await this.differingBuckets(before, after) : String;
+    if (!narrowed) return { onlyBefore: [], onlyAfter: [], counts: [0, 0] };
     const { rows } = await this.query(
       [before, after],
-      ([old = '', now = '']) => `${this.clone.dialect.multisetDifference(old, now, this.names)} LIMIT ${ROW_CAP}`,
+      ([old = '', now = '']) =>
+        `${this.clone.dialect.multisetDifference(narrowed(old), narrowed(now), this.names)} LIMIT ${ROW_CAP}`,
     );
     const width = this.rules.length;
     const listed = (sign: number): Row[] => {
@@ -87,7 +114,7 @@ class LargeComparison {
     if (exact.length === 0) return null;
     const text = exact.map((name) => {
       const isNumber = familyOf(this.pair.before.columns[Number(name.slice(1))]?.type ?? '') === 'exact';
-      return isNumber ? `CAST(${name} AS float8)` : name;
+      return isNumber ? `CAST(${name} AS ${this.type('float8')})` : name;
     });
     const hash = this.clone.dialect.hash(text);
     const running = (source: string, i: number): string =>

@@ -36,10 +36,13 @@ const MIN_RUN_LIMIT_MS = 1_000;
 const MAX_RUN_LIMIT_MS = 10_000;
 const CLEARLY_SLOW_MS = 4_000;
 
+/** A cluster's queries take this many times longer than a clone's, and so may their timing. */
+const patience = ({ dialect }: Clone): number => (dialect.can.cluster ? 20 : 1);
+
 /** How long one run may take before its time is only known as a bound. */
 export function runLimit(clone: Clone, deadline: number | undefined): number {
   const halfOfTimeLeft = Math.max(MIN_RUN_LIMIT_MS, ((deadline ?? Infinity) - Date.now()) / 2);
-  return Math.round(Math.min(halfOfTimeLeft, MAX_RUN_LIMIT_MS, clone.timeoutMs ?? Infinity));
+  return Math.round(Math.min(halfOfTimeLeft, MAX_RUN_LIMIT_MS * patience(clone), clone.timeoutMs ?? Infinity));
 }
 
 async function runSteps(clone: Clone, steps: Step[], timeoutMs?: number): Promise<number> {
@@ -73,7 +76,10 @@ function repeatsFor(sides: Timed[], [before, after]: Sample): number {
 }
 
 async function alternate(before: Timed, after: Timed, options: TimingOptions): Promise<Timing> {
-  const end = Math.min(options.deadline ?? Infinity, Date.now() + (options.budgetMs ?? DEFAULT_BUDGET_MS));
+  const end = Math.min(
+    options.deadline ?? Infinity,
+    Date.now() + (options.budgetMs ?? DEFAULT_BUDGET_MS) * patience(before.clone),
+  );
   let limit = runLimit(before.clone, options.deadline);
   const stopped = new Set<Timed>();
   const run = async (side: Timed, repeats: number): Promise<number> => {

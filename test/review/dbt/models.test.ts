@@ -1,16 +1,13 @@
-import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
 import { dataFromTree } from '../../../src/clone-provisioning/data-source.js';
-import { memorySource, memoryTree } from '../../../src/extract/memory-source.js';
 import { findDbtProjects } from '../../../src/discovery/dbt/find-projects.js';
-import { readProject } from '../../../src/discovery/dbt/read-project.js';
-import { renderModels } from '../../../src/discovery/dbt/render-model.js';
-import { review as reviewChange } from '../../../src/review/review.js';
-import { openTestEngine } from '../../support/engines.js';
+import { readFiles } from '../../../src/discovery/dbt/read-files.js';
+import { memoryTree } from '../../../src/extract/memory-source.js';
+import { profile, reviewerOf } from './support.js';
 
 const STAGED = "select id, kind, {{ cents('amount') }} as amount, now() as loaded from {{ ref('raw_sales') }}";
 const PROJECT = {
-  'dbt_project.yml': 'name: shop\nprofile: shop\nvars:\n  kinds: [card, cash]',
-  'profiles.yml': 'shop:\n  outputs:\n    dev: { type: duckdb }',
+  ...profile('duckdb'),
   'seeds/raw_sales.csv': 'id,kind,amount\n1,card,100\n2,cash,250\n3,card,0\n',
   'macros/money.sql': '{% macro cents(column) %}{{ column }} / 100{% endmacro %}',
   'models/staged.sql': STAGED,
@@ -22,20 +19,7 @@ const PROJECT = {
   'models/calls.sql': "select minutes from {{ source('crm', 'calls') }}",
 };
 
-let engine;
-beforeAll(async () => (engine = await openTestEngine('duckdb')));
-afterAll(() => engine.close());
-
-async function review(edits, { base = {}, ...options } = {}) {
-  const source = memorySource({ ...PROJECT, ...base }, edits);
-  const { findings, skipped } = await reviewChange(source, { borrowEngine: async () => engine, ...options });
-  const named = (file) => file.replace(/^models\/|\.sql$/g, '');
-  findings.sort((a, b) => Number(a.change === 'unchanged') - Number(b.change === 'unchanged'));
-  const said = findings.map(({ file, change, problems }) =>
-    [named(file), change, ...problems.map(({ code }) => code)].join(' '),
-  );
-  return { findings, said: [...said, ...skipped.map(({ file, reason }) => `${named(file)} skipped ${reason}`)] };
-}
+const review = reviewerOf(PROJECT);
 
 test('a lost row is shown, with only the downstream models that change', async () => {
   const { findings, said } = await review({ 'models/staged.sql': `${STAGED} where amount > 0` });
@@ -81,8 +65,8 @@ test.each([
   ],
   [
     'a source with no rows',
-    { 'models/leads.sql': "select 1 from {{ source('crm', 'leads') }}" },
-    ['leads modified', 'leads skipped schema_gap'],
+    { 'models/leads.sql': `${PROJECT['models/leads.sql']} where name like 'A%'` },
+    ['leads modified rows_differ'],
   ],
   [
     'a source with declared columns',
@@ -91,13 +75,8 @@ test.each([
   ],
   ['an unknown macro', { 'models/new.sql': 'select {{ other.thing(1) }}' }, ['new added', 'new skipped dynamic_sql']],
   [
-    'an incremental branch',
-    { 'models/staged.sql': `${STAGED} {% if is_incremental() %} where id > 2 {% endif %}` },
-    ['staged skipped dynamic_sql'],
-  ],
-  [
     "another warehouse's SQL",
-    { 'profiles.yml': null, 'models/new.sql': 'select datediff(day, 1, 2), iff(true, 1, 2)' },
+    { 'profiles.yml': null, 'models/new.sql': 'select getdate()' },
     ['new added', 'new skipped other_dialect'],
   ],
 ])('a change of %s', async (_, edits, expected) => expect((await review(edits)).said).toEqual(expected));
@@ -125,7 +104,7 @@ test('downstream models past the budget are named as not checked', async () => {
 
 async function rendered(text, macros = '') {
   const files = { 'dbt_project.yml': 'name: shop', 'models/m.sql': text, 'macros/m.sql': macros };
-  const { sql, unrendered } = renderModels(await readProject(memoryTree(files), ''), { given: 'yes' }).get('m');
+  const { sql, unrendered } = (await readFiles(memoryTree(files), '', { given: 'yes' })).models.get('m');
   return unrendered ?? sql.trim();
 }
 

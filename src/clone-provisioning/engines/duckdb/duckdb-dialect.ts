@@ -8,6 +8,7 @@ import type { PlanNode } from '../../plan.js';
 import { type Raw, firstDocument, numberIn, parametersOf, queryAfter, textIn } from '../resources/json-plan.js';
 import { describeDuckStatement } from './describe-statement.js';
 import { readDuckCatalog } from './read-catalog.js';
+import { plainQuery } from './read-syntax.js';
 
 function duckNode(raw: Raw): PlanNode {
   const info = (raw.extra_info ?? {}) as Raw;
@@ -46,5 +47,6 @@ export const duckdb: Dialect = {
     return duckNode(firstDocument(await queryAfter(clone, 'EXPLAIN (FORMAT JSON) ', sql, values, timeoutMs)));
   },
   describe: describeDuckStatement,
+  plainQuery,
   sequenceMoves: duckSequenceMoves,
 };

@@ -1,21 +1,24 @@
-import { listed } from '../../../clone-provisioning/data/loading/match-names.js';
+import { counted } from '../../../schemas/counted.js';
+import type { DownstreamEffect } from '../../../schemas/model.js';
+import { nameList } from '../../../schemas/name-list.js';
 import { compareStatements } from '../../../verify/compare.js';
 import { compareColumns } from '../../../verify/statement/columns.js';
 import { isBroken } from '../../attempts/across-schemas.js';
 import { skip, type CheckContext, type JointCheck, type Judged, type Result } from '../../comparison/check.js';
-import { isPlanned, textOf, type Comparison, type Downstream } from '../../comparison/comparison.js';
+import { isPlanned, textOf } from '../../comparison/comparison.js';
+import type { DbtModel, Downstream } from '../../comparison/model.js';
 import { brokenBy } from '../statements/failure.js';
+import { mayHaveChanged } from './changed-results.js';
 
 const WORDING = {
-  rows: ['Rows also change downstream in', 'Its rows change.'],
-  columns: ['Columns also change downstream in', 'Its columns change.'],
-  breaks: ['Downstream, it breaks', 'It no longer builds.'],
-  unchecked: ['Not checked downstream:', 'It could not be compared.'],
+  rows: 'Rows also change downstream in',
+  columns: 'Columns also change downstream in',
+  breaks: 'Downstream, it breaks',
+  unchecked: 'Not checked downstream:',
 } as const;
 
-type Effect = keyof typeof WORDING | 'none';
-
-async function effectOn({ compare }: Downstream, { deadline }: CheckContext): Promise<[Effect, Result?]> {
+async function effectOn({ compare }: Downstream, { deadline }: CheckContext): Promise<[DownstreamEffect, Result?]> {
+  if (!compare) return ['unchecked'];
   if (Date.now() > (deadline ?? 0))
     return ['unchecked', skip('budget', 'The budget ran out before this downstream model was built.')];
   const { before, after, cause } = await compare();
@@ -29,15 +32,27 @@ async function effectOn({ compare }: Downstream, { deadline }: CheckContext): Pr
   return [verdict === 'same' ? 'none' : 'unchecked'];
 }
 
-function consequenceOf(downstream: Downstream[], effects: Map<string, Effect>): Result['consequence'] {
-  const groups = Object.entries(WORDING).flatMap(([kind, [lead, note]]) => {
-    const models = downstream.filter(({ name }) => effects.get(name) === kind);
-    return models.length > 0 ? { lead, note, models } : [];
+function resultFor({ name, downstream }: DbtModel, effects: Map<string, DownstreamEffect>): Result {
+  const reached = new Set([name, ...downstream.map((model) => model.name)]);
+  const graph = downstream.map((model) => ({
+    name: model.name,
+    file: model.file,
+    reads: model.reads.filter((one) => reached.has(one)),
+    effect: effects.get(model.name) ?? 'unchecked',
+  }));
+  const sentences = Object.entries(WORDING).flatMap(([kind, lead]) => {
+    const names = graph.filter(({ effect }) => effect === kind).map((model) => model.name);
+    return names.length > 0 ? `${lead} ${nameList(names)}.` : [];
   });
-  if (groups.length === 0) return { message: 'No model downstream changes on these rows.' };
+  const far = downstream.filter(({ compare }) => !compare).length;
   return {
-    message: groups.map(({ lead, models }) => `${lead} ${listed(models.map(({ name }) => `\`${name}\``))}.`).join(' '),
-    related: groups.flatMap(({ note, models }) => models.map(({ file }) => ({ file, line: 1, note }))),
+    evidence: { downstream: graph },
+    consequence: { message: sentences.join(' ') || 'No model downstream changes on these rows.' },
+    ...(far > 0 &&
+      skip(
+        'not_compared',
+        `Only the nearest models downstream are built. It also reaches ${counted(far, 'model')} beyond them.`,
+      )),
   };
 }
 
@@ -45,22 +60,19 @@ function consequenceOf(downstream: Downstream[], effects: Map<string, Effect>): 
 export const downstreamModels: JointCheck = {
   doing: 'Building the models downstream of',
   stage: 'correctness',
-  appliesTo: ({ downstream = [], change, after }) =>
-    downstream.length > 0 && (change === 'removed' || isPlanned(after)),
+  appliesTo: ({ model, change, after }) =>
+    Boolean(model?.downstream.length) && (change === 'removed' || isPlanned(after)),
   async runAll(comparisons, context) {
-    const mayReachOthers = (comparison: Comparison): boolean => {
-      const { evidence, problems } = context.resultOf(comparison);
-      return problems.length > 0 || evidence.rows?.verdict !== 'same';
-    };
-    const [judged, effects] = [[] as Judged[], new Map<string, Effect>()];
-    for (const comparison of comparisons.filter(mayReachOthers)) {
-      const { downstream = [] } = comparison;
-      for (const model of downstream.filter(({ name }) => !effects.has(name))) {
-        const [effect, result] = await effectOn(model, context);
-        effects.set(model.name, effect);
-        if (result && model.untried) judged.push({ comparison: model.untried, result });
+    const [judged, effects] = [[] as Judged[], new Map<string, DownstreamEffect>()];
+    for (const comparison of comparisons.filter((one) => mayHaveChanged(one, context))) {
+      const model = comparison.model as DbtModel;
+      for (const below of model.downstream.filter(({ name }) => !effects.has(name))) {
+        const [effect, result] = await effectOn(below, context);
+        effects.set(below.name, effect);
+        const evidence = { translated_from: comparison.facts?.translated_from };
+        if (result && below.untried) judged.push({ comparison: below.untried, result: { ...result, evidence } });
       }
-      judged.push({ comparison, result: { consequence: consequenceOf(downstream, effects) } });
+      judged.push({ comparison, result: resultFor(model, effects) });
     }
     return judged;
   },

@@ -89,8 +89,8 @@ export const slower: SingleCheck = {
   doing: 'Timing',
   stage: 'speed',
   // A dbt model runs on a warehouse, of whose speed a clone says nothing.
-  appliesTo: ({ before, after, cause, downstream, standsIn }, database) =>
-    !downstream && !standsIn && isPlanned(before) && isPlanned(after) && (!cause || mayBeSlowed(after, database)),
+  appliesTo: ({ before, after, cause, model, standsIn }, database) =>
+    !model && !standsIn && isPlanned(before) && isPlanned(after) && (!cause || mayBeSlowed(after, database)),
   async run(comparison, { deadline, resultOf }) {
     const [before, after, cause] = [comparison.before as Side, comparison.after as Side, comparison.cause];
     if (hasFailed(resultOf(comparison))) return {};

@@ -1,10 +1,14 @@
 import { quoted } from '../../../clone-provisioning/data/loading/match-names.js';
-import { inBuildOrder, type ModelGraph, type SideName } from '../../../discovery/dbt/model-graph.js';
-import { marker, type Model } from '../../../discovery/dbt/render-model.js';
+import { inBuildOrder, type SideName } from '../../../discovery/dbt/model-graph.js';
+import { marker, replaceMarkers, type Model, type Query } from '../../../discovery/dbt/project.js';
 import { lexemes } from '../../../sql/lex.js';
 import { quoteName } from '../../../sql/quote.js';
 import { applyEdits } from '../../../sql/text-edits.js';
 import { plainLexemes } from '../../../sql/tokens.js';
+import type { Build } from './build.js';
+
+/** A build in which these models are CTEs. All else that they read is a table. */
+export type Inlining = Build & { inlined: Set<string> };
 
 const CLOCK = /^(?:(?:now|(?:get_)?current_timestamp|transaction_timestamp)\s*\(\s*\)|current_timestamp\b)/i;
 
@@ -18,47 +22,81 @@ function withFixedClock(sql: string): string {
   return applyEdits(sql, edits);
 }
 
-/** A source is a table in a schema of its name. A seed or a model is one in the default schema. */
-export function tableOf(name: string): { schema: string; table: string } {
-  const [table = '', ...schema] = name.toLowerCase().split('.').reverse();
-  return { schema: schema.reverse().join('_') || 'main', table };
-}
-
 /** A seed or a source that the change edits has a table for each side. */
-export function hasTwoForms({ base, head, changed }: ModelGraph, name: string): boolean {
-  return changed.has(name) && [base, head].every(({ project }) => project.seeds.has(name) || project.sources.has(name));
+export function hasTwoForms({ graph: { base, head, changed } }: Build, name: string): boolean {
+  return changed.has(name) && base.rawTables.has(name) && head.rawTables.has(name);
 }
 
-export function placeOf(graph: ModelGraph, side: SideName | null, name: string): ReturnType<typeof tableOf> {
-  const { schema, table } = tableOf(name);
-  return { schema: side && hasTwoForms(graph, name) ? `${side}_${schema}` : schema, table };
+/** A source is a table in a schema of its name. A seed or a model is one in the default schema. */
+export function placeOf(build: Build, side: SideName | null, name: string): { schema: string; table: string } {
+  const [table = '', ...parts] = name.toLowerCase().split('.').reverse();
+  const schema = parts.reverse().join('_') || build.engine.dialect.defaultSchema;
+  return { schema: side && hasTwoForms(build, name) ? `${side}_${schema}` : schema, table };
 }
 
-export function relationOf(graph: ModelGraph, side: SideName | null, name: string): string {
-  const { schema, table } = placeOf(graph, side, name);
+export function relationOf(build: Build, side: SideName | null, name: string): string {
+  const { schema, table } = placeOf(build, side, name);
   return `${quoteName(schema)}.${quoteName(table)}`;
 }
 
-export function withRelations({ sql, reads }: Model, relation: (name: string) => string): string {
-  return reads.reduce((text, name) => text.replaceAll(marker(name), () => relation(name)), sql).trim();
+export function runnable({ translate }: Build, sql: string, relation: (name: string) => string): string {
+  return withFixedClock(replaceMarkers(translate.query(sql), relation).trim());
 }
 
-/** The model, after those above it that the change reaches. */
-export function affectedChain(graph: ModelGraph, side: SideName, name: string): Model[] {
-  return inBuildOrder(graph[side].models, [name], (one) => graph.affected.has(one));
+/** The models of these names, after those above them, as far as they are CTEs. */
+export function chainOf({ graph, inlined }: Inlining, side: SideName, names: string[], stops: string[] = []): Model[] {
+  const { models } = graph[side];
+  return inBuildOrder(models, names, (one) => inlined.has(one) && !stops.includes(one) && !models.get(one)?.unrendered);
+}
+
+/**
+ * One SELECT on the cut's tables. `body` writes its last part, and gets a function that makes a query's SQL runnable.
+ * `replaced` gives SELECTs that take the place of models or tables.
+ */
+export function statementOf(
+  cut: Inlining,
+  side: SideName,
+  queries: Pick<Query, 'sql' | 'reads'>[],
+  body: (selects: string[]) => string,
+  replaced = new Map<string, string>(),
+): string {
+  const chain = chainOf(
+    cut,
+    side,
+    queries.flatMap(({ reads }) => reads),
+    [...replaced.keys()],
+  );
+  const words = [...chain, ...queries].flatMap(({ sql }) => plainLexemes(sql));
+  const taken = new Set(words.filter((_, i) => words[i + 1] === 'as'));
+  const ctes = new Map<string, string>();
+  for (const name of [...replaced.keys(), ...chain.map((model) => model.name)]) {
+    // Under its own name a model can be read without an alias, unless a CTE of the author's would hide it.
+    const { table } = placeOf(cut, null, name);
+    ctes.set(name, quoteName(taken.has(table) ? `${name.replaceAll('.', '_')}__model` : table));
+    taken.add(table);
+  }
+  const select = ({ sql }: Pick<Query, 'sql'>): string =>
+    runnable(cut, sql, (name) => ctes.get(name) ?? relationOf(cut, side, name));
+  const list = [...replaced, ...chain.map((model) => [model.name, select(model)] as const)].map(
+    ([name, sql]) => `${ctes.get(name)} AS (\n${sql}\n)`,
+  );
+  return `${list.length > 0 ? `WITH ${list.join(', ')}\n` : ''}${body(queries.map(select))}`;
 }
 
 /** A model as one SELECT on tables that the change leaves alone. What lies between becomes its CTEs. */
-export function modelSql(graph: ModelGraph, side: SideName, name: string, columns?: string[]): string {
-  const chain = affectedChain(graph, side, name);
-  const words = chain.flatMap(({ sql }) => plainLexemes(sql));
-  // Under its own name a model can be read without an alias, unless a CTE of the author's would hide it.
-  const isTaken = (one: string): boolean => words.some((word, i) => word === one && words[i + 1] === 'as');
-  const cteName = (one: string): string => quoteName(isTaken(one.toLowerCase()) ? `${one}__model` : one);
-  const relation = (one: string): string =>
-    chain.some((model) => model.name === one) ? cteName(one) : relationOf(graph, side, one);
-  const ctes = chain.map(
-    (model) => `${cteName(model.name)} AS (\n${withFixedClock(withRelations(model, relation))}\n)`,
+export function modelSql(
+  cut: Inlining,
+  side: SideName,
+  name: string,
+  columns?: string[],
+  replaced?: Map<string, string>,
+): string {
+  const list = columns?.map(quoted).join(', ') ?? '*';
+  return statementOf(
+    cut,
+    side,
+    [{ sql: `SELECT * FROM ${marker(name)}`, reads: [name] }],
+    ([all = '']) => all.replace('*', () => list),
+    replaced,
   );
-  return `WITH ${ctes.join(', ')}\nSELECT ${columns?.map(quoted).join(', ') ?? '*'} FROM ${cteName(name)}`;
 }

@@ -1,55 +1,62 @@
-import { foldersOf, readProjectFile } from '../../../discovery/dbt/find-projects.js';
-import { readModelGraph, type ModelGraph } from '../../../discovery/dbt/model-graph.js';
+import type { Engine } from '../../../clone-provisioning/engine.js';
+import { readSignatures, readTrees } from '../../../clone-provisioning/engines/duckdb/read-syntax.js';
+import { openEngine } from '../../../clone-provisioning/engines/open-engine.js';
+import type { Testbed } from '../../../clone-provisioning/testbed.js';
+import { openTestbedFromSql } from '../../../clone-provisioning/testbeds/open-testbed.js';
+import type { ModelGraph } from '../../../discovery/dbt/model-graph.js';
 import { emptyProject } from '../../../discovery/project/schema-project.js';
-import type { Skipped } from '../../../schemas/report.js';
-import type { DatabaseWork, ReviewContext, Work } from '../../comparison/database.js';
+import type { Database, DatabaseWork, ReviewContext } from '../../comparison/database.js';
 import { dataOf } from '../files/open-database.js';
-import { cutGraph } from './cut-graph.js';
-import { modelStatements } from './model-statements.js';
+import type { Build, SyntaxReader } from './build.js';
+import { ChangedModels } from './changed-models.js';
+import { translatorFor } from './translate.js';
+import type { Warehouse } from './warehouse.js';
 
-/** What changed and is never run: snapshots, tests, analyses, and the incremental branch of a model. */
-async function neverRun({ source }: ReviewContext, root: string, { base, head }: ModelGraph): Promise<Skipped[]> {
-  const settings = (await readProjectFile(source.head, root)) ?? {};
-  const folders = (['snapshots', 'tests', 'analyses'] as const).flatMap((kind) => foldersOf(root, settings, kind));
-  const others = source.changed
-    .filter(({ path, status }) => status !== 'removed' && /\.sql$/i.test(path))
-    .filter(({ path }) => folders.some((folder) => path.startsWith(folder)))
-    .map(({ path }) => ({ file: path, detail: 'Only the models of a dbt project are built.' }));
-  const detail = 'Models are built in full, so what it does on an incremental run was not checked.';
-  const incremental = [...head.models.values()]
-    .filter(({ name, incremental: words }) => words !== (base.models.get(name)?.incremental ?? ''))
-    .map(({ file }) => ({ file, detail }));
-  return [...others, ...incremental].map((entry) => ({ ...entry, line: 1, reason: 'dynamic_sql' }));
+async function withSyntaxReader<T>(
+  { options }: ReviewContext,
+  own: Engine | null,
+  use: (reader: SyntaxReader) => Promise<T>,
+): Promise<T> {
+  const engine = own ?? (await (options.borrowEngine ?? openEngine)({ ...options.engineOptions, engine: 'duckdb' }));
+  try {
+    return await engine.withClone(null, async (clone) =>
+      use({ signatures: await readSignatures(clone), trees: (queries) => readTrees(clone, queries) }),
+    );
+  } finally {
+    if (!own && !options.borrowEngine) await engine.close();
+  }
+}
+
+async function databaseOf(build: Build): Promise<Database> {
+  const models = new ChangedModels(build);
+  const { filled } = await models.open();
+  const schema = { base: filled, head: filled, project: emptyProject(), schemaChange: null, statistics: null };
+  return { ...schema, changes: [], queries: async () => [], sources: [async () => models.statements()] };
 }
 
 /** A project is a database when the change reaches any of its models. */
-export async function openProject(context: ReviewContext, root: string): Promise<Work> {
-  const { source, config, options } = context;
-  const graph = await readModelGraph(source, root, config.variables);
+export function projectDatabases(context: ReviewContext, graph: ModelGraph, warehouse: Warehouse): DatabaseWork[] {
+  const { source, options } = context;
   const database: DatabaseWork = {
-    engine: 'duckdb',
+    engine: warehouse.engine,
     async withDatabase(engine, use) {
       options.onProgress?.('Building the inputs of the dbt models');
-      const cut = await cutGraph(graph, engine, await dataOf(source.head, context), options.seed);
-      const schema = {
-        base: cut.filled,
-        head: cut.filled,
-        project: emptyProject(),
-        schemaChange: null,
-        statistics: null,
+      const [translate, data] = [await translatorFor(warehouse), await dataOf(source.head, context)];
+      const testbeds: Testbed[] = [];
+      const open: Build['open'] = async (ddl, rows) => {
+        testbeds.push(await openTestbedFromSql(engine, ddl, { data: rows, seed: options.seed }));
+        return testbeds.at(-1) as Testbed;
       };
       try {
-        return await use({
-          ...schema,
-          changes: [],
-          queries: async () => [],
-          sources: [() => modelStatements(graph, cut)],
-        });
+        return await withSyntaxReader(context, warehouse.engine ? engine : null, async (syntax) =>
+          use(await databaseOf({ graph, warehouse, translate, syntax, engine, data, open })),
+        );
       } finally {
-        await cut.close();
+        await Promise.allSettled(testbeds.map((testbed) => testbed.close()));
       }
     },
   };
-  const isReached = [...graph.affected].some((name) => graph.base.models.has(name) || graph.head.models.has(name));
-  return { databases: isReached ? [database] : [], skipped: await neverRun(context, root, graph) };
+  return [...graph.affected].some((name) => graph.base.models.has(name) || graph.head.models.has(name))
+    ? [database]
+    : [];
 }

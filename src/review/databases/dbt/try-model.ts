@@ -1,64 +1,69 @@
 import { SqlError } from '../../../clone-provisioning/engine.js';
-import { inBuildOrder, type ModelGraph, type SideName } from '../../../discovery/dbt/model-graph.js';
+import type { ModelGraph, SideName } from '../../../discovery/dbt/model-graph.js';
+import type { Model } from '../../../discovery/dbt/project.js';
 import { tryStatement } from '../../attempts/try-statement.js';
 import type { Attempt, Excuse } from '../../comparison/comparison.js';
-import type { Cut } from './cut-graph.js';
-import { affectedChain, modelSql } from './model-sql.js';
+import { inputsOf, type Cut } from './cut-graph.js';
+import { chainOf, modelSql } from './model-sql.js';
+
+/** `upstream` has the models that it reads and that fail, when that is no fault of theirs. */
+export type Untried = Excuse & { upstream?: string[] };
 
 /** Other warehouses take these as bare words, which DuckDB looks for among the columns. */
 const FOREIGN_WORDS =
-  /column "(year|quarter|month|week|isoweek|day|dayofweek|hour|minute|second|sysdate|current_\w+|safe|offset)s?"/i;
+  /^(year|quarter|month|week|isoweek|day|dayofweek|hour|minute|second|sysdate|current_\w+|safe|offset)s?$/i;
 
 /** A name that dbt could not resolve either. A package may bring names that we never see. */
 function isMissing(graph: ModelGraph, side: SideName, name: string): boolean {
-  const has = (which: SideName): boolean => {
-    const { project, models } = graph[which];
-    return [models, project.seeds, project.sources, project.others].some((names) => names.has(name));
-  };
-  return !has(side) && (has('base') || !graph[side].project.usesPackages);
+  const has = (which: SideName): boolean => graph[which].models.has(name) || graph[which].rawTables.has(name);
+  return !has(side) && (has('base') || !graph[side].hasUnreadPackages);
 }
 
-/** Whether every seed and source above a model has a file of rows. */
-export function hasRows(graph: ModelGraph, side: SideName, name: string, { withRows }: Cut): boolean {
-  const { models } = graph[side];
-  return inBuildOrder(models, [name]).every(({ reads }) => reads.every((one) => models.has(one) || withRows.has(one)));
-}
-
-function excuseFor(error: SqlError, isWhole: boolean, runsOnDuckDb: boolean): Excuse | undefined {
+function excuseFor(cut: Cut, name: string, error: SqlError): Excuse | undefined {
   const because = (reason: string, why: string): Excuse => ({ reason, why: `${why}: ${error.message}` });
-  if (!isWhole) return because('schema_gap', 'It fails on sources that have only their declared columns');
-  const isUnknownAlias = error.message.startsWith('Referenced table');
-  if (error.is('permission', 'missing_table', 'missing_schema') && !isUnknownAlias)
+  const missing = (error.fields.missing ?? error.message.split('"')[1] ?? '').split('.');
+  const isOfName =
+    error.is('missing_column', 'missing_table') && missing.some((part) => cut.missing.has(part.toLowerCase()));
+  if (isOfName && (cut.warehouse.isOwnEngine || !FOREIGN_WORDS.test(missing.at(-1) ?? ''))) return undefined;
+  if (error.is('permission', 'missing_table', 'missing_schema'))
     return because('schema_gap', 'It reads what a clone does not have');
-  const isWrongAnywhere = (error.is('missing_column') || isUnknownAlias) && !FOREIGN_WORDS.test(error.message);
-  return runsOnDuckDb || isWrongAnywhere
-    ? undefined
-    : because('other_dialect', 'It may be written for another warehouse. DuckDB says');
+  if (cut.warehouse.translated)
+    return because('other_dialect', `It could not be translated from ${cut.warehouse.translated.label}. DuckDB says`);
+  if (!cut.warehouse.isOwnEngine)
+    return because('other_dialect', 'It may be written for another warehouse. DuckDB says');
+  if (error.is('missing_function', 'missing_object') && cut.warehouse.keepsCase)
+    return because('schema_gap', 'It may need an extension, or a function that a hook creates');
+  const isGuessed = inputsOf(cut, [name]).some((input) => cut.guessed.has(input));
+  return isGuessed && !error.is('syntax')
+    ? because('schema_gap', 'It fails on inputs whose columns and types are inferred')
+    : undefined;
 }
 
 /** Plans one side of a model. Gives an excuse when something that it needs is out of our reach. */
-export async function tryModel(graph: ModelGraph, side: SideName, name: string, cut: Cut): Promise<Attempt | Excuse> {
-  const { models, project } = graph[side];
-  const above = inBuildOrder(models, [name]);
-  const unrendered = above.find((model) => model.unrendered);
-  if (unrendered)
-    return {
-      reason: 'dynamic_sql',
-      why: `The model ${unrendered.name} could not be rendered: ${unrendered.unrendered}.`,
-    };
-  const missing = models.get(name)?.reads.find((one) => isMissing(graph, side, one));
-  const isCircle = above.some(({ reads }) => reads.includes(name));
+export async function tryModel(
+  cut: Cut,
+  side: SideName,
+  { name, reads, unrendered }: Model,
+): Promise<Attempt | Untried> {
+  if (unrendered) return { reason: 'dynamic_sql', why: `The model ${name} could not be rendered: ${unrendered}.` };
+  const chain = chainOf(cut, side, [name]);
+  const missing = reads.find((one) => isMissing(cut.graph, side, one));
+  const isCircle = chain.some((model) => model.reads.includes(name));
   const fault = isCircle ? 'It depends on itself' : missing && `It reads \`${missing}\`, which is not in the project`;
   if (fault) return { kind: 'failed', error: new SqlError(fault, 'missing_table') };
-  const gap = above
-    .flatMap(({ reads }) => reads)
-    .find((one) => cut.gaps.has(one) && !(models.has(one) && graph.affected.has(one)));
-  if (gap) return { reason: 'schema_gap', why: cut.gaps.get(gap) ?? '' };
+  const lost = chain.slice(0, -1).find((model) => model.reads.some((one) => isMissing(cut.graph, side, one)));
+  if (lost) return { reason: 'upstream_fails', why: `It reads ${lost.name}, which fails.` };
 
-  const attempt = await tryStatement(cut.empty, modelSql(graph, side, name));
+  const attempt = await tryStatement(cut.empty, modelSql(cut, side, name));
   if (attempt.kind !== 'failed') return attempt;
-  for (const { name: input } of affectedChain(graph, side, name).slice(0, -1))
-    if ((await tryStatement(cut.empty, modelSql(graph, side, input))).kind === 'failed')
-      return { reason: 'upstream_fails', why: `It reads ${input}, which fails.` };
-  return { ...attempt, excuse: excuseFor(attempt.error, hasRows(graph, side, name, cut), project.runsOnDuckDb) };
+  const failing: { input: string; error: SqlError }[] = [];
+  for (const { name: input } of chain.slice(0, -1)) {
+    if (failing.length > 0 && !reads.includes(input)) continue;
+    const above = await tryStatement(cut.empty, modelSql(cut, side, input));
+    if (above.kind === 'failed') failing.push({ input, error: above.error });
+  }
+  const [first] = failing;
+  if (!first) return { ...attempt, excuse: excuseFor(cut, name, attempt.error) };
+  const upstream = excuseFor(cut, first.input, first.error) && failing.map(({ input }) => input);
+  return { reason: 'upstream_fails', why: `It reads ${first.input}, which fails.`, upstream };
 }

@@ -313,6 +313,11 @@ class ModelBuilder {
 }
 
 /** Works out which rows and values could matter to the statements. It needs an open transaction. */
-export function buildModel(clone: Clone, catalog: Catalog, aim: Aim): Promise<Model> {
-  return new ModelBuilder(catalog, aim).build(clone);
+export async function buildModel(clone: Clone, catalog: Catalog, aim: Aim): Promise<Model> {
+  const statements: Aim['statements'] = [];
+  for (const { sql, slots } of aim.statements) {
+    const plain = clone.dialect.plainQuery && !tryParse(sql) ? await clone.dialect.plainQuery(clone, sql) : null;
+    statements.push({ sql: plain && tryParse(plain) ? plain : sql, slots });
+  }
+  return new ModelBuilder(catalog, { ...aim, statements }).build(clone);
 }

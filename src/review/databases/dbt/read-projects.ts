@@ -1,0 +1,139 @@
+import { adapterOf, findDbtProjects, foldersOf, type DbtProject } from '../../../discovery/dbt/find-projects.js';
+import { nodesOf, type BothArtifacts } from '../../../discovery/dbt/manifest.js';
+import { modelGraph, type ModelGraph, type SideName } from '../../../discovery/dbt/model-graph.js';
+import { isIncremental, type Project } from '../../../discovery/dbt/project.js';
+import { readFiles } from '../../../discovery/dbt/read-files.js';
+import { readManifest } from '../../../discovery/dbt/read-manifest.js';
+import type { Skipped } from '../../../schemas/report.js';
+import { UserError } from '../../../schemas/user-error.js';
+import type { ReviewContext, Work } from '../../comparison/database.js';
+import { compileProjects } from './compile.js';
+import { projectDatabases } from './open-project.js';
+import { warehouseOf } from './warehouse.js';
+
+const nameOf = ({ settings }: DbtProject): string => String(settings.name);
+
+/** Our own renderer fills in what dbt left uncompiled, as `dbt parse` and `--select` do. */
+function fillIn({ models }: Project, rendered: Project): void {
+  for (const [name, model] of models) {
+    const own = rendered.models.get(name);
+    if (!own || own.unrendered) continue;
+    if (model.unrendered) models.set(name, { ...own, config: model.config });
+    else if (isIncremental(model)) model.incrementalSql ??= own.incrementalSql;
+  }
+}
+
+async function compiledGraph(
+  { source, config }: ReviewContext,
+  artifacts: BothArtifacts,
+  projects: DbtProject[],
+): Promise<ModelGraph> {
+  const roots = new Map(projects.map((project) => [nameOf(project), project.root]));
+  const read = async (side: SideName): Promise<Project> => {
+    const project = await readManifest(
+      source[side],
+      artifacts[side] ?? { manifest: { metadata: {}, nodes: {} } },
+      roots,
+    );
+    const lacking = [...project.models.values()].filter(
+      (model) => model.unrendered || (isIncremental(model) && !model.incrementalSql),
+    );
+    for (const { root, owns } of projects)
+      if (lacking.some(({ file }) => owns(file)))
+        fillIn(project, await readFiles(source[side], root, config.variables));
+    return project;
+  };
+  return modelGraph(await read('base'), await read('head'), source);
+}
+
+/** The changed files of a project that are never run. */
+function neverRun({ source }: ReviewContext, { root, settings }: DbtProject, { head }: ModelGraph): Skipped[] {
+  const isIn = (path: string, ...kinds: Parameters<typeof foldersOf>[2][]): boolean =>
+    kinds.some((kind) => foldersOf(root, settings, kind).some((folder) => path.startsWith(folder)));
+  const built = new Set([...head.models.values()].map(({ file }) => file));
+  return source.changed.flatMap(({ path, status }) => {
+    if (
+      status === 'removed' ||
+      built.has(path) ||
+      !/\.(sql|py)$/i.test(path) ||
+      !isIn(path, 'models', 'snapshots', 'tests', 'analyses')
+    )
+      return [];
+    const isDisabled = isIn(path, 'models') && /\.sql$/i.test(path);
+    const detail = isDisabled
+      ? 'The model is not enabled under these variables and this target.'
+      : 'Only the SQL models of a dbt project are built.';
+    return { file: path, line: 1, reason: 'dynamic_sql', detail };
+  });
+}
+
+async function artifactsFor(context: ReviewContext, projects: DbtProject[]): Promise<BothArtifacts[]> {
+  const { source, options } = context;
+  if (options.manifests || !options.commands?.compile) return options.manifests ? [options.manifests] : [];
+  const needsLaterRun = (artifacts: BothArtifacts): boolean => {
+    const [old, now] = [artifacts.base, artifacts.head].map((one) => one?.manifest.nodes ?? {});
+    const state = (node: unknown): string =>
+      JSON.stringify(node, [
+        'raw_code',
+        'compiled_code',
+        'config',
+        'materialized',
+        'unique_key',
+        'incremental_strategy',
+      ]);
+    const hasOtherEdits = source.changed.some(({ path }) =>
+      projects.some(({ root, settings }) =>
+        foldersOf(root, settings, 'macros').some((folder) => path.startsWith(folder)),
+      ),
+    );
+    return Object.entries(now ?? {}).some(
+      ([id, node]) =>
+        isIncremental({ config: node.config ?? {} }) && (hasOtherEdits || state(node) !== state(old?.[id])),
+    );
+  };
+  const baseHasProject = (await findDbtProjects(source.base)).length > 0;
+  return (await compileProjects(context, projects, baseHasProject, needsLaterRun)).filter(({ head }) => head);
+}
+
+/** Reads each touched project from dbt's manifest where there is one, and else with our own renderer. */
+export async function readProjects(
+  context: ReviewContext,
+  projects: DbtProject[],
+  touched: DbtProject[],
+): Promise<Work> {
+  const { source, config } = context;
+  const skipped: Skipped[] = [];
+  const compiled = await artifactsFor(context, projects).catch((error: unknown) => {
+    if (!(error instanceof UserError)) throw error;
+    skipped.push({ file: touched[0]?.root || '.', line: 1, reason: 'command_failed', detail: error.message });
+    return [];
+  });
+
+  const databases: Work['databases'] = [];
+  const waiting = new Set(touched);
+  const add = async (graph: ModelGraph, main: DbtProject | undefined, covered: DbtProject[]): Promise<void> => {
+    const warehouse = warehouseOf(graph, main ? await adapterOf(source.head, main.settings) : null);
+    databases.push(...projectDatabases(context, graph, warehouse));
+    skipped.push(...covered.flatMap((project) => neverRun(context, project, graph)));
+  };
+  for (const artifacts of compiled) {
+    const { manifest } = artifacts.head as NonNullable<BothArtifacts['head']>;
+    const packages = new Set([
+      manifest.metadata.project_name,
+      ...[...nodesOf(manifest).values()].map((node) => node.package_name),
+    ]);
+    const covered = [...waiting].filter((project) => packages.has(nameOf(project)));
+    if (covered.length === 0) continue;
+    covered.forEach((project) => waiting.delete(project));
+    await add(
+      await compiledGraph(context, artifacts, projects),
+      projects.find((one) => nameOf(one) === manifest.metadata.project_name),
+      covered,
+    );
+  }
+  for (const project of waiting) {
+    const read = (side: SideName): Promise<Project> => readFiles(source[side], project.root, config.variables);
+    await add(modelGraph(await read('base'), await read('head'), source), project, [project]);
+  }
+  return { databases, skipped };
+}

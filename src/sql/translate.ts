@@ -1,0 +1,40 @@
+import { applyEdits, type TextEdit } from './text-edits.js';
+import { looseTokens } from './tokens.js';
+
+/** Its default of 32 is less than the nesting of many a model. */
+const MAX_PARSER_DEPTH = 96;
+
+const UNIT = /^(year|quarter|month|week|day|hour|minute|second)$/;
+
+/** The transpiler writes some arithmetic on dates in ways that DuckDB refuses. */
+function mended(sql: string): string {
+  const tokens = looseTokens(sql);
+  const edits = tokens.flatMap(({ text, start, end }, at): TextEdit[] => {
+    const [next = '', second = '', third = ''] = tokens.slice(at + 1, at + 4).map((token) => token.text);
+    const isBare = !/^(date|timestamp\w*|interval)$/.test(tokens[at - 1]?.text ?? '');
+    if (text.startsWith("'") && isBare && '+-'.includes(next) && second === 'interval')
+      return [{ start: end, end, text: '::TIMESTAMP' }];
+    if (text === 'extract' && second === 'date' && third === 'from')
+      return [{ start, end: tokens[at + 3]?.end ?? end, text: 'date(' }];
+    const unit = text === 'interval' && next === '-' && tokens.slice(at).find((token) => UNIT.test(token.text));
+    return unit ? [end, unit.start].map((place, i) => ({ start: place, end: place, text: i ? ') ' : ' (' })) : [];
+  });
+  return applyEdits(sql, edits);
+}
+
+/** From a dialect, as the transpiler names it, to DuckDB's. What it can't take comes back as it is, for DuckDB to try. */
+export async function translatorFrom(dialect: string): Promise<(sql: string) => string> {
+  // It takes a second to load.
+  const { transpile, Dialect } = await import('@polyglot-sql/sdk');
+  const done = new Map<string, string>();
+  const translate = (sql: string): string => {
+    try {
+      const options = { complexityGuard: { maxParserDepth: MAX_PARSER_DEPTH } };
+      const [only, ...more] = transpile(sql, dialect as never, Dialect.DuckDB, options).sql ?? [];
+      return only && more.length === 0 ? mended(only) : sql;
+    } catch {
+      return sql;
+    }
+  };
+  return (sql) => done.get(sql) ?? (done.set(sql, translate(sql)).get(sql) as string);
+}

@@ -1,0 +1,61 @@
+import { expect, test } from '@jest/globals';
+import { profile, reviewerOf } from './support.js';
+
+const SOURCES = { 'models/sources.yml': 'sources: [{ name: app, tables: [{ name: users }, { name: visits }] }]' };
+const [USERS, VISITS] = ['users', 'visits'].map((name) => `{{ source('app', '${name}') }}`);
+const review = reviewerOf(SOURCES);
+const edited = (type, before, after, more = {}, title = '') =>
+  review({ 'models/m.sql': after }, { title, base: { ...profile(type), ...more, 'models/m.sql': before } });
+
+test("the search is aimed through DuckDB's own syntax", async () => {
+  const model = (floor) => `from ${USERS} u join ${VISITS} v on v.user_id = u.id select u.* exclude (secret), v.seconds,
+    where v.seconds * 7 ${floor} 86415 and u.plan = 'team' qualify row_number() over (partition by u.id order by v.seconds) = 1`;
+  const { findings } = await edited('duckdb', model('>'), model('>='));
+  expect(findings[0].rows.witness.sql).toContain('12345');
+});
+
+test('columns and keys are followed through the models above the cut', async () => {
+  const above = {
+    'models/staged.sql': `with s as (select * from ${VISITS}) select * from s where not is_bot`,
+    'models/totals.sql': "select user_id, sum(seconds) as spent from {{ ref('staged') }} group by 1",
+  };
+  const model = (input) => `select u.id from ${USERS} u left join {{ ref('${input}') }} t on t.user_id = u.id`;
+  const plain = `select u.id from ${USERS} u`;
+  expect((await edited('duckdb', model('totals'), plain, above)).said).toEqual(['m modified']);
+  expect((await edited('duckdb', model('staged'), plain, above)).said).toEqual(['m modified rows_differ']);
+  expect((await edited('duckdb', model('totals'), `${model('totals')} where t.spnt > 0`, above)).said).toEqual([
+    'm modified query_fails',
+  ]);
+});
+
+test('a column that nothing shows to exist is named', async () => {
+  const { said, skipped } = await edited('duckdb', `select id from ${USERS}`, `select id, emial from ${USERS}`);
+  expect(said).toEqual(['m modified columns_differ', 'm skipped column_assumed']);
+  expect(skipped[0].detail).toContain('`app.users.emial`');
+});
+
+test('a dbt-postgres project runs on PostgreSQL', async () => {
+  const model = (kinds) =>
+    `select distinct on ("userId") "userId", to_char(seen_at, 'YYYY') from ${VISITS} where data ->> 'kind' in (${kinds}) order by 1, seen_at`;
+  const { findings, engine } = await edited('postgres', model("'a'"), model("'a', 'b'"));
+  expect([engine.name, findings[0].rows.verdict]).toEqual(['postgres', 'different']);
+});
+
+test.each([
+  [
+    'bigquery',
+    'BigQuery',
+    `select * except (tags), safe_divide(a, b) as r, date_diff(ended, began, day) as d from ${USERS}, unnest(tags) as tag where tag = "x"`,
+  ],
+  [
+    'snowflake',
+    'Snowflake',
+    `select iff(a > 1, 'x', 'y') as k, dateadd(day, 1, began) as d, zeroifnull(b) as z from ${USERS} where k = 'x'`,
+  ],
+])('a model for %s is translated, says so, and is never an error', async (type, label, sql) => {
+  const { findings, conclusion } = await edited(type, sql, `${sql} and a > 5`, {}, 'refactor: tidy');
+  expect(findings[0].problems).toMatchObject([
+    { code: 'rows_differ', severity: 'warning', message: expect.stringContaining(`translated from ${label}`) },
+  ]);
+  expect(conclusion).toBe('neutral');
+});

@@ -55,8 +55,7 @@ for (const commit of commits.slice(Number(skip), Number(skip) + Number(wanted)).
       if (access && process.env.VERBOSE) console.log(`${access.setup_sql}\n${access.probe_sql}`.replace(/^/gm, '    '));
     }
   }
-  say(`${conclusion} in ${((performance.now() - started) / 1000).toFixed(1)} s`);
+  say(`${conclusion} in ${((performance.now() - started) / 1000).toFixed(1)} s; so far ${JSON.stringify(totals)}`);
   await source.close?.();
 }
 await engine.close();
-console.log(JSON.stringify(totals));

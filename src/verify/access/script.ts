@@ -46,7 +46,10 @@ export function setUpFor(
 ): Witness {
   const [after, before] = [loading(head, keepsTriggers), loading(base, keepsTriggers)];
   const fallback = `EXCEPTION WHEN undefined_table OR undefined_column OR not_null_violation THEN -- on the base`;
-  const either = `DO $load$ BEGIN\n${after}\n${fallback}\n${before || 'NULL;'}\nEND $load$;`;
+  const body = `BEGIN\n${after}\n${fallback}\n${before || 'NULL;'}\nEND`;
+  let tag = '$load$';
+  while (body.includes(tag)) tag = `$_${tag.slice(1)}`;
+  const either = `DO ${tag} ${body} ${tag};`;
   const sql = [before === after ? after : either, script(assuming(role, revisions))];
   const { row_count, tables } = witnessOf(head.model, head.dataset);
   return {

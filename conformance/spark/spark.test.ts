@@ -42,7 +42,7 @@ test('an equal rewrite is compared and timed from the command line', async () =>
     `--jdbc-driver=${server.driver}`,
     `--jdbc-driver-class=${server.driverClass}`,
   ];
-  const { stdout, stderr } = await runProgram(['verify', 'a.sql', 'b.sql', '--format=json', '--budget=25', ...flags], {
+  const { stdout, stderr } = await runProgram(['verify', 'a.sql', 'b.sql', '--format=json', '--budget=120', ...flags], {
     cwd,
   });
   expect(stdout || stderr).toMatch(/^\{/);

@@ -24,14 +24,7 @@ export async function freePort() {
 /** A Spark Thrift server on loopback, with one core. `home` is the folder that holds Spark's `bin` and `jars`. */
 export async function startThriftServer(home: string) {
   const [folder, port] = [mkdtempSync(join(tmpdir(), 'querydoc-spark-')), await freePort()];
-  const settings = [
-    'ui.enabled=false',
-    'sql.shuffle.partitions=1',
-    'sql.catalogImplementation=in-memory',
-    'sql.hive.thriftServer.singleSession=true',
-    'driver.host=127.0.0.1',
-    'log.level=ERROR',
-  ];
+  const settings = ['ui.enabled=false', 'sql.shuffle.partitions=1', 'driver.host=127.0.0.1', 'log.level=ERROR'];
   const args = [
     ...[
       '--class',

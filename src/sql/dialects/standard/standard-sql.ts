@@ -21,10 +21,12 @@ export const standardSql = {
   vacuum: () => [],
   overrideIdentity: '',
   multisetDifference: (before, after, names) => `
-    SELECT ${names}, n, sum(greatest(n, 0)) OVER (), sum(greatest(-n, 0)) OVER ()
-    FROM (SELECT ${names}, sum(weight) AS n
-          FROM (SELECT *, 1 AS weight FROM (${before}) AS a UNION ALL SELECT *, -1 FROM (${after}) AS b) AS both_sides
-          GROUP BY ${names} HAVING sum(weight) <> 0) AS unmatched
-    ORDER BY row_number() OVER (PARTITION BY n > 0 ORDER BY ${names})`,
+    SELECT ${names}, n, lost, gained
+    FROM (SELECT ${names}, n, sum(greatest(n, 0)) OVER () AS lost, sum(greatest(-n, 0)) OVER () AS gained,
+                 row_number() OVER (PARTITION BY n > 0 ORDER BY ${names}) AS turn
+          FROM (SELECT ${names}, sum(weight) AS n
+                FROM (SELECT *, 1 AS weight FROM (${before}) AS a UNION ALL SELECT *, -1 FROM (${after}) AS b) AS both_sides
+                GROUP BY ${names} HAVING sum(weight) <> 0) AS unmatched) AS numbered
+    ORDER BY turn`,
   comparableJson: (value) => `CAST(${value} AS text)`,
 } satisfies Partial<SqlDialect>;

@@ -37,8 +37,15 @@ function assignNumbers(placeholders: Placeholder[]): {
   const highest = placeholders.reduce((most, { number }) => Math.max(most, number ?? 0), 0);
   const paramNames = new Array<string | null>(highest).fill(null);
   const numbers = new Map<string | null, number>();
+  // Beside `$n`, sqlc gives a name the lowest number that is left.
+  const free = paramNames.flatMap((_, i) => (placeholders.some(({ number }) => number === i + 1) ? [] : i + 1));
+  const take = (name: string | null): number => {
+    const number = (name === null ? undefined : free.shift()) ?? paramNames.length + 1;
+    paramNames[number - 1] = name;
+    return number;
+  };
   const uses = placeholders.map((placeholder) => {
-    const number = placeholder.number ?? numbers.get(placeholder.name) ?? paramNames.push(placeholder.name);
+    const number = placeholder.number ?? numbers.get(placeholder.name) ?? take(placeholder.name);
     if (placeholder.name !== null) numbers.set(placeholder.name, number);
     return { placeholder, number };
   });

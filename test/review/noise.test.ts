@@ -86,3 +86,14 @@ test('a DO block is read for writes that reach every row', async () => {
   const report = await review({}, { 'q.sql': 'DO $$ BEGIN IF true THEN DELETE FROM orders; END IF; END $$' });
   expect(codes(report)).toEqual(['warning unbounded_write']);
 });
+
+test('a name beside numbered parameters takes a number that they leave out', async () => {
+  const report = await review({}, { 'q.sql': 'UPDATE customers SET name = sqlc.arg(name), email = $3 WHERE id = $1' });
+  expect([report.conclusion, report.findings[0].sql]).toEqual(['success', expect.stringContaining('name = $2')]);
+});
+
+test('a new column gives no other meaning to the arms of a UNION', async () => {
+  const base = { 'q.sql': 'SELECT id FROM orders UNION SELECT id FROM customers' };
+  const report = await review(base, { 'db/migrations/002.sql': 'ALTER TABLE orders ADD note text;' });
+  expect(report.findings.map(({ rows }) => rows)).toEqual([null, null]);
+});

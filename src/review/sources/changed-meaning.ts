@@ -2,6 +2,7 @@ import type { Node } from '../../sql/parse.js';
 import type { Catalog } from '../../sql/catalog.js';
 import { namesReached } from '../../sql/reach.js';
 import { type Resolution, joinColumns, resolve } from '../../sql/scope.js';
+import { bodyOf } from '../../sql/walk.js';
 import type { Cause } from '../comparison/comparison.js';
 import type { Database } from '../comparison/database.js';
 import { isMeant, meets, writeChanges } from './definitions/write-changes.js';
@@ -11,7 +12,7 @@ function reboundName(tree: Node, base: Catalog, head: Catalog): string | undefin
   const [before, after] = [resolve(tree, base), resolve(tree, head)];
   const moved = [...before.bindings].find(([ref, { source, scope }]) => {
     const now = after.bindings.get(ref);
-    return now && (now.scope.node !== scope.node || now.source.alias !== source.alias);
+    return now && (bodyOf(now.scope.node) !== bodyOf(scope.node) || now.source.alias !== source.alias);
   });
   const joined = ({ scopes }: Resolution): string => scopes.flatMap(({ joins }) => joins.map(joinColumns)).join(';');
   return moved?.[1].column ?? (joined(before) === joined(after) ? undefined : 'NATURAL JOIN');

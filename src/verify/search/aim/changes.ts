@@ -70,7 +70,11 @@ export class Changes {
         const sql = `${read(`(${term.sql})`)} IS DISTINCT FROM ${read(`(${moved})`)}`;
         return grids.test(joinTerms([term, { ...other, leaves: [] }], sql));
       });
-      for (const test of tests) if (test.kind === 'test') test.grid.changed.push(test.grid.expressions[test.at] ?? '');
+      for (const { grid, at } of tests.filter((test) => test.kind === 'test'))
+        if (!grid.changed.includes(grid.expressions[at] ?? '')) {
+          grid.changed.push(grid.expressions[at] ?? '');
+          grid.contrasts++;
+        }
       return { ...goal, formula: all([goal.formula, ...tests]) };
     });
   }

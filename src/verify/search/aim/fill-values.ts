@@ -185,8 +185,9 @@ export async function workOutGrids(clone: Clone, grids: Grid[], checks: Map<Fiel
     [...single.filter(addMergedDocuments), ...(await addMutatedValues(clone, single, checks))],
     everyValue,
   );
-  // Two ways to write a value that agree on all values say nothing of the field, which stays free to vary.
-  for (const grid of single) if (grid.changed.length > 0 && grid.groups.length === 1) grid.groups = [];
+  // Two ways to write a value that always agree, or never do, say nothing of the field, which stays free to vary.
+  for (const grid of single.filter(({ contrasts, expressions }) => contrasts === expressions.length))
+    if (grid.groups.filter(({ tuples }) => tuples.some(([value]) => value !== null)).length === 1) grid.groups = [];
   for (const { fields, groups } of single)
     groups.forEach(({ truths, tuples }, kind) => {
       for (const [value = null] of tuples) fields[0]?.kinds.set(value, truths.includes('e') ? -1 - kind : kind);

@@ -86,6 +86,7 @@ export class Grids {
       expressions: [],
       hints: [],
       changed: [],
+      contrasts: 0,
       extraAxes: [],
       groups: [],
     };

@@ -7,13 +7,14 @@ import { walk } from '../../../sql/walk.js';
 import { tokensOf } from '../../../sql/words.js';
 import type { Field, Grid } from '../model/model.js';
 import { Random } from '../model/random.js';
+import { PLAIN_MOMENTS } from '../values/moments.js';
 import { numbersIn, numberText } from '../values/numbers.js';
-import { fits, valueFamily } from '../values/value.js';
+import { fits, valueFamily, valueSql } from '../values/value.js';
 import { queryEach } from './evaluate.js';
 
 /** Values for all fields, of which one is moved, and the last two places tried for it with their gaps. */
 interface Guess {
-  values: number[];
+  values: string[];
   tried: [at: number, gap: number][];
 }
 
@@ -35,6 +36,8 @@ const ARITHMETIC = ['*', '/', '+', '-', '^'];
 
 export const isNumber = ({ type }: Field): boolean =>
   !type.isArray && ['integer', 'decimal'].includes(valueFamily(type));
+
+const isMoment = ({ type }: Field): boolean => !type.isArray && ['date', 'timestamp'].includes(valueFamily(type));
 
 export function stepOf({ type }: Field): number {
   return valueFamily(type) === 'integer' ? 1 : 10 ** -Math.min(type.scale ?? 2, 4);
@@ -61,7 +64,7 @@ function divisors(n: number): number[] {
   return found.slice(-40);
 }
 
-function guessesFor({ fields, hints }: Grid, unknown: number, random: Random): Guess[] {
+function guessesFor({ fields, hints }: Grid, random: Random): Guess[] {
   const own = numbersIn(hints.flatMap(({ literals }) => literals)).map(Math.abs);
   const pooled = numbersIn(fields[0]?.pool.hints.flatMap(({ literals }) => literals) ?? []).slice(0, 12);
   const known = [
@@ -71,12 +74,16 @@ function guessesFor({ fields, hints }: Grid, unknown: number, random: Random): G
       ...ROUND_NUMBERS,
     ]),
   ];
-  const axes = fields.map(({ type }) => known.filter((n) => n !== 0 && fits(numberText(n), type)));
+  const axes = fields.map(({ type }) => known.map(numberText).filter((text) => text !== '0' && fits(text, type)));
   const count = fields.length === 1 ? 1 : Math.min(MAX_GUESSES, known.length ** (fields.length - 1));
-  return Array.from({ length: count }, (_, i) => ({
-    values: axes.map((axis, at) => (at === unknown ? 0 : fields.length > 2 ? random.pick(axis) : (axis[i] ?? 1))),
-    tried: [],
-  }));
+  return Array.from({ length: count }, (_, i) => {
+    // No two alike, since the days between them may be a divisor.
+    const days = random.shuffled(PLAIN_MOMENTS.filter((text) => !text.includes(':')));
+    const values = axes.map((axis, at) =>
+      isNumber(fields[at] as Field) ? (fields.length > 2 ? random.pick(axis) : axis[i]) : days[at],
+    );
+    return { values: values.map((value) => value ?? '1'), tried: [] };
+  });
 }
 
 /** The secant's root, in the field's own steps. It is exact at once where the gap is linear, as in a product. */
@@ -91,8 +98,8 @@ function measureSql({ grid: { fields }, gap, unknown }: Equation, guesses: Guess
   // Wide types, so that a wild guess can't overflow and spoil the others.
   const types = fields.map(({ type }) => (valueFamily(type) === 'integer' ? 'int8' : type.baseType));
   const rows = guesses.map((guess, n) => {
-    const values = guess.values.with(unknown, nextPlace(guess, fields[unknown] as Field));
-    return `(${n}, ${values.map((value, i) => `CAST(${numberText(value)} AS ${types[i]})`).join(', ')})`;
+    const values = guess.values.with(unknown, numberText(nextPlace(guess, fields[unknown] as Field)));
+    return `(${n}, ${values.map((value, i) => spelling().cast(valueSql(value, (fields[i] as Field).type), types[i] ?? '')).join(', ')})`;
   });
   const names = ['n', ...fields.map((_, i) => `v${i}`)];
   return `SELECT ${gap} FROM ${spelling().named(`VALUES ${rows.join(', ')}`, 'guess', names.join(', '))} ORDER BY n`;
@@ -110,8 +117,9 @@ function offer({ grid, unknown, guesses }: Equation): void {
   for (const { values, at } of chosen.filter((_, i) => i % stride === 0))
     grid.extraAxes.push(
       grid.fields.map((field, i) => {
-        const near = i === unknown ? [0, -1, 1].map((steps) => at + steps * stepOf(field)) : [values[i] ?? 0];
-        const texts = near.map(numberText).filter((text) => fits(text, field.type));
+        const near =
+          i === unknown ? [0, -1, 1].map((steps) => numberText(at + steps * stepOf(field))) : [values[i] ?? ''];
+        const texts = near.filter((text) => fits(text, field.type));
         for (const text of texts) field.rare.add(text);
         return texts;
       }),
@@ -125,14 +133,14 @@ function offer({ grid, unknown, guesses }: Equation): void {
 export async function solveBounds(clone: Clone, grids: Grid[]): Promise<void> {
   const random = new Random(1);
   const equations = grids
-    .filter(({ fields }) => fields.every(isNumber))
+    .filter(({ fields }) => fields.every((field) => isNumber(field) || isMoment(field)))
     .flatMap((grid) =>
       [...new Set(grid.changed.flatMap(gapsIn))].flatMap((gap) =>
-        grid.fields.slice(0, 3).map((_, unknown) => ({ grid, gap, unknown })),
+        grid.fields.flatMap((field, unknown) => (isNumber(field) ? { grid, gap, unknown } : [])).slice(0, 3),
       ),
     )
     .slice(0, MAX_EQUATIONS)
-    .map((one): Equation => ({ ...one, guesses: guessesFor(one.grid, one.unknown, random) }));
+    .map((one): Equation => ({ ...one, guesses: guessesFor(one.grid, random) }));
   for (let round = 0; round < ROUNDS; round++) {
     const open = equations.flatMap((equation) => {
       const field = equation.grid.fields[equation.unknown] as Field;

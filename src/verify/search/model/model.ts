@@ -97,6 +97,8 @@ export interface Grid {
   hints: Hint[];
   /** Those of its expressions that only one of the statements has. */
   changed: string[];
+  /** How many of its expressions are ours, which ask whether two ways to write a value agree. */
+  contrasts: number;
   /** Further values to combine, a list for each field, such as those that put a product on its bound. */
   extraAxes: Value[][][];
   /** The combinations, by their truths: for each expression `t`, `f`, `n` for NULL or `e` for an error. */

@@ -34,6 +34,12 @@ function leaves(text: string): Json[] {
   return [...parsed(text), text.replaceAll('%', ''), ...near, [text], ...lists];
 }
 
+/** For `value * 3 > 1500` and its like, the numbers that the arithmetic turns into the bound. */
+function undone(literals: string[]): number[] {
+  const [by = NaN, bound = NaN] = literals.map((text) => (NUMBER.test(text) ? Number(text) : NaN));
+  return [bound / by, bound * by, bound - by, bound + by].filter(Number.isFinite);
+}
+
 function nested(path: string[], leaf: Json, listAt = -1, times = 1): Json {
   return path.reduceRight((inner: Json, step, i) => {
     const level = /^\d$/.test(step) ? [...new Array<Json>(Number(step)).fill('a'), inner] : { [step]: inner };
@@ -63,7 +69,7 @@ function documentsFor({ literals }: Hint): Json[][] {
   for (let depth = Math.min(all.length, MAX_DEPTH); depth > 0; depth--) {
     const path = all.slice(0, depth);
     if (path.some((step) => /^\s*[[{]/.test(step))) continue;
-    const values = all.slice(depth, depth + 3).flatMap(leaves);
+    const values = [...all.slice(depth, depth + 3).flatMap(leaves), ...undone(all.slice(depth, depth + 2))];
     const ends = values.length ? values : ['a', 1, true];
     aimed.push(...ends.map((leaf) => nested(path, leaf)));
     odd.push(...[null, 'a', 1, '', false, {}, [], [1, 2], ['a', 'a'], 10, 9].map((leaf) => nested(path, leaf)));

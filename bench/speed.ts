@@ -113,8 +113,8 @@ try {
   const differing = repository(shop, { [QUERY]: example(`head/${QUERY}`) });
   const equivalent = repository(shop, { [QUERY]: shop[QUERY].replace('o.customer_id = c.id', 'c.id = o.customer_id') });
   const noSql = repository(shop, { 'app.ts': 'export const a = 2;\n' });
-  compare('Review of one query whose rows change ÷ bare PGlite', 1.5, 5, () => reviewed(differing), barePglite);
-  compare('Review of one query whose rows stay ÷ bare PGlite', 1.5, 5, () => reviewed(equivalent), barePglite);
+  compare('Review of one query whose rows change ÷ bare PGlite', 0.6, 5, () => reviewed(differing), barePglite);
+  compare('Review of one query whose rows stay ÷ bare PGlite', 1, 5, () => reviewed(equivalent), barePglite);
   compare('Review with no SQL ÷ node -e 0', 5, 21, () => reviewed(noSql), bareNode);
   compare('--help ÷ node -e 0', 5, 21, () => reviewed(noSql, ['--help']), bareNode);
   if (!process.argv.includes('--quick')) {

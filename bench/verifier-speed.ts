@@ -53,7 +53,7 @@ async function trialsASecond(): Promise<void> {
   await engine.close();
   const [ours, baseline] = [ourSeconds, bareSeconds].map((time) => Math.round(TRIALS / time));
   console.log(
-    `Search trials a second: ${ours}, a bare loop ${baseline}: ${(bareSeconds / ourSeconds).toFixed(2)}× (target 0.8× or more)`,
+    `Search trials a second: ${ours}, a bare loop ${baseline}: ${(bareSeconds / ourSeconds).toFixed(2)}× (target 2× or more)`,
   );
 }
 
@@ -99,7 +99,7 @@ async function oneRowAmong(count: number, cloneUrl: string): Promise<void> {
   const times = `${ours.toFixed(1)} s, psql ${baseline.toFixed(1)} s: ${(ours / baseline).toFixed(2)}×`;
   const memory = `our peak memory ${Math.round(peak / 2 ** 20)} MB`;
   console.log(
-    `Loading ${count.toLocaleString('en-US')} rows and finding the one that differs: ${times} (target 1.5× or less); ${memory}`,
+    `Loading ${count.toLocaleString('en-US')} rows and finding the one that differs: ${times} (target 0.9× or less); ${memory}`,
   );
 }
 

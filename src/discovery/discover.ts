@@ -9,7 +9,7 @@ import type { SchemaProject } from './project/schema-project.js';
 import type { Candidate, Search } from './scripts/candidate.js';
 import { findCodeMigrations, findSetupCode } from './finders/find-code-migrations.js';
 import { dialectOfPath, dialectOfScripts } from './scripts/dialects.js';
-import { migrationFolders, readFolder, readNamedFolder } from './finders/find-migrations.js';
+import { migrationFolders, readFolder, readNamedFolder, variantDialects } from './finders/find-migrations.js';
 import { addRoutines } from './finders/find-routines.js';
 import { findSnapshots, guessSnapshots, readSnapshot } from './finders/find-snapshots.js';
 import { mergeCandidates } from './merge-candidates.js';
@@ -24,6 +24,7 @@ import { supabasePlatform, SUPABASE_SCHEMAS } from './supabase-platform.js';
 import { isWithin, nearestTo, Repository } from './scripts/repository.js';
 import { isMigrationCode, isSqlcConfig, isSqlFile, mayDefineSchema, TEST_FOLDER } from './scripts/schema-paths.js';
 import { readSqlcConfig } from './finders/sqlc.js';
+import { OWN_SYNTAXES } from '../sql/dialects/syntaxes.js';
 
 export interface DiscoveryOptions {
   /** A file or folder to use, in place of looking for one. */
@@ -46,8 +47,10 @@ async function findCandidates(search: Search, paths: string[]): Promise<Candidat
     search.repository,
     migrationFolders(search.repository, unclaimed()),
   )) {
-    const candidate = await readFolder(search, root, files);
-    if (candidate) found.push(candidate);
+    for (const dialect of variantDialects(files)) {
+      const candidate = await readFolder(search, root, files, false, dialect);
+      if (candidate) found.push(candidate);
+    }
   }
   for (const config of paths.filter(isSqlcConfig)) found.push(...(await readSqlcConfig(search, config, found)));
   found.push(...(await findCodeMigrations(search, unclaimed(paths.filter(isMigrationCode)), found)));
@@ -124,7 +127,11 @@ export async function discoverProjects(tree: FileTree, options: DiscoveryOptions
   const search = { repository, variables: options.variables ?? {} };
   const named = options.schema === undefined ? null : await readNamed(search, options.schema);
   // What a folder is called says less than the user does by naming it.
-  if (named && (named.form === 'snapshot' || named.dialect === dialectOfPath(named.root)))
+  if (
+    named &&
+    !OWN_SYNTAXES[named.dialect] &&
+    (named.form === 'snapshot' || named.dialect === dialectOfPath(named.root))
+  )
     named.dialect = dialectOfScripts(named.scripts.map(({ sql }) => sql)) ?? DEFAULT_DIALECT;
   const projects = (named ? [named] : await findAll(search)).map((candidate) => toProject(candidate, options));
   const versions = projects.length > 0 ? versionFiles(repository) : [];

@@ -1,5 +1,6 @@
 import { afterAll, expect, test } from '@jest/globals';
-import { memorySource } from '../../src/extract/memory-source.js';
+import { discoverProjects } from '../../src/discovery/discover.js';
+import { memorySource, memoryTree } from '../../src/extract/memory-source.js';
 import { review } from '../../src/review/review.js';
 import { reportSchema } from '../../src/schemas/report.js';
 import { openTestEngine } from '../support/engines.js';
@@ -125,6 +126,11 @@ test.each([
     /data_loss.*leaves out rows/,
   ],
   ['text that becomes a number', rebuild('rowers', `${CLUB}, bib INTEGER, side TEXT, ${KILOS}`), /data_loss.*`007`/],
+  [
+    'a new column that the copy reads',
+    rebuild('rowers', `${SAME}, oar TEXT`, 'SELECT "id", "clubId", "bib", "side", "kilos", "oar"'),
+    /data_loss.*fills `oar` with the text/,
+  ],
   ['a dropped column', 'ALTER TABLE rowers DROP COLUMN side;', /data_loss.*`rowers.side`/],
   ['a dropped table', 'DROP TABLE rowers;', /data_loss.*every row/],
   ['a lost trigger', rebuild('rowers', SAME), /schema_lost.*trigger `weighed`/, TRIGGER],
@@ -205,4 +211,29 @@ test('a SQLite set and a PostgreSQL set are each reviewed on their own engine', 
     'db/sqlite/q.sql': expect.stringContaining('no such function: now'),
     'db/postgres/q.sql': expect.stringContaining('function unixepoch() does not exist'),
   });
+});
+
+test.each([
+  ["Python's own driver", { 'schema.sql': 'CREATE TABLE a (b text)', 'app.py': 'import sqlite3' }, ['sqlite']],
+  [
+    'that driver beside another',
+    { 'schema.sql': 'CREATE TABLE a (b text)', 'app.py': 'import sqlite3\nimport psycopg' },
+    ['postgres'],
+  ],
+  ['backticks under D1', { ...D1, 'migrations/1_start.sql': 'CREATE TABLE `a` (`b` text)' }, ['sqlite']],
+  [
+    "MySQL's own words under D1",
+    { ...D1, 'migrations/1_start.sql': 'CREATE TABLE `a` (b int AUTO_INCREMENT)' },
+    ['mysql'],
+  ],
+  [
+    'both forms in one folder',
+    {
+      'migrations/1_a.postgres.up.sql': 'CREATE TABLE a (b text)',
+      'migrations/1_a.sqlite3.up.sql': 'CREATE TABLE a (b text)',
+    },
+    ['postgres', 'sqlite'],
+  ],
+])('the dialect is told from %s', async (_, files, dialects) => {
+  expect((await discoverProjects(memoryTree(files))).map(({ dialect }) => dialect)).toEqual(dialects);
 });

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { DEFAULT_DIALECT } from '../../sql/dialect.js';
+import { DEFAULT_DIALECT, type DialectName } from '../../sql/dialect.js';
 import { mentions } from '../../sql/phrases.js';
 import { snapshotScript, type Script } from '../project/schema-project.js';
 import { toCandidate, type Candidate, type Search } from '../scripts/candidate.js';
@@ -13,6 +13,8 @@ import { EXTENSION_INSTALL, EXTENSION_UPDATE } from '../tools/extension.js';
 import { TOOLS } from '../tools/registry.js';
 import { SQITCH_PLAN } from '../tools/sqitch.js';
 import { flywayLocations, isFlywayFile } from './flyway-locations.js';
+import { OWN_SYNTAXES } from '../../sql/dialects/syntaxes.js';
+import { dialectNamed } from '../scripts/dialects.js';
 
 const MIGRATIONS = /^_?((db|sql|schema|database|pg|postgres)[-_.]?)?(migrat(e|ions?)|changelogs?|evolutions)$/i;
 const UPGRADES = /migrat|(^|\/)(updates|upgrades|deltas?|patches)$/i;
@@ -67,12 +69,22 @@ export function migrationFolders(repository: Repository, sqlFiles: string[]): Ma
   return folders;
 }
 
+const variantOf = (path: string): string | undefined => VARIANT.exec(path)?.[1];
+
+/** The dialects for which a folder is read: the default one, and each with a syntax of its own that shares the folder. */
+export function variantDialects(paths: string[]): DialectName[] {
+  const named = paths.map((path) => dialectNamed(variantOf(path) ?? ''));
+  const own = [...new Set(named)].flatMap((dialect) => (dialect && OWN_SYNTAXES[dialect] ? dialect : []));
+  const hasDefault =
+    own.length === 0 || named.some((dialect, at) => dialect === DEFAULT_DIALECT || !variantOf(paths[at] ?? ''));
+  return [...(hasDefault ? [DEFAULT_DIALECT as DialectName] : []), ...own];
+}
+
 /** Some runners keep each dialect's form of a migration in one folder, as `1_a.mysql.up.sql` beside `1_a.up.sql`. */
-function splitVariants(paths: string[]): { files: string[]; variants: string[] } {
-  const dialectOf = (path: string): string | undefined => VARIANT.exec(path)?.[1];
-  const isOurs = (path: string): boolean => /^(postgres|pg)/i.test(dialectOf(path) ?? '');
+function splitVariants(paths: string[], dialect: DialectName): { files: string[]; variants: string[] } {
+  const isOurs = (path: string): boolean => dialectNamed(variantOf(path) ?? '') === dialect;
   const replaced = new Set(paths.filter(isOurs).map((path) => path.replace(VARIANT, '')));
-  const files = paths.filter((path) => (dialectOf(path) ? isOurs(path) : !replaced.has(path)));
+  const files = paths.filter((path) => (variantOf(path) ? isOurs(path) : !replaced.has(path)));
   const kept = new Set(files);
   return files.length === 0
     ? { files: paths, variants: [] }
@@ -121,9 +133,10 @@ export async function readFolder(
   root: string,
   paths: string[],
   named = false,
+  dialect: DialectName = variantDialects(paths)[0] ?? DEFAULT_DIALECT,
 ): Promise<Candidate | null> {
   const { repository } = search;
-  const { files, variants } = splitVariants(paths.toSorted(byName));
+  const { files, variants } = splitVariants(paths.toSorted(byName), dialect);
   const sample = await repository.readAll([...new Set([...files.slice(0, 3), ...files.slice(-1)])]);
   const isMigrations = UPGRADES.test(root);
   const folder = { repository, root, files, sample: sample.join('\n') };
@@ -136,7 +149,7 @@ export async function readFolder(
   const scripts = isPlain ? arrange(root, ordered) : ordered;
   const candidate = await toCandidate(search, {
     ...reading,
-    ...(variants.length > 0 && { dialect: DEFAULT_DIALECT }),
+    ...((variants.length > 0 || dialect !== DEFAULT_DIALECT) && { dialect }),
     root,
     tool: tool.name,
     traits: tool.traits,

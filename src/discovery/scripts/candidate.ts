@@ -1,6 +1,6 @@
 import { DEFAULT_DIALECT, type DialectName } from '../../sql/dialect.js';
 import type { Objection, SchemaGap, Script, ToolTraits } from '../project/schema-project.js';
-import { dialectOfPath, dialectOfScripts, likelyDialect } from './dialects.js';
+import { dialectOfPath, likelyDialect, shownDialect } from './dialects.js';
 import { expandIncludes } from './includes.js';
 import { outlineOf, type Outline } from './outline.js';
 import type { Repository } from './repository.js';
@@ -47,7 +47,7 @@ export async function toCandidate({ repository, variables: given }: Search, foun
     return { ...script, sql: fill(sql), down: down && { ...down, sql: fill(down.sql) } };
   });
   const texts = scripts.map(({ sql }) => sql);
-  const [shown, byPath] = [dialectOfScripts(texts), dialectOfPath(found.root)];
+  const [shown, byPath] = [await shownDialect(repository, found.root, texts), dialectOfPath(found.root)];
   const ownFiles = new Set(found.scripts.map(({ file }) => file));
   const included = scripts.map(({ file }) => file).filter((file) => !ownFiles.has(file));
   return {

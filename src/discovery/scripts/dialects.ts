@@ -1,5 +1,5 @@
 import { DEFAULT_DIALECT, type DialectName } from '../../sql/dialect.js';
-import { dialectInName, dialectInSyntax, DIALECTS, SIGNS } from '../../sql/dialects/recognise.js';
+import { dialectInName, dialectInSyntax, DIALECTS, importedDrivers, SIGNS } from '../../sql/dialects/recognise.js';
 import { posix } from 'node:path';
 import { projectDialect } from '../../extract/changes/project-dialect.js';
 import { tryParse } from '../../sql/parse.js';
@@ -9,6 +9,7 @@ import { scanStatements, splitStatements } from '../../sql/split.js';
 import { openingOf } from '../../sql/words.js';
 import { folderOf, type Repository } from './repository.js';
 import { withoutCommentLines } from './settings.js';
+import { isApplicationFile } from '../../extract/files/sql-paths.js';
 
 const SETTINGS_FILES = [
   ...['.env', '.env.example', 'wrangler.toml', 'wrangler.json', 'wrangler.jsonc', 'flyway.conf', 'flyway.toml'],
@@ -18,6 +19,8 @@ const SETTINGS_FILES = [
 const NAMES_DATABASE =
   /(?:(?:database|db|datasource|flyway|sqlalchemy)[._]|^\s*)ur[li]\s*[=:]\s*["']?(?:jdbc:)?(postgres|mysql|mariadb|sqlite|sqlserver)|\b(?:client|dialect|adapter|goose_driver)\s*[=:]\s*["']?([\w-]+)|\bd1_databases\b/gim;
 const MAX_TABLES = 20;
+const MAY_CONNECT = /\b(db|database|sqlite|stor(e|age)|app|main)\b/;
+const MAX_SOURCES = 8;
 const LANGUAGES = ['rs', 'go', 'ts', 'py', 'rb', 'java', 'php'];
 
 /** The dialect that a path speaks of, also within a longer word such as `storesqlite`. */
@@ -74,6 +77,18 @@ function isMostlyUnread(merged: string[]): boolean {
   return tables.filter(({ sql }) => !tryParse(sql)).length > tables.length / 2;
 }
 
+/** Python and Node bring a SQLite driver with them, so only the imports show it. */
+async function importedDialect(repository: Repository): Promise<DialectName | undefined> {
+  const sources = repository.paths
+    .filter((path) => /\.(py|[cm]?[jt]s)$/.test(path) && isApplicationFile(path))
+    .sort((a, b) => Number(MAY_CONNECT.test(b)) - Number(MAY_CONNECT.test(a)) || a.length - b.length)
+    .slice(0, MAX_SOURCES);
+  const [only, other] = importedDrivers((await repository.skim(sources)).join('\n')).filter(
+    (one) => SIGNS[one].isMainDatabase,
+  );
+  return other ? undefined : only;
+}
+
 /** The database that the project's settings name, or else its dependencies. */
 async function setUpDialect(repository: Repository, root: string): Promise<DialectName | undefined> {
   const drivers = await Promise.all(
@@ -81,8 +96,21 @@ async function setUpDialect(repository: Repository, root: string): Promise<Diale
   );
   return (
     (await configuredDialect(repository, root)) ??
-    (drivers.includes(DEFAULT_DIALECT) ? DEFAULT_DIALECT : drivers.find(Boolean))
+    (drivers.includes(DEFAULT_DIALECT) ? DEFAULT_DIALECT : drivers.find(Boolean)) ??
+    (await importedDialect(repository))
   );
+}
+
+/** As `dialectOfScripts`, unless only their quotes show it and the project is set up for one that takes any quotes. */
+export async function shownDialect(
+  repository: Repository,
+  root: string,
+  texts: string[],
+): Promise<DialectName | undefined> {
+  const shown = dialectOfScripts(texts);
+  if (!shown || shown === dialectOfScripts(texts.map((text) => text.replace(/[`[\]]/g, '"')))) return shown;
+  const setUp = await setUpDialect(repository, root);
+  return setUp && SIGNS[setUp].takesAnyQuotes ? setUp : shown;
 }
 
 /**

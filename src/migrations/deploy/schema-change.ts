@@ -10,8 +10,6 @@ import { snapshotCarry } from '../plan/snapshot-carry.js';
 import { type Carried, carryOf } from './carry.js';
 import { type Deploy, type Observation, observeMigrations } from './observe-migrations.js';
 import { tableSizes } from './table-sizes.js';
-import type { FileTree } from '../../extract/change-source.js';
-import type { SqliteDeploy } from '../sqlite/sqlite-deploy.js';
 
 /** A run of the migrations that the next deploy brings. */
 export interface ObservedDeploy {
@@ -27,8 +25,6 @@ export interface SchemaChange {
   differences: SchemaChanges;
   /** Null when nothing is pending, or the engine shows nothing of what a statement does. */
   observed: ObservedDeploy | null;
-  /** In place of `observed`, on an engine that rebuilds its tables. */
-  rebuilds?: SqliteDeploy;
   /** The change as statements that run inside one transaction; null when it has no such form. */
   carry: string[] | null;
   sizeOf: HazardContext['sizeOf'];
@@ -42,9 +38,6 @@ interface Revisions {
   base: Testbed;
   head: Testbed;
   statistics: Statistics | null;
-  /** The head's files, and whether the user has said what runs in a transaction. */
-  tree: FileTree;
-  namesTransaction: boolean;
 }
 
 type Versions = Pick<HazardContext, 'engineMajor' | 'production'>;
@@ -93,10 +86,6 @@ export async function examineSchemaChange(revisions: Revisions): Promise<SchemaC
   const { plan, base, head, statistics } = revisions;
   const differences = compareCatalogs(base.catalog, head.catalog);
   const unobserved = { plan, differences, observed: null, sizeOf: tableSizes(base, statistics, []) };
-  if (base.engine.can.rebuildsTables && plan.pending.length > 0) {
-    const rebuilds = await (await import('../sqlite/sqlite-deploy.js')).runSqliteDeploy(revisions);
-    return { ...unobserved, rebuilds, carry: rebuilds.carried?.map(({ sql }) => sql) ?? null, notes: [] };
-  }
   if (!base.engine.can.observeMigrations) return { ...unobserved, carry: null, notes: [] };
 
   const versions = await versionsOf(revisions);

@@ -24,7 +24,7 @@ export type Verdict = { statement: ScriptStatement } & (
 
 const ACTIONS: Record<Loss['kind'], string> = {
   cascade: 'Rebuild the table with foreign keys off, outside any transaction, or keep the rows that refer to it aside.',
-  moved: 'Name the columns on both sides of the copy, in the same order.',
+  moved: "Name the old table's columns on both sides of the copy, in the same order.",
   other: KEEP_A_COPY,
 };
 const MAX_SAFE_WAYS = 3;
@@ -107,7 +107,8 @@ export async function judgeDeploy(found: SqliteDeploy, tool: string, deadline: n
     ...[...losses, ...more].map((loss) => lossVerdict(loss, found)),
     ...lost.map(([statement, table, objects]) => {
       const message = `Rebuilding \`${table}\` drops ${wordList(objects.map(({ words }) => words))}, and no statement says so.`;
-      const action = 'Make it again after the rebuild. If it is meant to go, drop it by name or name it in a comment.';
+      const action =
+        'Make it again after the rebuild. If it is meant to go, drop it by name, or say so with `-- querydoc: ignore schema_lost` and a reason.';
       return {
         statement,
         problem: problem('schema_lost', message, { action }),

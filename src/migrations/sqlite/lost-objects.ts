@@ -48,7 +48,7 @@ function partsOf(table: Table, nameOf: Fate['nameOf'], withKeys: boolean): Part[
       name,
       subject: `check ${columns.toSorted().join()}`,
       columns,
-      words: `\`CHECK ${expression}\``,
+      words: `\`CHECK ${expression.replace(/\s+/g, ' ')}\``,
       sql: null,
     };
   });

@@ -64,7 +64,7 @@ class TableLosses {
     if (isRebuilt && copying.length === 0)
       return loss(dropping, `This drops ${name} with every row, and makes it anew.`);
     const losses = this.droppedColumns(successor);
-    if (this.run.thinned.has(this.table.key)) return losses;
+    if (this.run.thinned.has(this.table.key)) return [...losses, ...(isRebuilt ? this.changedValues(successor) : [])];
     if (rowsAfter >= rowsBefore) return [...losses, ...(isRebuilt ? this.changedValues(successor) : [])];
     const step = this.run.steps.find(({ shrank }) => shrank.includes(this.table.key));
     const isOwn = !step || this.fate.names.includes(droppedTable(step.statement) ?? '');
@@ -150,10 +150,13 @@ class TableLosses {
         others.push(
           `It leaves out ${name}, which ${column.identity ? 'is numbered anew' : 'loses every stored value'}.`,
         );
-      if (old.sum === now.sum || !this.isRead(column)) continue;
-      const source = this.run.before.find(
-        (one) => one.table === this.table.key && one.filled > 0 && one.sum === now.sum,
-      );
+      // Of a table that we thinned, only some of the values are left.
+      const isThinned = this.run.thinned.has(this.table.key);
+      const isFrom = (one: Digest): boolean =>
+        one.filled > 0 && (isThinned ? now.filled > 0 && holdsAll(one, now) : one.sum === now.sum);
+      if (isFrom(old) || !this.isRead(column)) continue;
+      const source = this.run.before.find((one) => one.table === this.table.key && isFrom(one));
+      if (isThinned && !(source && plain.includes('*'))) continue;
       const target = this.run.after.find((one) => one.table === successor.key && one.sum === old.sum);
       const newType = successor.columns.find((one) => one.name === now.column);
       if (source) moved.push(`${code(now.column)} gets the values of ${code(source.column)}`);
@@ -181,11 +184,22 @@ class TableLosses {
   }
 }
 
+/** A copy that selects, in double quotes, a column which only the new table has. */
+function namesCopiedAsText({ statement, namesAsText = [] }: Step, { fates }: Run): Loss[] {
+  const { successor } = fates.find(({ copying }) => copying.includes(statement)) ?? {};
+  const selected = findAll(statement.tree, 'ResTarget').map(({ val }) => lastName(as(val, 'ColumnRef')?.fields));
+  const names = namesAsText.filter(
+    (name) => selected.includes(name) && successor?.columns.some((one) => one.name === name),
+  );
+  const message = `This fills ${nameList(names)} with the text of the column's own name. The old table has no such column, so SQLite takes the double-quoted name for a string. Some builds refuse the statement.`;
+  return names.length > 0 ? [{ statement, kind: 'moved', message }] : [];
+}
+
 /** The rows and values that the clone had before the migrations, and has nowhere after them. */
 export function findLosses(run: Run): Loss[] {
   if (run.fates.length === 0) return [];
   return [
-    ...run.steps.flatMap((step) => sideLosses(step, run)),
+    ...run.steps.flatMap((step) => [...sideLosses(step, run), ...namesCopiedAsText(step, run)]),
     ...run.fates.flatMap((fate) => new TableLosses(fate, run).all()),
   ];
 }

@@ -42,7 +42,7 @@ function certainFailure(error: SqlError, where: string): Problem {
 }
 
 function possibleFailure(error: SqlError, extra: Partial<Problem> = {}): Problem {
-  const message = `This migration fails on data that the base schema allows. SQLite says: ${sentence(error.message)}`;
+  const message = `This migration fails on data that the base schema allows. SQLite says: ${sentence(error.message.replace(/\s+/g, ' '))}`;
   const action = `Check that production has no such rows. Otherwise: ${actionFor(error).replace(/^./, (c) => c.toLowerCase())}`;
   return problem('migration_fails', message, { severity: 'warning', sqlstate: error.code, action, ...extra });
 }

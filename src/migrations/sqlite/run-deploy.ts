@@ -42,6 +42,7 @@ export interface Step {
   keysOn: boolean;
   /** The base's tables that it took rows from, and their columns, as `table.column`, in which it set keys to NULL. */
   shrank: string[];
+  namesAsText?: string[];
 }
 
 /** What became of the rows of the tables that the statements can reach. */
@@ -57,6 +58,9 @@ export interface Run {
 
 /** A text that a numeric column does not give back. */
 export const PADDED_NUMBER = '007';
+
+const ignoreRefusal = (error: Error): Promise<undefined> | undefined =>
+  error instanceof SqlError ? undefined : Promise.reject(error);
 
 function reachedTables(statements: ScriptStatement[], catalog: Catalog): Table[] {
   const named = tablesNamedIn(
@@ -183,6 +187,8 @@ class DeployRun {
   private async runStep(step: Step): Promise<boolean> {
     const { statement } = step;
     const { base, head, runner } = this.deploy;
+    if (targetOf(statement) && statement.sql.includes('"'))
+      step.namesAsText = await this.clone.describe(statement.sql).then(({ namesAsText }) => namesAsText, ignoreRefusal);
     const error = runner.dropsBoundaries && boundaryOf(statement) ? null : await this.errorOf(statement.sql);
     const isExcused =
       error &&

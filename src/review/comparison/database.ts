@@ -11,6 +11,7 @@ import type { Skipped } from '../../schemas/report.js';
 import type { Statistics } from '../../schemas/statistics.js';
 import type { ReviewOptions } from '../config/review-options.js';
 import type { Comparison } from './comparison.js';
+import type { SqliteDeploy } from '../../migrations/sqlite/sqlite-deploy.js';
 
 export interface ReviewContext {
   source: ChangeSource;
@@ -31,8 +32,8 @@ export interface Database {
   head: Testbed;
   /** The head's schema. Null when none was found. */
   project: SchemaProject | null;
-  /** Null when the schema is untouched. */
-  schemaChange: SchemaChange | null;
+  /** Null when the schema is untouched. On an engine that rebuilds its tables, `rebuilds` stands in place of `observed`. */
+  schemaChange: (SchemaChange & { rebuilds?: SqliteDeploy }) | null;
   statistics: Statistics | null;
   /** Why the user's data, which fits the base's schema, can't be loaded into the head's. Neither testbed has it then. */
   misfit?: PrivateText;

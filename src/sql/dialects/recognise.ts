@@ -14,6 +14,8 @@ interface Signs {
   overrulesDefault?: true;
   /** It takes `$1` too, so the default dialect's syntax says nothing against it. */
   takesDefaultSyntax?: true;
+  /** It takes a name in backticks or brackets too. */
+  takesAnyQuotes?: true;
   /** Other dialects share its syntax, or may seem to: a column can be called `engine`. */
   hasWeakSyntax?: true;
   /** It is often reached with no driver. */
@@ -52,6 +54,7 @@ export const SIGNS: Record<DialectName, Signs> = {
       /\bselect\s+(distinct\s+)?top\s*\(?\s*[\d@$]|\b(from|join|into|update|table)\s+(\w+\.)?\[\w|\bwith\s*\(\s*nolock|\b(cross|outer)\s+apply\b|\bdeclare\s+@|\bnvarchar\s*\(|\bset\s+nocount\b|@@(rowcount|identity)|^\s*go\s*$|\boutput\s+inserted\./im,
   },
   sqlite: {
+    takesAnyQuotes: true,
     takesDefaultSyntax: true,
     isMainDatabase: true,
     grammar: 'sqlite',

@@ -17,8 +17,8 @@ function scans(plan: Plan): PlanNode[] {
 /** How the plan gets its rows: its first join, or else its first table scan. */
 export function planFamily(plan: Plan): string {
   const join = planNodes(plan).find((node) => node.type.endsWith('Join') || node.type === 'Nested Loop');
-  const { type } = join ?? scans(plan)[0] ?? plan;
-  return type === 'Index Only Scan' ? 'Index Scan' : type;
+  const { type, words } = join ?? scans(plan)[0] ?? plan;
+  return words ?? (type === 'Index Only Scan' ? 'Index Scan' : type);
 }
 
 function accessPaths(plan: Plan): Map<string, string> {

@@ -64,7 +64,7 @@ export async function explainSqlite(
 ): Promise<Plan> {
   const { rows } = await queryAfter(clone, 'EXPLAIN QUERY PLAN ', sql, params, timeoutMs);
   const tables = await tablesByAlias(clone, sql);
-  const root = nodeOf('QUERY', tables);
+  const root = nodeOf('Result', tables);
   const nodes = new Map<Row[number] | undefined, PlanNode>();
   for (const [id, parent, , detail] of rows) {
     const node = nodeOf(detail ?? '', tables);

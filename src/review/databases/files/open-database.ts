@@ -83,12 +83,17 @@ export function databaseOf(projects: Projects, context: ReviewContext): Database
       try {
         options.onProgress?.('Building the schema');
         const testbeds = await openTestbeds(projects, open, context);
-        let schemaChange = null;
+        let schemaChange: Database['schemaChange'] = null;
         if (plan && project) {
           options.onProgress?.('Running the migrations');
           const { examineSchemaChange } = await import('../../../migrations/deploy/schema-change.js');
-          const repository = { tree: context.source.head, namesTransaction: config.transaction !== undefined };
-          schemaChange = await examineSchemaChange({ ...testbeds, plan, project, statistics, ...repository });
+          schemaChange = await examineSchemaChange({ ...testbeds, plan, project, statistics });
+          if (engine.can.rebuildsTables && plan.pending.length > 0) {
+            const { runSqliteDeploy } = await import('../../../migrations/sqlite/sqlite-deploy.js');
+            const repository = { tree: context.source.head, namesTransaction: config.transaction !== undefined };
+            const rebuilds = await runSqliteDeploy({ ...testbeds, ...repository, plan, project });
+            schemaChange = { ...schemaChange, rebuilds, carry: rebuilds.carried?.map(({ sql }) => sql) ?? null };
+          }
         }
         return await use({ ...testbeds, project, schemaChange, statistics, changes, queries });
       } finally {

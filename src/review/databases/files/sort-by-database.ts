@@ -59,8 +59,13 @@ function counterpart(project: SchemaProject, others: SchemaProject[], siblings: 
   const sharesScript = (other: SchemaProject): boolean =>
     other.scripts.some((old) => project.scripts.some(({ id, sql }) => id === old.id || sql === old.sql));
   const isOnlyOne = siblings.length === 1 && free.length === 1;
+  const inPlace = others.filter(({ root }) => root === project.root);
   return (
-    others.find(({ root }) => root === project.root) ?? free.find(sharesScript) ?? (isOnlyOne ? free[0] : null) ?? null
+    inPlace.find(({ dialect }) => dialect === project.dialect) ??
+    (siblings.filter(({ root }) => root === project.root).length === 1 ? inPlace[0] : undefined) ??
+    free.find(sharesScript) ??
+    (isOnlyOne ? free[0] : null) ??
+    null
   );
 }
 

@@ -18,7 +18,6 @@ import { asDeployed } from '../../../migrations/plan/as-deployed.js';
 import { planMigrations } from '../../../migrations/plan/plan-migrations.js';
 import type { Database, DatabaseWork, ReviewContext, Work } from '../../comparison/database.js';
 import { dialectOf } from '../../config/read-config.js';
-import { SIGNS } from '../../../sql/dialects/recognise.js';
 import { OWN_SYNTAXES } from '../../../sql/dialects/syntaxes.js';
 import { inSyntax } from '../../../sql/syntax.js';
 import { databaseOf, type Projects } from './open-database.js';
@@ -27,7 +26,7 @@ import { databaseOf, type Projects } from './open-database.js';
 export function runsOn({ dialect }: Statement, project: SchemaProject | null, { engine }: Config): boolean {
   if (engine && dialect !== DEFAULT_DIALECT && dialectOfEngine(engine) === dialect) return true;
   if (dialect === DEFAULT_DIALECT) return !project || !OWN_SYNTAXES[project.dialect];
-  return isExecutable(dialect) && (project ? project.dialect === dialect : !SIGNS[dialect].isMainDatabase);
+  return isExecutable(dialect) && (!project || project.dialect === dialect);
 }
 
 /** The dialect of a schema whose statements the default parser must not judge. */

@@ -1,40 +1,49 @@
-import { codeBlock, element, prose } from './dom.js';
+import { codeBlock } from './code.js';
+import { counted, element, grid, paragraph } from './dom.js';
 
 const MAX_ROWS = 20;
+const ORIGINS = { user: 'On your data', generated: 'On generated data' };
 
-function grid(caption, headings, rows) {
-  const cell = (value) => element('td', {}, value === null ? element('em', { class: 'quiet' }, 'NULL') : value);
-  const head = element(
-    'tr',
-    {},
-    headings.map((name) => element('th', { scope: 'col' }, name)),
-  );
-  const body = rows.slice(0, MAX_ROWS).map((row) => element('tr', {}, row.map(cell)));
-  const title = rows.length > MAX_ROWS ? `${caption} (first ${MAX_ROWS} of ${rows.length})` : caption;
-  return element(
-    'div',
-    { class: 'scroll', tabindex: 0 },
-    element('table', {}, element('caption', {}, title), head, body),
-  );
+function witnessParts({ condition, tables = [], params }, names) {
+  const table = ({ name, columns, rows }) => {
+    if (rows.length === 0) return paragraph(`\`${name}\` is empty.`);
+    const shown = rows.length > MAX_ROWS ? `, of which the first ${MAX_ROWS} are shown` : '';
+    return grid(`${name} has ${counted(rows.length, 'row')}${shown}`, columns, rows.slice(0, MAX_ROWS));
+  };
+  const values = params.map((value, i) => `${names[i] ?? `$${i + 1}`} = ${value ?? 'NULL'}`);
+  return [
+    paragraph('This data was made up to show the difference.', 'quiet'),
+    condition && paragraph(condition),
+    tables.map(table),
+    values.length > 0 && element('p', {}, `Parameters: ${values.join(', ')}`),
+  ];
 }
 
-/** The data on which two queries differ, then the rows that only one of them returned. */
-export function counterexample({ witness, columns = [], only_before, only_after, error_before, error_after }) {
-  const tables = (witness?.tables ?? []).map(({ name, columns: headings, rows }) =>
-    rows.length ? grid(name, headings, rows) : element('p', {}, prose(`\`${name}\` is empty.`)),
-  );
-  const differing = [
-    ...only_before.map((row) => ['original', ...row]),
-    ...only_after.map((row) => ['rewrite', ...row]),
-  ];
+function differenceParts(rows) {
+  const { kind, columns = [], only_before: before, only_after: after, row_delta: delta } = rows;
+  const listed = before.length + after.length;
+  if (listed === 0) return [];
+  const where = rows.witness ? 'On that data' : (ORIGINS[rows.origin] ?? 'On the data');
+  const total = Math.max(delta ?? 0, listed);
+  const lead =
+    kind === 'order'
+      ? `${where}, only the order differs. ${rows.detail ?? ''}`
+      : `${where}, ${counted(total, 'row')} ${total === 1 ? 'differs' : 'differ'}.${total > listed ? ' The first of them are shown.' : ''}`;
+  const side = (name, list) => {
+    if (list.length === 0) return paragraph(`No row comes only from the ${name}.`, 'quiet');
+    return grid(kind === 'order' ? `The ${name}'s order` : `Only from the ${name}`, columns, list);
+  };
+  return [paragraph(lead), element('div', { class: 'halves' }, side('original', before), side('rewrite', after))];
+}
+
+/** The data on which two queries differ, then what each returned. `names` are those of the parameters. */
+export function counterexample(rows, names = []) {
+  const { witness, error_before: errorBefore, error_after: errorAfter } = rows;
   return [
-    witness?.condition && element('p', {}, prose(witness.condition)),
-    tables,
-    witness?.params.length > 0 &&
-      element('p', {}, `Parameters: ${witness.params.map((value) => value ?? 'NULL').join(', ')}`),
-    differing.length > 0 && grid('Rows that differ', ['only from', ...columns], differing),
-    error_before && element('p', {}, `The original fails: ${error_before}`),
-    error_after && element('p', {}, `The rewrite fails: ${error_after}`),
+    witness && witnessParts(witness, names),
+    differenceParts(rows),
+    errorBefore && element('p', {}, `The original fails: ${errorBefore}`),
+    errorAfter && element('p', {}, `The rewrite fails: ${errorAfter}`),
     witness?.sql && element('details', {}, element('summary', {}, 'This data as SQL'), codeBlock(witness.sql)),
   ];
 }

@@ -1,6 +1,9 @@
-import { call, streamRun } from './api.js';
-import { element, prose } from './dom.js';
-import { report, verdictOf } from './report.js';
+import { call, readText, streamRun } from './api.js';
+import { ask } from './ask.js';
+import { counted, element, part, prose } from './dom.js';
+import { listRuns, listSlowQueries, listTables } from './lists.js';
+import { forgetDraft, readForm, restoreForm, saveDraft } from './query-form.js';
+import { report } from './report.js';
 
 const DATA = {
   sample: 'the sample shop',
@@ -8,95 +11,108 @@ const DATA = {
   user: 'your data',
   generated: 'generated data',
 };
-const part = (id) => document.getElementById(id);
+const welcome = part('welcome');
 
-function showError(error) {
-  part('error').hidden = !error;
-  part('error').textContent = error?.message ?? '';
+/** Goes up whenever the report is cleared, so that a late reply can't fill it with another run. */
+let view = 0;
+let running = null;
+
+function bringIntoView() {
+  const { top } = part('output').getBoundingClientRect();
+  if (top < 0 || top > innerHeight / 3) part('output').scrollIntoView();
 }
 
-function offer(id, choices, whenEmpty) {
-  const items = choices.map(({ label, choose }) => element('li', {}, element('button', { click: choose }, label)));
-  part(id).replaceChildren(...(items.length ? items : [element('li', { class: 'quiet' }, whenEmpty)]));
+function showError({ message }) {
+  part('error').hidden = false;
+  part('error').replaceChildren(...prose(message));
+  bringIntoView();
 }
 
-async function showRun(run, focusOn = 'verdict') {
-  const patch = run.rewrite && (await (await fetch(`/runs/${run.id}/patch`)).text());
+function clearReport() {
+  part('error').hidden = true;
+  part('report').replaceChildren();
+  return ++view;
+}
+
+async function showRun(run, shownIn, focusOn = 'verdict') {
+  const path = `/runs/${run.id}`;
+  const patch = run.rewrite && run.rewritten !== null && (await readText(`${path}/patch`));
+  if (shownIn !== view) return;
   const decide = (decision) =>
-    call(`/runs/${run.id}/decision`, { decision })
-      .then((next) => showRun(next, decision))
+    call(`${path}/decision`, { decision })
+      .then((decided) => Promise.all([showRun(decided, shownIn, decision), listRuns()]))
       .catch(showError);
+  part('error').hidden = true;
   part('report').replaceChildren(...report(run, patch, decide));
-  history.replaceState(null, '', `#${run.id}`);
-  part(focusOn).focus();
-  await listRuns();
+  part(focusOn).focus({ preventScroll: true });
 }
 
-async function openRun(id) {
-  showError(null);
+/** The address names the run that is shown, so that links, Back and a reload all take this one path. */
+async function followAddress() {
+  const shownIn = clearReport();
+  const id = location.hash.slice(1);
+  restoreForm();
+  listRuns().catch(showError);
+  if (!id) return part('report').append(welcome);
   const run = await call(`/runs/${encodeURIComponent(id)}`);
-  part('sql').value = run.sql;
-  await showRun(run);
+  if (shownIn !== view) return;
+  restoreForm(
+    run.input ?? { sql: run.sql, candidate_sql: run.attempts.find((one) => one.source === 'candidate')?.sql },
+  );
+  await showRun(run, shownIn);
+  bringIntoView();
 }
 
-async function listRuns() {
-  const choices = (await call('/runs')).runs.map((run) => ({
-    label: [
-      element(
-        'span',
-        { class: `tag ${verdictOf(run).tone}` },
-        run.speedup ? `${run.speedup.toFixed(1)}×` : 'no rewrite',
-      ),
-      ` ${run.sql}`,
-    ],
-    choose: () => openRun(run.id).catch(showError),
-  }));
-  offer('runs', choices, 'None yet.');
-}
-
-async function listSlowQueries() {
-  const { queries, reason } = await call('/slow-queries');
-  const choices = queries.map(({ name, query, mean_ms: ms }) => ({
-    label: name ?? `${ms.toFixed(1)} ms  ${query}`,
-    choose() {
-      part('sql').value = query;
-      part('candidate').value = '';
-      part('sql').focus();
-    },
-  }));
-  offer('slow', choices, reason ?? 'None.');
+function setRunning(controller) {
+  running = controller;
+  part('progress').replaceChildren();
+  part('running').hidden = !controller;
+  part('run').disabled = Boolean(controller);
 }
 
 async function run() {
+  const input = readForm();
+  if (!input.sql.trim()) throw new Error('Type a query first, or pick a slow one.');
   const note = ({ message }) => part('progress').append(element('li', {}, prose(message)));
-  showError(null);
-  part('report').replaceChildren();
-  part('progress').replaceChildren();
-  part('progress').hidden = false;
-  part('run').disabled = true;
+  const startedIn = clearReport();
+  setRunning(new AbortController());
   note({ message: 'Waiting for the database' });
+  bringIntoView();
   try {
-    const finished = await streamRun({ sql: part('sql').value, candidate_sql: part('candidate').value }, note);
-    part('progress').hidden = true;
-    await showRun(finished);
+    const { id } = await streamRun(input, note, running.signal);
+    // Someone who has opened another run meanwhile stays there.
+    if (startedIn !== view) return await listRuns();
+    goToRun(id, input);
+  } catch (error) {
+    if (error.name !== 'AbortError') throw error;
+    if (startedIn === view) part('report').append(element('p', { class: 'card' }, 'The run was cancelled.'));
   } finally {
-    part('progress').hidden = true;
-    part('run').disabled = false;
+    setRunning(null);
   }
 }
 
-async function start() {
-  const { engine, data, tables } = await call('/health');
-  part('database').textContent =
-    `${engine} · ${DATA[data]} · ${tables.length > 8 ? `${tables.length} tables` : tables.join(', ')}`;
-  await Promise.all([listSlowQueries(), location.hash ? openRun(location.hash.slice(1)) : listRuns()]);
+/** What was typed while the run went on is taken along. */
+function goToRun(id, sent) {
+  const isEdited = JSON.stringify(readForm()) !== JSON.stringify(sent);
+  forgetDraft();
+  location.hash = id;
+  if (isEdited) saveDraft();
 }
 
-part('form').addEventListener('submit', (event) => {
-  event.preventDefault();
-  if (!part('run').disabled) run().catch(showError);
-});
-part('form').addEventListener('keydown', ({ key, ctrlKey, metaKey }) => {
-  if (key === 'Enter' && (ctrlKey || metaKey)) part('form').requestSubmit();
-});
-start().catch(showError);
+async function describeDatabase() {
+  const { engine, data, tables } = await call('/health');
+  part('database').textContent = `${engine} · ${DATA[data]} · ${counted(tables.length, 'table')}`;
+}
+
+function onSubmit(id, act) {
+  part(id).addEventListener('submit', (event) => {
+    event.preventDefault();
+    act().catch(showError);
+  });
+}
+
+onSubmit('form', async () => running ?? run());
+onSubmit('ask-form', ask);
+part('cancel').addEventListener('click', () => running?.abort());
+addEventListener('hashchange', () => followAddress().catch(showError));
+for (const load of [followAddress, describeDatabase, listSlowQueries, listTables]) load().catch(showError);

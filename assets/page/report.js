@@ -1,119 +1,126 @@
+import { codeBlock, copyButton, diffBlock } from './code.js';
 import { counterexample } from './counterexample.js';
-import { card, codeBlock, element, prose } from './dom.js';
-import { planTree } from './plan-tree.js';
+import { card, element, paragraph, prose, tag } from './dom.js';
+import { plansCard } from './plan-tree.js';
 import { timingPlot } from './timing-plot.js';
+import { attemptVerdict, runVerdict } from './verdict.js';
 
-const VERDICTS = {
-  ACCEPTED: { tone: 'good' },
-  NO_SAFE_REWRITE: { tone: 'warn', title: 'No safe rewrite was found' },
-  NOT_VERIFIABLE: { tone: 'warn', title: 'This query could not be verified' },
-  NOT_READ_ONLY: { tone: 'bad', title: 'Only a SELECT is rewritten' },
-};
-const ATTEMPT_TONES = { ACCEPT: 'good', NO_GAIN: 'warn', UNDER_GATE: 'warn' };
+const GENERATED =
+  'Timed on generated data, so this is a hint. Start the server with `--data` or `--source-url` to use your own.';
 
-export function verdictOf({ verdict, speedup }) {
-  return { title: `${speedup?.toFixed(1)}× faster, with no difference found`, ...VERDICTS[verdict] };
+const sourceName = (source) => ({ candidate: 'your candidate', model: 'the model' })[source] ?? source;
+const headline = (title) => element('h2', { id: 'verdict', tabindex: -1 }, title);
+const evidence = ({ rows }, run) => rows?.verdict === 'different' && counterexample(rows, run.param_names);
+const download = (run, name) =>
+  element('a', { class: 'button', href: `/runs/${run.id}/${name}`, download: '' }, `Download ${name}`);
+
+function refusalCard(attempt, run) {
+  const { tone, title } = attemptVerdict(attempt.verdict);
+  return element(
+    'section',
+    { class: `card ${tone}` },
+    headline(title),
+    paragraph(attempt.reason),
+    evidence(attempt, run),
+  );
 }
 
-function verdictCard(run, decide) {
-  const { tone, title } = verdictOf({ verdict: run.verdict, speedup: run.rewrite?.speedup });
-  const download = (name, label) =>
-    element('a', { class: 'button', href: `/runs/${run.id}/${name}`, download: '' }, label);
+function decisionButtons(run, decide) {
   const choice = (decision, label) =>
     element(
       'button',
       { id: decision, 'aria-pressed': run.decision?.decision === decision, click: () => decide(decision) },
       label,
     );
+  return [choice('approve', 'Approve'), choice('reject', 'Reject')];
+}
+
+/** After a refused candidate, this is second, and says that it is about another rewrite. */
+function verdictCard(run, { patch, decide, timing, refused }) {
+  const { tone, title } = runVerdict(run.verdict, run.rewrite?.speedup);
+  const other = run.rewrite ? `Another rewrite, from ${sourceName(run.rewrite.source)}, is ${title}` : title;
   return element(
     'section',
-    { class: `card ${tone}` },
-    element('h2', { id: 'verdict', tabindex: -1 }, title),
-    [run.reason, ...run.notes].map((text) => element('p', {}, prose(text))),
+    { class: refused ? 'card' : `card ${tone}` },
+    refused ? element('h3', {}, other) : headline(title),
+    [run.reason, ...run.notes].map((text) => paragraph(text)),
+    timing?.origin === 'generated' && element('p', {}, tag('warn', 'generated data'), ' ', prose(GENERATED)),
     element(
       'p',
       { class: 'actions' },
-      run.rewrite && [choice('approve', 'Approve'), choice('reject', 'Reject'), download('patch', 'Download patch')],
-      download('dossier', 'Download dossier'),
+      run.rewrite && [decisionButtons(run, decide), copyButton(run.rewritten ?? run.rewrite.sql, 'Copy rewrite')],
+      patch && download(run, 'patch'),
+      download(run, 'dossier'),
+      download(run, 'trace'),
     ),
   );
 }
 
-function diffCard(patch) {
-  const lines = patch
-    .slice(patch.indexOf('\n@@') + 1)
-    .trimEnd()
-    .split('\n');
-  const line = (text) =>
-    element('span', { class: { '+': 'good', '-': 'bad' }[text[0]] }, text.startsWith('@@') ? '⋯' : text);
+function changeCard({ rewrite, sql, input }, patch) {
+  if (!rewrite) return card('The query', codeBlock(input?.sql ?? sql));
+  if (patch) return card('The change', diffBlock(patch));
   return card(
-    'The change',
-    element(
-      'pre',
-      { class: 'diff', tabindex: 0 },
-      lines
-        .slice(1)
-        .filter((text) => text[0] !== '\\')
-        .map(line),
-    ),
+    'The rewrite',
+    paragraph("There is no patch, as the query's placeholders can't express it."),
+    codeBlock(rewrite.sql),
   );
 }
 
-function attemptItem({ source, sql, verdict, reason, rows }) {
-  const isRefuted = rows?.verdict === 'different';
-  return element(
-    'details',
-    { open: isRefuted ? '' : undefined },
-    element(
-      'summary',
-      {},
-      element('span', { class: `tag ${ATTEMPT_TONES[verdict] ?? 'bad'}` }, verdict),
-      ` ${source}: `,
-      prose(reason),
-    ),
-    codeBlock(sql),
-    isRefuted && counterexample(rows),
-  );
+function attemptsCard(run, refused) {
+  const item = (attempt) => {
+    const { source, sql, verdict, reason } = attempt;
+    const { tone, brief } = attemptVerdict(verdict);
+    const shown = attempt !== refused && evidence(attempt, run);
+    return element(
+      'details',
+      { open: shown ? '' : undefined },
+      element('summary', { title: verdict }, tag(tone, brief), ` From ${sourceName(source)}: `, prose(reason)),
+      codeBlock((source === 'candidate' && run.input?.candidate_sql) || sql),
+      shown,
+    );
+  };
+  const names = (run.param_names ?? []).flatMap((name, i) => (name ? `\`$${i + 1}\` is \`${name}\`` : []));
+  return card('Attempts', run.attempts.map(item), names.length > 0 && paragraph(`${names.join(', ')}.`, 'quiet'));
 }
 
-function diagnosisCard({ patterns, plan_notes: notes, facts }) {
-  const unguaranteed = facts.filter(({ basis }) => basis === 'rows');
+function diagnosisCard({ patterns, plan_notes: notes, facts, model }) {
   const lines = [
     ...notes,
-    ...patterns.map(({ description }) => description),
-    ...unguaranteed.map(
-      ({ claim, constraint_sql: sql }) => `${claim} in today's rows only. \`${sql}\` would guarantee it.`,
-    ),
+    ...patterns.map(({ description }) => `To try: ${description}.`),
+    ...facts
+      .filter(({ basis }) => basis === 'rows')
+      .map(({ claim, constraint_sql: sql }) => `${claim} in today's rows only. \`${sql}\` would guarantee it.`),
+    ...(model ? [`The model's view, which was not checked: ${model}`] : []),
   ];
-  return (
-    lines.length > 0 &&
-    card(
-      'Diagnosis',
-      element(
-        'ul',
-        {},
-        lines.map((text) => element('li', {}, prose(text))),
-      ),
-    )
-  );
+  const items = lines.map((text) => element('li', {}, prose(text)));
+  return items.length > 0 && card('Diagnosis', element('ul', {}, items));
 }
 
-/** The verdict first, then the evidence for it. */
+function indexCard({ sql, speedup, timing }) {
+  const title = `An index made it ${speedup.toFixed(1)}× faster`;
+  return card(title, timing.origin === 'generated' && paragraph(GENERATED, 'quiet'), codeBlock(sql));
+}
+
+/** The verdict on what was asked first, then the evidence for it. */
 export function report(run, patch, decide) {
-  const timing = run.rewrite?.timing ?? run.attempts.findLast((attempt) => attempt.timing)?.timing;
-  const plan = (title, tree) => tree && element('div', {}, element('h4', {}, title), planTree(tree));
-  const index = run.index_advice;
+  const candidate = run.attempts.find(({ source }) => source === 'candidate');
+  // When the query itself can't be judged, that is the news.
+  const wasJudged = ['ACCEPTED', 'NO_SAFE_REWRITE'].includes(run.verdict);
+  const refused = wasJudged && candidate?.verdict !== 'ACCEPT' ? candidate : undefined;
+  const timed = run.rewrite ?? (candidate?.timing ? candidate : run.attempts.findLast(({ timing }) => timing));
+  const timing = timed?.timing;
   return [
-    verdictCard(run, decide),
-    patch && diffCard(patch),
-    run.attempts.length > 0 && card('Attempts', run.attempts.map(attemptItem)),
-    timing?.samples?.length > 0 && card(`Timing, in ${timing.pairs} alternating pairs`, timingPlot(timing)),
-    run.plan_original &&
+    refused && refusalCard(refused, run),
+    verdictCard(run, { patch, decide, timing, refused }),
+    changeCard(run, patch),
+    run.attempts.length > 0 && attemptsCard(run, refused),
+    timing?.samples?.length > 0 &&
       card(
-        'Plans',
-        element('div', { class: 'halves' }, plan('Original', run.plan_original), plan('Rewrite', run.plan_rewrite)),
+        `Timing of the rewrite from ${sourceName(timed.source)}, in ${timing.pairs} alternating pairs`,
+        timingPlot(timing),
       ),
-    index && card(`An index made it ${index.speedup.toFixed(1)}× faster`, codeBlock(index.sql)),
+    run.plan_original && plansCard(run),
+    run.index_advice && indexCard(run.index_advice),
     diagnosisCard(run.diagnosis),
   ].filter(Boolean);
 }

@@ -78,6 +78,8 @@ export interface Limits {
   timeoutMs?: number;
   /** Rows past this many are counted and dropped. */
   maxRows?: number;
+  /** When it aborts, the statement that is running is stopped as if its time were up. */
+  signal?: AbortSignal;
 }
 
 /** With `params` it is one statement. Without, it may be several, and the last one's result is kept. */

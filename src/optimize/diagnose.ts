@@ -1,7 +1,7 @@
 import { SqlError } from '../clone-provisioning/engine.js';
 import type { Plan, PlanNode } from '../clone-provisioning/plan.js';
 import { rolledBack } from '../clone-provisioning/rolled-back.js';
-import type { KeyFact } from '../schemas/optimization.js';
+import type { Diagnosis, KeyFact } from '../schemas/optimization.js';
 import { parseOne } from '../sql/parse.js';
 import { explain, planNodes } from '../verify/statement/plan.js';
 import { claimOf, factOf } from './gate/premises.js';
@@ -37,6 +37,16 @@ function noteOn(node: PlanNode, totalMs: number): string | null {
 export function planNotes(plan: Plan): string[] {
   const notes = planNodes(plan).flatMap((node) => noteOn(node, Math.max(plan.actual?.ms ?? 0, 1e-3)) ?? []);
   return [...new Set(notes)].slice(0, MAX_NOTES);
+}
+
+/** What the rules could do. One that needs more than the constraints give says so, and is not stated as a fact. */
+export function patternsOf(proposals: ProposedRewrite[]): Diagnosis['patterns'] {
+  const patterns = proposals.map(({ rule, description, premises }) => {
+    const unmet = premises.filter(({ guaranteed }) => !guaranteed).map(claimOf);
+    const caveat = `. That is safe only if ${unmet.join(' and ')}, which no constraint guarantees`;
+    return { rule, description: unmet.length > 0 ? description + caveat : description };
+  });
+  return [...new Map(patterns.map((pattern) => [pattern.description, pattern])).values()];
 }
 
 /** Runs a statement for its plan. Throws when it fails, or passes the engine's own time limit. */

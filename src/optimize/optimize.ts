@@ -7,7 +7,7 @@ import { tryParse } from '../sql/parse.js';
 import { nondeterminismOf } from '../sql/determinism.js';
 import type { Side } from '../verify/run/pair.js';
 import { explain, planFamily } from '../verify/statement/plan.js';
-import { analyzedPlan, keyFacts, planNotes } from './diagnose.js';
+import { analyzedPlan, keyFacts, patternsOf, planNotes } from './diagnose.js';
 import { rewriteBan, writeBan } from './gate/guard.js';
 import { adviseIndex } from './indexes/advise-index.js';
 import { refusalOnSight } from './gate/judge.js';
@@ -31,8 +31,7 @@ function stopped(run: Run, verdict: Ending['verdict'], reason: string, plan: Pla
 
 async function diagnose(run: Run, proposals: ProposedRewrite[], plan: Plan): Promise<Plan> {
   const { diagnosis } = run;
-  const patterns = new Map(proposals.map(({ rule, description }) => [description, { rule, description }]));
-  diagnosis.patterns = [...patterns.values()];
+  diagnosis.patterns = patternsOf(proposals);
   if (!run.options.thorough) {
     diagnosis.facts = await keyFacts(run, proposals, null);
     return plan;

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { optimizationSchema, traceEventSchema } from './optimization.js';
 
 export const runRequestSchema = z.object({
-  input: z.object({ sql: z.string().trim().min(1), candidate_sql: z.string().nullish() }),
+  input: z.object({ sql: z.string().regex(/\S/, 'is empty'), candidate_sql: z.string().nullish() }),
 });
 
 export const decisionRequestSchema = z.object({
@@ -14,6 +14,14 @@ export const decisionRequestSchema = z.object({
 export const runSchema = optimizationSchema.extend({
   id: z.string(),
   created_at: z.string(),
+  input: runRequestSchema.shape.input.optional().describe('The texts as they were sent.'),
+  param_names: z.array(z.string().nullable()).optional().describe('The name of each `$n`.'),
+  rewritten: z
+    .string()
+    .nullish()
+    .describe(
+      "`input.sql` with the rewrite in its place, and the author's placeholders. Null when they can't express it.",
+    ),
   decision: decisionRequestSchema.extend({ at: z.string() }).nullable(),
 });
 export type Run = z.infer<typeof runSchema>;

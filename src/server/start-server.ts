@@ -11,6 +11,7 @@ import { acceptSockets } from './environment/socket.js';
 import { MAX_BODY_BYTES, whyForeign } from './requests/local-only.js';
 import { openApiDocument } from './openapi.js';
 import { RequestError } from './requests/request-error.js';
+import { listTables } from './workbench/list-tables.js';
 import { runRoutes } from './workbench/run-routes.js';
 import { assetPath } from './workbench/samples.js';
 import { slowQueries } from './workbench/slow-queries.js';
@@ -52,9 +53,10 @@ function buildApp(workbench: Workbench, environment: Environment, turns: Turns, 
   app.get('/page/:name{[a-z-]+\\.(?:js|css|svg)}', (c) => pageFile(c.req.param('name')));
   app.get('/openapi.json', (c) => c.json(openApiDocument()));
   app.get('/slow-queries', async (c) => c.json(await slowQueries(workbench)));
+  app.get('/tables', (c) => c.json({ tables: listTables(testbed.catalog) }));
   app.get('/health', async (c) => {
     const data = samples.length ? 'sample' : source ? 'source' : testbed.hasUserData ? 'user' : 'generated';
-    const tables = testbed.catalog.tables.filter(({ partitionOf }) => !partitionOf).map(({ key }) => key);
+    const tables = listTables(testbed.catalog).map(({ name }) => name);
     return c.json({ status: 'healthy', engine: (await testbed.engine.version()).label, data, tables });
   });
   return app.route('/', runRoutes(workbench, turns)).route('/', environmentRoutes(environment));

@@ -22,6 +22,15 @@ describe('who may change SQL', () => {
     });
   });
 
+  test.each([
+    ['id >= :hi AND id <= :lo', 'different'],
+    ['id <= :hi AND id >= :lo', 'same'],
+  ])("a candidate's named placeholders are the statement's: %s", async (condition, verdict) => {
+    const select = 'SELECT id FROM orders WHERE';
+    const { attempts } = await withCandidate(`${select} id >= :lo AND id <= :hi`, `${select} ${condition}`);
+    expect(attempts[0].rows.verdict).toBe(verdict);
+  });
+
   const STAR = 'SELECT * FROM orders WHERE id = 1';
   const NARROW = 'SELECT id, total FROM orders WHERE id = 1';
   const RESPELT = 'SELECT id, total FROM orders WHERE id >= 1 AND id <= 1';

@@ -3,6 +3,8 @@ import { readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { expect, test } from '@jest/globals';
 import { Ajv2020 } from 'ajv/dist/2020.js';
+import { judgeCandidate } from '../../src/optimize/gate/judge.js';
+import { readTask } from '../../src/server/workbench/perform-run.js';
 import { RunStore } from '../../src/server/workbench/run-store.js';
 import { startServer } from '../../src/server/start-server.js';
 import { folderWith } from '../support/program.js';
@@ -38,6 +40,39 @@ test('a run fits the OpenAPI document, and is there after a restart with its tra
   } finally {
     await again.close();
   }
+});
+
+const range = (low, high) => `SELECT id FROM orders WHERE id + 0 >= ${low} AND id + 0 <= ${high}`;
+const reordered = (low, high) => `SELECT id FROM orders WHERE id <= ${high} AND id >= ${low}`;
+
+test.each([
+  [range(':lo', ':hi'), range(':hi', ':lo'), 'different'],
+  [range(':lo', ':hi'), reordered(':lo', ':hi'), 'same'],
+  [range('$1', '$2'), range('$2', '$1'), 'different'],
+  [range('$1', '$2'), reordered('$1', '$2'), 'same'],
+  [range('?', '?'), reordered('?', '?'), 'different'],
+  [range(':lo', ':hi'), range(':lo', ':top'), 'POLICY'],
+  [range('$1', '$2'), range(':hi', ':lo'), 'POLICY'],
+])("a candidate takes the original's values: %s | %s", async (sql, candidate_sql, outcome) => {
+  const task = await readTask({ sql, candidate_sql });
+  const deadline = Date.now() + 20_000;
+  const attempt = await judgeCandidate(
+    served.workbench.testbed,
+    task.side,
+    { source: 'candidate', sql: task.candidate },
+    { deadline },
+  );
+  expect(attempt.rows?.verdict ?? attempt.verdict).toBe(outcome);
+});
+
+test('the history has every real run with its decision, and no syntax error', async () => {
+  const store = new RunStore(folderWith({ 'notes.json': '{' }));
+  const run = async (sql) => (await post(`${served.url}/run`, { input: { sql } })).json();
+  const [real, broken] = [await run('SELECT 1'), await run('SELECT FROM WHERE')];
+  for (let i = 0; i < 40; i++) await store.add(i < 37 ? real : broken, []);
+  await store.decide((await store.history()).at(-1).id, { decision: 'reject' });
+  const listed = await store.history();
+  expect([listed.length, listed.at(-1).decision.decision]).toEqual([37, 'reject']);
 });
 
 test('a write is never rewritten', async () => {

@@ -3,11 +3,12 @@ import pg from 'pg';
 import { openTestbedFromSql } from '../../src/clone-provisioning/testbeds/open-testbed.js';
 import { dumpSchema } from '../../src/clone-provisioning/testbeds/dump-schema.js';
 import { SourceSessions } from '../../src/clone-provisioning/testbeds/source-sessions.js';
+import { chromiumPath, pageOpener } from '../support/browser.js';
 import { openTestEngine, testPostgresUrl } from '../support/engines.js';
 import { startProgram } from '../support/program.js';
 import { startPostgres } from '../support/services.js';
 import { until } from '../support/until.js';
-import { post } from '../support/workbench.js';
+import { post, submit } from '../support/workbench.js';
 
 const SCHEMA = `
   CREATE EXTENSION pg_stat_statements;
@@ -23,6 +24,9 @@ const SCHEMA = `
   CREATE INDEX charges_day ON billing.charges (day);
   CREATE VIEW totals AS SELECT u.name, sum(c.amount) FROM "Users" u JOIN billing.charges c ON c.user_id = u.id GROUP BY u.id;
   INSERT INTO "Users" (name) SELECT 'user ' || i FROM generate_series(1, 50) i;`;
+
+const browserPath = chromiumPath();
+const open = browserPath && pageOpener(browserPath);
 
 let database, owner;
 beforeAll(async () => {
@@ -46,6 +50,19 @@ test("a source's schema is rebuilt on a clone with the same catalog", async () =
     await engine.close();
   }
 });
+
+async function tryThePage(url: string) {
+  const { page, faults } = await open(url);
+  await page.getByText('your database, read-only').waitFor();
+  await page.locator('#tables').getByText('billing.charges').click();
+  expect(await page.locator('#tables details[open]').textContent()).toMatch(
+    /user_id integer, → Users[^]*index on \(day\)/,
+  );
+  await page.locator('#slow').getByText('SELECT DISTINCT name FROM "Users" WHERE id > $1').click();
+  await submit(page, await page.inputValue('#sql'), 'SELECT DISTINCT name FROM "Users" WHERE id >= $1');
+  expect(await page.locator('#verdict').textContent()).toContain('changes the result');
+  expect(faults).toEqual([]);
+}
 
 test('serve reads slow queries from the source, refutes a candidate by search, and makes nothing there', async () => {
   const objects = async () =>
@@ -71,6 +88,7 @@ test('serve reads slow queries from the source, refutes a candidate by search, a
       })
     ).json();
     expect(run.attempts[0]).toMatchObject({ verdict: 'ROW_DIFF', rows: { witness: { row_count: 2 } } });
+    if (open) await tryThePage(url);
   } finally {
     child.kill('SIGTERM');
   }

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { afterAll, beforeAll } from '@jest/globals';
 import { chromium } from 'playwright-core';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
@@ -29,9 +30,19 @@ export function chromiumPath() {
   return find();
 }
 
-export function launchBrowser(executablePath: string) {
-  return chromium.launch({
-    executablePath,
-    args: ['--disable-gpu', '--disable-quic', '--disable-background-networking'],
-  });
+/** One browser for a test file. A page comes with its script errors, and its requests to anywhere else. */
+export function pageOpener(executablePath: string) {
+  const args = ['--disable-gpu', '--disable-quic', '--disable-background-networking'];
+  let browser;
+  beforeAll(async () => void (browser = await chromium.launch({ executablePath, args })));
+  afterAll(() => browser.close());
+  return async (url: string, options = {}) => {
+    const page = await browser.newPage(options);
+    const faults = [];
+    page.setDefaultTimeout(60_000);
+    page.on('pageerror', (error) => faults.push(error.message));
+    page.on('request', (request) => request.url().startsWith(url) || faults.push(request.url()));
+    await page.goto(url);
+    return { page, faults };
+  };
 }

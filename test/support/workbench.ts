@@ -38,3 +38,14 @@ export function sampleServer(environment = {}) {
   });
   return served;
 }
+
+/** Runs a query from the page, and waits for its report. */
+export async function submit(page, sql: string, candidate?: string) {
+  await page.fill('#sql', sql);
+  if (candidate) {
+    if (!(await page.isVisible('#candidate'))) await page.click('#own-rewrite summary');
+    await page.fill('#candidate', candidate);
+  }
+  await page.click('#run');
+  await page.locator('#verdict').waitFor();
+}

@@ -25,10 +25,11 @@ export const command: Command = {
     if (flags.format === 'sarif')
       throw new UserError('optimize has no SARIF form.', 'Use --format text, markdown or json.');
     const { readStatementFile } = await import('../options/read-file.js');
-    const { inAuthorsPlaceholders, readCandidate } = await import('../run/optimize-input.js');
-    const { checkRecordPaths, writeRecords } = await import('../run/optimize-records.js');
+    const { numberedLike } = await import('../../optimize/gate/candidate-params.js');
+    const { checkRecordPaths, inAuthorsPlaceholders, writeRecords } = await import('../run/optimize-records.js');
     const side = await readStatementFile(queryPath);
-    const candidate = typeof flags.candidate === 'string' ? await readCandidate(flags.candidate, side) : undefined;
+    const candidate =
+      typeof flags.candidate === 'string' ? numberedLike(side, await readStatementFile(flags.candidate)) : undefined;
     checkRecordPaths(queryPath, flags);
 
     const { requireSchema, withWorkspace } = await import('../run/workspace.js');

@@ -2,10 +2,11 @@ import { isUtf8 } from 'node:buffer';
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, resolve } from 'node:path';
-import { decodeText } from '../../schemas/decode-text.js';
 import type { TraceEvent } from '../../schemas/optimization.js';
 import { messageOf, UserError } from '../../schemas/user-error.js';
+import { numberPlaceholders } from '../../sql/placeholders.js';
 import type { Flags } from '../options/command.js';
+import { readUserFile } from '../options/read-file.js';
 import { remark } from '../terminal/output.js';
 import { pathWithin } from '../options/settings.js';
 
@@ -30,16 +31,18 @@ export function checkRecordPaths(queryPath: string, flags: Flags): void {
     throw new UserError('A patch needs a file to apply to.', 'Name the query by its path, not as standard input.');
 }
 
+/** A rewrite with the placeholders of the author's file, where they can express it. */
+export async function inAuthorsPlaceholders(sql: string, queryPath: string): Promise<string> {
+  if (!queryPath.toLowerCase().endsWith('.sql') || !/\$\d/.test(sql)) return sql;
+  return numberPlaceholders(await readUserFile(queryPath)).restore(sql) ?? sql;
+}
+
 async function patchOf(queryPath: string, sql: string): Promise<string | null> {
-  const { extractFile } = await import('../../extract/files/extract-file.js');
-  const { renderPatch, withLinesReplaced } = await import('../../optimize/records/patch.js');
+  const { renderPatch, withRewrite } = await import('../../optimize/records/patch.js');
   const bytes = await readFile(queryPath);
-  const [statement] = (await extractFile(queryPath, decodeText(bytes, queryPath))).statements;
-  const lines = statement?.embed(sql);
-  if (!statement || !lines || !isUtf8(bytes)) return null;
   const text = bytes.toString();
-  const path = pathWithin('.', queryPath) ?? basename(queryPath);
-  return renderPatch(path, text, withLinesReplaced(text, statement.line, statement.endLine, lines));
+  const rewritten = isUtf8(bytes) ? await withRewrite(queryPath, text, sql) : null;
+  return rewritten && renderPatch(pathWithin('.', queryPath) ?? basename(queryPath), text, rewritten);
 }
 
 interface Records {

@@ -4,6 +4,7 @@ import type { Testbed } from '../testbed.js';
 import { dumpSchema } from './dump-schema.js';
 import { PublicTexts } from './public-texts.js';
 import type { SourceSessions } from './source-sessions.js';
+import { withStopTime } from './stop-time.js';
 
 /** A testbed whose rows are those of an existing database, only ever read. Searches run on a clone of its schema. */
 export async function openSourceTestbed(engine: Engine, sessions: SourceSessions, seed?: number): Promise<Testbed> {
@@ -22,7 +23,8 @@ export async function openSourceTestbed(engine: Engine, sessions: SourceSessions
     seed: copy.seed,
     hasUserData: true,
     withSchema,
-    withRows: (_request, use) => sessions.lend((source) => use(texts.guard(source, describeOnSchema), 'user')),
+    withRows: (_request, use) =>
+      sessions.lend((source) => use(texts.guard(withStopTime(source), describeOnSchema), 'user')),
     withFresh: (request, use) => (request ? refuse() : copy.withFresh(null, use)),
     migrate: refuse,
     withRowsOf() {

@@ -10,24 +10,29 @@ export class OutOfTime extends Error {
 /** Quick statements still run after the time is up, so that work can end in order and show what it found. */
 const LEAST_MS = 2000;
 
-const stopTime = new AsyncLocalStorage<number>();
+const stopTime = new AsyncLocalStorage<{ time: number; signal?: AbortSignal }>();
 
-/** Stops any statement on a clone that `work` borrows, if it is still running at `time`, a `Date.now()`. */
-export function stoppingAt<T>(time: number, work: () => Promise<T>): Promise<T> {
-  return stopTime.run(time, work);
+/**
+ * Stops any statement on a clone that `work` borrows, if it is still running at `time`, a `Date.now()`. When `signal`
+ * aborts, the time is up at once.
+ */
+export function stoppingAt<T>(time: number, work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  return stopTime.run({ time, signal }, work);
 }
 
 export function withStopTime(clone: Clone): Clone {
-  const time = stopTime.getStore();
-  if (time === undefined) return clone;
+  const stop = stopTime.getStore();
+  if (!stop) return clone;
+  const { time, signal } = stop;
   const limited = async <T>(limits: Limits = {}, run: (limits: Limits) => Promise<T>): Promise<T> => {
-    const timeoutMs = Math.max(LEAST_MS, time - Date.now());
-    if (timeoutMs >= (limits.timeoutMs ?? clone.timeoutMs ?? Infinity)) return run(limits);
-    const end = Date.now() + timeoutMs;
+    const timeoutMs = Math.max(LEAST_MS, signal?.aborted ? 0 : time - Date.now());
+    const isSooner = timeoutMs < (limits.timeoutMs ?? clone.timeoutMs ?? Infinity);
+    const end = isSooner ? Date.now() + timeoutMs : Infinity;
     try {
-      return await run({ ...limits, timeoutMs });
+      return await run({ ...limits, signal, ...(isSooner && { timeoutMs }) });
     } catch (error) {
-      throw error instanceof SqlError && error.is('timeout') && Date.now() >= end - 1 ? new OutOfTime() : error;
+      const isOurs = signal?.aborted || Date.now() >= end - 1;
+      throw isOurs && error instanceof SqlError && error.is('timeout') ? new OutOfTime() : error;
     }
   };
   return overrideClone(clone, {

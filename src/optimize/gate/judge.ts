@@ -8,6 +8,7 @@ import { compareOnClone } from '../../verify/compare-on.js';
 import { compareStatements } from '../../verify/compare.js';
 import { rowsForTiming, timeOverValues, VALUE_SETS } from '../../verify/timing/measure.js';
 import type { Pair, Side } from '../../verify/run/pair.js';
+import { paramNumbers } from '../../verify/run/params.js';
 import { explain, planFamily } from '../../verify/statement/plan.js';
 import { sampleParams } from '../../verify/statement/sample-params.js';
 import { GATE } from '../../verify/timing/timing-verdict.js';
@@ -145,7 +146,10 @@ async function outcomeOf(testbed: Testbed, side: Side, candidate: Candidate, opt
   const baseline =
     refusalOnSight(testbed, side.sql, sql, options) ?? (await baselineFor(testbed, side.sql, sql, options));
   if (typeof baseline !== 'string') return baseline;
-  const pair = { before: { ...side, sql: baseline }, after: { ...side, sql } };
+  // One caller sends both, so a number means one value. Unnamed parameters would be matched by their columns.
+  const length = Math.max(0, ...paramNumbers(side.sql));
+  const paramNames = Array.from({ length }, (_, i) => side.paramNames?.[i] ?? `$${i + 1}`);
+  const pair = { before: { ...side, sql: baseline, paramNames }, after: { ...side, sql, paramNames } };
   const rows = await compareStatements(testbed, pair, {
     deadline: options.deadline,
     timeZone: options.timeZone,

@@ -13,7 +13,7 @@ export interface JudgeOptions extends Settings {
 }
 
 export interface OptimizeOptions extends JudgeOptions {
-  /** Tried first. When it is accepted nothing else is tried. */
+  /** Tried first, with the original's `$n`: see `numberedLike`. When it is accepted nothing else is tried. */
   candidate?: string;
   /**
    * For someone who asked about this one query: runs it for a diagnosis, tries the long shots too, and shows why a

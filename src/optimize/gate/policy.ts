@@ -54,7 +54,7 @@ export function policyRefusal(original: Node, candidate: Node, catalog: Catalog,
   const ban = rewriteBan(original, catalog) ?? rewriteBan(candidate, catalog);
   if (ban) return ban;
   if (mode === 'evidence-only') return 'The mode is `evidence-only`, in which nothing is rewritten.';
-  if (changes(placeholders)) return 'It does not use the same parameters.';
+  if (changes(placeholders)) return 'It does not use the same parameters, by name or by number.';
   if (protectedColumns.length > 0 && changes((tree) => protectedConditions(tree, catalog, protectedColumns)))
     return 'It touches a condition on a protected column.';
   if (changes((tree) => customCalls(tree, catalog))) return "It changes a call to a user's or an extension's function.";

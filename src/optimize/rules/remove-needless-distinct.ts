@@ -49,7 +49,7 @@ function selectDistinct(query: Query, select: Select): Proposal[] {
   const { start, body } = clauseOf(query, select, 'select');
   const description = isOnlyTested
     ? 'Drop a DISTINCT in a subquery whose repeats make no difference'
-    : 'Drop a DISTINCT over rows that all differ already';
+    : 'Drop a DISTINCT';
   return [
     { description, params: { form: 'select' }, edits: wordAfter(query, start, body.start, 'distinct'), premises },
   ];
@@ -63,7 +63,7 @@ function aggregateDistinct(query: Query, select: Select): Proposal[] {
     if (!premises || !args[0]) return [];
     const edits = wordAfter(query, location, query.span(args[0]).start, 'distinct');
     return {
-      description: 'Drop a DISTINCT in an aggregate whose values all differ already',
+      description: 'Drop a DISTINCT in an aggregate',
       params: { form: 'aggregate' },
       edits,
       premises,

@@ -1,79 +1,64 @@
 import { Hono } from 'hono';
 import { stream } from 'hono/streaming';
 import { ask, requireModel } from '../../tools/ask/ask.js';
-import { optionsFromConfig } from '../../optimize/gate/config-options.js';
-import { optimize } from '../../optimize/optimize.js';
 import { Playbook } from '../../optimize/gate/playbook.js';
 import { renderPatch } from '../../optimize/records/patch.js';
 import { dossierOf } from '../../report/dossier-markdown.js';
 import { askRequestSchema } from '../../schemas/answer.js';
 import type { TraceEvent } from '../../schemas/optimization.js';
 import { decisionRequestSchema, runRequestSchema, type Run } from '../../schemas/run.js';
-import type { Side } from '../../verify/run/pair.js';
 import { describeFailure } from '../requests/describe-failure.js';
-import { readQuery } from '../requests/read-query.js';
 import { parseJson, RequestError, validated } from '../requests/request-error.js';
+import { PATCHED_FILE, performRun, readTask } from './perform-run.js';
 import { RunStore } from './run-store.js';
 import type { Turns } from '../requests/turns.js';
 import type { Workbench } from './workbench.js';
 
 const NDJSON = 'application/x-ndjson';
-const LISTED_RUNS = 12;
 const line = (document: object): string => `${JSON.stringify(document)}\n`;
 const download = (type: string, name: string): Record<string, string> => ({
   'content-type': `${type}; charset=utf-8`,
   'content-disposition': `attachment; filename="${name}"`,
 });
 
-/** The routes that optimize a query, keep its record, and answer a question. */
-export function runRoutes({ testbed, config, budgetSeconds, runsFolder }: Workbench, turns: Turns): Hono {
-  const store = new RunStore(runsFolder);
+function patchOf({ sql, rewrite, input, rewritten }: Run): string {
+  if (!rewrite) throw new RequestError(404, 'NOT_FOUND', 'This run accepted no rewrite, so it has no patch.');
+  if (!input) return renderPatch(PATCHED_FILE, `${sql};\n`, `${rewrite.sql};\n`);
+  if (!rewritten) throw new RequestError(404, 'NOT_FOUND', "The query's placeholders can't express this rewrite.");
+  return renderPatch(PATCHED_FILE, input.sql, rewritten);
+}
 
-  const run = (side: Side, candidate: string | undefined, tell?: (event: TraceEvent) => void): Promise<Run> =>
-    turns.take(async () => {
-      const trace: TraceEvent[] = [];
-      const onEvent = (event: TraceEvent): void => {
-        trace.push(event);
-        tell?.(event);
-      };
-      const options = { ...optionsFromConfig(config), candidate, thorough: true, onEvent };
-      return store.add(
-        await optimize(testbed, side, { ...options, deadline: Date.now() + budgetSeconds * 1000 }),
-        trace,
-      );
-    });
+/** The routes that optimize a query, keep its record, and answer a question. */
+export function runRoutes(workbench: Workbench, turns: Turns): Hono {
+  const { testbed, config, runsFolder } = workbench;
+  const store = new RunStore(runsFolder);
 
   return new Hono()
     .post('/run', async (c) => {
-      const { sql, candidate_sql: given } = validated(runRequestSchema, parseJson(await c.req.text())).input;
-      const side = await readQuery(sql, 'sql');
-      const candidate = given?.trim() ? (await readQuery(given, 'candidate_sql')).sql : undefined;
-      if (c.req.header('accept') !== NDJSON) return c.json(await run(side, candidate));
+      const task = await readTask(validated(runRequestSchema, parseJson(await c.req.text())).input);
+      const run = (signal: AbortSignal, tell?: (event: TraceEvent) => void): Promise<Run> =>
+        turns.take(async () => {
+          const { result, trace } = await performRun(workbench, task, signal, tell);
+          return store.add(result, trace);
+        });
+      // A caller that gives up waiting for the whole run still finds it in the history.
+      if (c.req.header('accept') !== NDJSON) return c.json(await run(new AbortController().signal));
       c.header('content-type', NDJSON);
       return stream(c, async (output) => {
-        const last = await run(side, candidate, (event) => void output.write(line(event))).then(
+        const last = await run(c.req.raw.signal, (event) => void output.write(line(event))).then(
           (finished) => ({ run: finished }),
           (error: unknown) => ({ error: describeFailure(error).message }),
         );
         await output.write(line(last));
       });
     })
-    .get('/runs', async (c) => {
-      const runs = await store.latest(LISTED_RUNS);
-      return c.json({
-        runs: runs.map(({ id, created_at, sql, verdict, rewrite, decision }) => ({
-          id,
-          created_at,
-          sql,
-          verdict,
-          speedup: rewrite?.speedup,
-          decision,
-        })),
-      });
-    })
+    .get('/runs', async (c) => c.json({ runs: await store.history() }))
     .get('/runs/:id', async (c) => c.json((await store.get(c.req.param('id'))).run))
     .get('/runs/:id/trace', async (c) =>
-      c.body((await store.get(c.req.param('id'))).trace.map(line).join(''), 200, { 'content-type': NDJSON }),
+      c.body((await store.get(c.req.param('id'))).trace.map(line).join(''), 200, {
+        ...download(NDJSON, 'trace.jsonl'),
+        'content-type': NDJSON,
+      }),
     )
     .get('/runs/:id/dossier', async (c) =>
       c.body(
@@ -82,15 +67,9 @@ export function runRoutes({ testbed, config, budgetSeconds, runsFolder }: Workbe
         download('text/markdown', 'dossier.md'),
       ),
     )
-    .get('/runs/:id/patch', async (c) => {
-      const { sql, rewrite } = (await store.get(c.req.param('id'))).run;
-      if (!rewrite) throw new RequestError(404, 'NOT_FOUND', 'This run accepted no rewrite, so it has no patch.');
-      return c.body(
-        renderPatch('query.sql', `${sql};\n`, `${rewrite.sql};\n`),
-        200,
-        download('text/x-diff', 'query.patch'),
-      );
-    })
+    .get('/runs/:id/patch', async (c) =>
+      c.body(patchOf((await store.get(c.req.param('id'))).run), 200, download('text/x-diff', 'query.patch')),
+    )
     .post('/runs/:id/decision', async (c) =>
       c.json(await store.decide(c.req.param('id'), validated(decisionRequestSchema, parseJson(await c.req.text())))),
     )

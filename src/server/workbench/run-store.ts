@@ -1,17 +1,51 @@
 import { randomBytes } from 'node:crypto';
-import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rename, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Optimization, TraceEvent } from '../../schemas/optimization.js';
+import type { AttemptVerdict, TraceEvent } from '../../schemas/optimization.js';
 import { storedRunSchema, type Run, type StoredRun } from '../../schemas/run.js';
 import { RequestError } from '../requests/request-error.js';
 
 const ID = /^[0-9a-z]{9}-[0-9a-f]{8}$/;
 
+export type RunResult = Omit<Run, 'id' | 'created_at' | 'decision'>;
+
+interface Brief extends Pick<Run, 'id' | 'created_at' | 'sql' | 'verdict' | 'decision'> {
+  speedup?: number;
+  candidate_verdict?: AttemptVerdict;
+}
+
+/** Null for a text that the engine could not even plan, such as a syntax error. */
+function briefOf({
+  id,
+  created_at,
+  sql,
+  input,
+  verdict,
+  rewrite,
+  decision,
+  attempts,
+  plan_original,
+}: Run): Brief | null {
+  if (verdict === 'NOT_VERIFIABLE' && !plan_original && !decision) return null;
+  const candidate_verdict = attempts.find(({ source }) => source === 'candidate')?.verdict;
+  return {
+    id,
+    created_at,
+    sql: input?.sql.trim() ?? sql,
+    verdict,
+    speedup: rewrite?.speedup,
+    candidate_verdict,
+    decision,
+  };
+}
+
 /** A file for each run. Ids sort by time. */
 export class RunStore {
+  private readonly briefs = new Map<string, { stamp: string; brief: Brief | null }>();
+
   constructor(private readonly folder: string) {}
 
-  async add(result: Optimization, trace: TraceEvent[]): Promise<Run> {
+  async add(result: RunResult, trace: TraceEvent[]): Promise<Run> {
     const id = `${Date.now().toString(36).padStart(9, '0')}-${randomBytes(4).toString('hex')}`;
     const run = { ...result, id, created_at: new Date().toISOString(), decision: null };
     await this.write({ version: 1, run, trace });
@@ -20,7 +54,8 @@ export class RunStore {
 
   async get(id: string): Promise<StoredRun> {
     const text = ID.test(id) ? await readFile(join(this.folder, `${id}.json`), 'utf8').catch(() => null) : null;
-    if (text === null) throw new RequestError(404, 'NOT_FOUND', 'There is no run with that id.');
+    if (text === null)
+      throw new RequestError(404, 'NOT_FOUND', 'There is no run with that id. Check the link, or pick an earlier run.');
     try {
       const stored: unknown = JSON.parse(text);
       storedRunSchema.parse(stored);
@@ -38,17 +73,27 @@ export class RunStore {
     return stored.run;
   }
 
-  async latest(count: number): Promise<Run[]> {
+  /** Every run that can be read, the newest first. */
+  async history(): Promise<Brief[]> {
     const names = await readdir(this.folder).catch(() => []);
     const ids = names.filter((name) => name.endsWith('.json')).map((name) => name.slice(0, -'.json'.length));
-    const found = await Promise.allSettled(
-      ids
-        .sort()
-        .reverse()
-        .slice(0, count)
-        .map((id) => this.get(id)),
-    );
-    return found.flatMap((one) => (one.status === 'fulfilled' ? one.value.run : []));
+    const briefs: Brief[] = [];
+    for (const id of ids.sort().reverse()) {
+      const brief = await this.brief(id).catch(() => null);
+      if (brief) briefs.push(brief);
+    }
+    return briefs;
+  }
+
+  /** A file is read again only when it has changed, which another server on this folder may do too. */
+  private async brief(id: string): Promise<Brief | null> {
+    const { mtimeMs, size } = await stat(join(this.folder, `${id}.json`));
+    const stamp = `${mtimeMs} ${size}`;
+    const known = this.briefs.get(id);
+    if (known?.stamp === stamp) return known.brief;
+    const brief = briefOf((await this.get(id)).run);
+    this.briefs.set(id, { stamp, brief });
+    return brief;
   }
 
   private async write(stored: StoredRun): Promise<void> {

@@ -92,19 +92,23 @@ export class DuckClone implements Clone {
 
   private async run(
     steps: Step[],
-    { timeoutMs = this.setup.timeoutMs, maxRows }: Limits = {},
+    { timeoutMs = this.setup.timeoutMs, maxRows, signal }: Limits = {},
     mayCopy = false,
   ): Promise<(Result | SqlError)[]> {
-    const outcomes = await this.ask({ action: 'run', steps, timeoutMs, maxRows, mayCopy }, timeoutMs);
+    const outcomes = await this.ask({ action: 'run', steps, timeoutMs, maxRows, mayCopy }, timeoutMs, signal);
     return outcomes.map((outcome) => ('code' in outcome ? asSqlError(outcome) : outcome));
   }
 
-  private ask<Asked extends Request>(request: Asked, timeoutMs: number): Promise<Replies[Asked['action']]> {
+  private ask<Asked extends Request>(
+    request: Asked,
+    timeoutMs: number,
+    signal?: AbortSignal,
+  ): Promise<Replies[Asked['action']]> {
     if (this.isClosed) return Promise.reject(new Error('This clone has been dropped.'));
     const reply = this.queue.then(async () => {
       const process = this.process ?? (await this.start());
       try {
-        return await process.ask(request, timeoutMs);
+        return await process.ask(request, timeoutMs, signal);
       } finally {
         if (!process.isAlive) [this.process, this.generation] = [null, this.generation + 1];
       }

@@ -31,18 +31,25 @@ export class RequestProcess<Request extends { action: keyof Replies }, Replies, 
     this.holdOpen(false);
   }
 
-  ask<Asked extends Request>(request: Asked, timeoutMs = LONGEST_TIMER_MS): Promise<Replies[Asked['action']]> {
-    const reply = this.queue.then(() => this.send(request, timeoutMs));
+  ask<Asked extends Request>(
+    request: Asked,
+    timeoutMs = LONGEST_TIMER_MS,
+    signal?: AbortSignal,
+  ): Promise<Replies[Asked['action']]> {
+    const reply = this.queue.then(() => this.send(request, timeoutMs, signal));
     this.queue = reply.catch(() => {});
     return reply;
   }
 
-  private async send<Asked extends Request>(request: Asked, timeoutMs: number): Promise<Replies[Asked['action']]> {
+  private async send<Asked extends Request>(
+    request: Asked,
+    timeoutMs: number,
+    signal?: AbortSignal,
+  ): Promise<Replies[Asked['action']]> {
     if (this.ending) throw this.ending;
-    const timer = setTimeout(
-      () => void this.kill(timeLimitError(timeoutMs)),
-      Math.min(timeoutMs + GRACE_MS, LONGEST_TIMER_MS),
-    );
+    const stop = (): void => void this.kill(timeLimitError(timeoutMs));
+    const timer = setTimeout(stop, Math.min(timeoutMs + GRACE_MS, LONGEST_TIMER_MS));
+    signal?.addEventListener('abort', stop);
     try {
       const reply = await new Promise<Reply<Failure>>((resolve, reject) => {
         this.waiting = { resolve, reject };
@@ -52,6 +59,7 @@ export class RequestProcess<Request extends { action: keyof Replies }, Replies, 
       if ('failure' in reply) throw this.asSqlError(reply.failure);
       return reply.value as Replies[Asked['action']];
     } finally {
+      signal?.removeEventListener('abort', stop);
       clearTimeout(timer);
     }
   }

@@ -114,15 +114,21 @@ export class SqliteClone implements Clone {
 
   private async run(
     steps: TypedStep[],
-    { timeoutMs = this.timeoutMs, maxRows }: Limits = {},
+    { timeoutMs = this.timeoutMs, maxRows, signal }: Limits = {},
   ): Promise<(Result | SqlError)[]> {
-    const outcomes = await this.ask({ action: 'run', steps, timeoutMs, maxRows }, timeoutMs).catch((error: unknown) => {
-      throw error instanceof SqlError && error.is('timeout') ? timeLimitError(timeoutMs) : error;
-    });
+    const outcomes = await this.ask({ action: 'run', steps, timeoutMs, maxRows }, timeoutMs, signal).catch(
+      (error: unknown) => {
+        throw error instanceof SqlError && error.is('timeout') ? timeLimitError(timeoutMs) : error;
+      },
+    );
     return outcomes.map((outcome) => ('kind' in outcome ? asSqlError(outcome) : outcome));
   }
 
-  private async ask<One extends Asked>(request: One, timeoutMs?: number): Promise<Replies[One['action']]> {
+  private async ask<One extends Asked>(
+    request: One,
+    timeoutMs?: number,
+    signal?: AbortSignal,
+  ): Promise<Replies[One['action']]> {
     const { database, image } = this;
     if (!this.home?.process.isAlive) {
       const process = this.liveProcess();
@@ -131,6 +137,6 @@ export class SqliteClone implements Clone {
     }
     const { process, isOpen } = this.home;
     await isOpen;
-    return process.ask({ ...request, database } as Request, timeoutMs) as Promise<Replies[One['action']]>;
+    return process.ask({ ...request, database } as Request, timeoutMs, signal) as Promise<Replies[One['action']]>;
   }
 }

@@ -1,5 +1,6 @@
 import { SqlError } from '../../../clone-provisioning/engine.js';
 import { OutOfTime } from '../../../clone-provisioning/testbeds/stop-time.js';
+import { numberedLike } from '../../../optimize/gate/candidate-params.js';
 import { optionsFromConfig } from '../../../optimize/gate/config-options.js';
 import { rewriteBan } from '../../../optimize/gate/guard.js';
 import { counted } from '../../../schemas/counted.js';
@@ -7,6 +8,7 @@ import { problem } from '../../../schemas/new-problem.js';
 import type { Optimization } from '../../../schemas/optimization.js';
 import { describeTiming } from '../../../schemas/wording.js';
 import { tryParse } from '../../../sql/parse.js';
+import { numberPlaceholders } from '../../../sql/placeholders.js';
 import { type Result, type SingleCheck, NO_TIME_FOR_ADVICE, merged } from '../../comparison/check.js';
 import { type Planned, type Side, isPlanned, isStatic, textOf } from '../../comparison/comparison.js';
 import { hasFailed } from './slower.js';
@@ -65,7 +67,7 @@ export const fasterRewrite: SingleCheck = {
       const { optimize } = await import('../../../optimize/optimize.js');
       const scope = options.engineOptions?.scope;
       const found = await optimize(testbed, textOf(after), {
-        candidate,
+        candidate: candidate && numberedLike(textOf(after), numberPlaceholders(candidate)),
         deadline,
         ...optionsFromConfig(config),
         scope,

@@ -155,20 +155,20 @@ export class WireClone implements Clone {
   private async exchange(
     connection: Connection,
     requests: number,
-    { timeoutMs = this.timeoutMs, maxRows }: Limits,
+    { timeoutMs = this.timeoutMs, maxRows, signal }: Limits,
     send: (to: Connection) => Promise<void>,
   ): Promise<Reply[]> {
     const kill = (): void => connection.close(timeLimitError(timeoutMs));
     let cancelled: Promise<void> | undefined;
-    let timer = setTimeout(
-      () => {
-        // A cancel would stop only one step of a batch.
-        if (requests > 1 || !this.backend.cancel) return kill();
-        cancelled = this.backend.cancel().catch(kill);
-        timer = setTimeout(kill, CANCEL_GRACE_MS);
-      },
-      Math.min(Math.max(timeoutMs, 1), LONGEST_TIMER_MS),
-    );
+    const stop = (): void => {
+      clearTimeout(timer);
+      // A cancel would stop only one step of a batch.
+      if (requests > 1 || !this.backend.cancel) return kill();
+      cancelled ??= this.backend.cancel().catch(kill);
+      timer = setTimeout(kill, CANCEL_GRACE_MS);
+    };
+    let timer = setTimeout(stop, Math.min(Math.max(timeoutMs, 1), LONGEST_TIMER_MS));
+    signal?.addEventListener('abort', stop);
     try {
       const answered = connection.expect(requests, maxRows);
       send(connection).catch((error: unknown) => connection.close(error));
@@ -177,6 +177,7 @@ export class WireClone implements Clone {
       await cancelled;
       return replies.map((reply) => ({ ...reply, error: timeLimitError(timeoutMs) }));
     } finally {
+      signal?.removeEventListener('abort', stop);
       clearTimeout(timer);
     }
   }

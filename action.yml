@@ -66,26 +66,100 @@ outputs:
 runs:
   using: composite
   steps:
-    # The project's commands must find the Node that its workflow chose, and not the one that querydoc runs on.
-    - name: Note the PATH
-      id: caller
+    - name: Look at the job's Node
+      id: job
       shell: bash
-      run: echo "path=$PATH" >> "$GITHUB_OUTPUT"
+      run: |
+        major=$(node -p 'parseInt(process.versions.node)' 2>/dev/null || echo 0)
+        echo "has-node=$([ "$major" -ge 22 ] && echo true || echo false)" >> "$GITHUB_OUTPUT"
+        echo "path=$(cygpath -pw "$PATH" 2>/dev/null || echo "$PATH")" >> "$GITHUB_OUTPUT"
 
-    - uses: actions/setup-node@v7
+    - if: steps.job.outputs.has-node == 'false'
+      uses: actions/setup-node@v7
       with:
-        node-version: 20
+        node-version: 24
         # It would cache the reviewed project's packages, and fail where that has no lock file.
         package-manager-cache: false
 
-    - name: Install querydoc
+    - name: Give the job its own Node back
+      id: own
       shell: bash
+      env:
+        HAS_NODE: ${{ steps.job.outputs.has-node }}
+        JOB_PATH: ${{ steps.job.outputs.path }}
+      run: |
+        # Not a version manager's shim, which would choose again in each folder.
+        node=$(node -p process.execPath)
+        echo "node=$(cygpath -u "$node" 2>/dev/null || echo "$node")" >> "$GITHUB_OUTPUT"
+        [ "$HAS_NODE" = true ] || [ -z "$GITHUB_PATH" ] || echo "$JOB_PATH" >> "$GITHUB_PATH"
+
+    - name: Look for database code
+      id: change
+      shell: bash
+      working-directory: ${{ inputs.path }}
+      env:
+        QUERYDOC_NODE: ${{ steps.own.outputs.node }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+        INPUT_SCHEMA: ${{ inputs.schema }}
+        INPUT_DATA: ${{ inputs.data }}
+        INPUT_ENGINE: ${{ inputs.engine }}
+        INPUT_BUILDS: ${{ inputs.migrate }}${{ inputs.run }}${{ inputs.compile }}${{ inputs.manifest }}
+      run: |
+        if [ ! -f "$GITHUB_ACTION_PATH/dist/cli/main.js" ]; then
+          echo '::notice::This copy of querydoc is not a release, so every run builds it. See its docs/releasing.md.'
+          (cd "$GITHUB_ACTION_PATH" && PATH="${QUERYDOC_NODE%/*}:$PATH" && npm ci --include=dev --ignore-scripts --no-audit --no-fund && npm run build)
+        fi
+        echo "packages=$GITHUB_ACTION_PATH/node_modules" >> "$GITHUB_OUTPUT"
+        echo "lock=$(cksum < "$GITHUB_ACTION_PATH/package-lock.json" | tr ' ' -)" >> "$GITHUB_OUTPUT"
+        # What the project's own commands produce can change with any file.
+        if [ -n "$INPUT_BUILDS" ]; then echo 'needs-engines=true' >> "$GITHUB_OUTPUT" && exit; fi
+        args=(action --needs-engines)
+        [ -z "$INPUT_SCHEMA" ] || args+=("--schema=$INPUT_SCHEMA")
+        [ -z "$INPUT_DATA" ] || args+=("--data=$INPUT_DATA")
+        [ -z "$INPUT_ENGINE" ] || args+=("--engine=$INPUT_ENGINE")
+        "$QUERYDOC_NODE" "$GITHUB_ACTION_PATH/dist/cli/main.js" "${args[@]}"
+
+    - name: Restore the engines
+      id: engines
+      if: steps.change.outputs.needs-engines == 'true'
+      uses: actions/cache/restore@v6
+      with:
+        path: ${{ steps.change.outputs.packages }}
+        key: querydoc-engines-${{ runner.os }}-${{ runner.arch }}-${{ steps.change.outputs.lock }}
+
+    - name: Install the engines
+      id: install
+      shell: bash
+      env:
+        QUERYDOC_NODE: ${{ steps.own.outputs.node }}
+        NEEDS_ENGINES: ${{ steps.change.outputs.needs-engines }}
       run: |
         cd "$GITHUB_ACTION_PATH"
-        if [ ! -f dist/cli/main.js ] || [ ! -d node_modules ]; then
-          npm ci --include=dev --ignore-scripts --no-audit --no-fund
-          npm run build
+        if [ "$NEEDS_ENGINES" = true ] && [ ! -d node_modules/@electric-sql/pglite ]; then
+          PATH="${QUERYDOC_NODE%/*}:$PATH" npm ci --omit=dev --ignore-scripts --no-audit --no-fund
+          echo 'installed=true' >> "$GITHUB_OUTPUT"
         fi
+
+    # They are saved before any of the pull request's code has run.
+    - name: Keep the engines
+      if: steps.install.outputs.installed == 'true'
+      uses: actions/cache/save@v6
+      with:
+        path: ${{ steps.change.outputs.packages }}
+        key: ${{ steps.engines.outputs.cache-primary-key }}
+
+    # Built schemas hold the rows of `data`, which may be private, so with that input none is cached.
+    - name: Restore the built schemas
+      id: schemas
+      if: steps.change.outputs.needs-engines == 'true' && github.event_name == 'pull_request' && inputs.data == ''
+      uses: actions/cache/restore@v6
+      with:
+        path: |
+          ~/.cache/querydoc/pglite
+          ~/.cache/querydoc/duckdb
+          ~/.cache/querydoc/sqlite
+        key: querydoc-schemas-${{ github.job }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: querydoc-schemas-${{ github.job }}-
 
     # A cache that a `pull_request` run saves is seen only by later runs of the same pull request.
     - name: Restore the recording of the base
@@ -104,7 +178,7 @@ runs:
       working-directory: ${{ inputs.path }}
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
-        INPUT_CALLER_PATH: ${{ steps.caller.outputs.path }}
+        QUERYDOC_NODE: ${{ steps.own.outputs.node }}
         INPUT_SCHEMA: ${{ inputs.schema }}
         INPUT_DATA: ${{ inputs.data }}
         INPUT_ENGINE: ${{ inputs.engine }}
@@ -137,8 +211,17 @@ runs:
         [ -z "$INPUT_SARIF" ] || args+=("--sarif=$INPUT_SARIF")
         [ "$INPUT_COMMENT" != false ] || args+=(--no-comment)
         [ -z "$INPUT_CLONE_URL" ] || export QUERYDOC_CLONE_URL="$INPUT_CLONE_URL"
-        node=$(command -v node)
-        PATH="${INPUT_CALLER_PATH:+$INPUT_CALLER_PATH:}$PATH" "$node" "$GITHUB_ACTION_PATH/dist/cli/main.js" "${args[@]}"
+        "$QUERYDOC_NODE" "$GITHUB_ACTION_PATH/dist/cli/main.js" "${args[@]}"
+
+    - name: Keep the built schemas
+      if: always() && steps.schemas.outcome == 'success'
+      uses: actions/cache/save@v6
+      with:
+        path: |
+          ~/.cache/querydoc/pglite
+          ~/.cache/querydoc/duckdb
+          ~/.cache/querydoc/sqlite
+        key: ${{ steps.schemas.outputs.cache-primary-key }}
 
     - name: Keep the recording of the base
       if: always() && steps.recordings.outcome == 'success'

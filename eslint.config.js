@@ -71,7 +71,7 @@ const dialectSeam = {
 };
 
 export default tseslint.config(
-  { ignores: ['dist', '.tools', 'examples/*/base', 'examples/*/head', '{test,conformance}/**/fixtures'] },
+  { ignores: ['dist', 'release', '.tools', 'examples/*/base', 'examples/*/head', '{test,conformance}/**/fixtures'] },
   js.configs.recommended,
   tseslint.configs.recommended,
   { languageOptions: { globals: globals.node } },

@@ -1,20 +1,32 @@
 import type { ChangeSource } from '../extract/change-source.js';
 import type { Report, Skipped } from '../schemas/report.js';
+import type { ReviewContext } from './comparison/database.js';
 import { CONFIG_FILES, readConfig, withOverrides } from './config/read-config.js';
 import type { ReviewOptions } from './config/review-options.js';
-import { findWork } from './databases/registry.js';
+import { type AllWork, findWork } from './databases/registry.js';
 import { applyPolicy } from './policy/apply-policy.js';
+
+async function contextOf(source: ChangeSource, options: ReviewOptions): Promise<ReviewContext> {
+  // The config is the base's, or a change could turn off its own gate.
+  const config = withOverrides(options.config ?? (await readConfig(source.base)), options.overrides);
+  return { source, config, options };
+}
+
+const isEmpty = (work: AllWork): boolean => work.databases.length + work.unexecuted.length === 0;
+
+/** Whether a review of this change would load more than it takes to read files. */
+export async function hasSqlToRun(source: ChangeSource, options: ReviewOptions): Promise<boolean> {
+  return !isEmpty(await findWork(await contextOf(source, options)));
+}
 
 /** Reviews one change. It throws a UserError when it could not review at all. */
 export async function review(source: ChangeSource, options: ReviewOptions = {}): Promise<Report> {
-  // The config is the base's, or a change could turn off its own gate.
-  const config = withOverrides(options.config ?? (await readConfig(source.base)), options.overrides);
-  const context = { source, config, options };
+  const context = await contextOf(source, options);
+  const { config } = context;
   const work = await findWork(context);
 
   // The parser, the engines and the verifier are loaded only when there is SQL to run.
-  const isEmpty = work.databases.length + work.unexecuted.length === 0;
-  const evidence = isEmpty
+  const evidence = isEmpty(work)
     ? { findings: [], skipped: [], notes: [], engine: null }
     : await (await import('./gather-evidence.js')).gatherEvidence(work, context);
 

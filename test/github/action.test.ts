@@ -81,6 +81,7 @@ function job(pull: Pull, access: 'read' | 'write', event = pullEvent(pull)) {
     GITHUB_STEP_SUMMARY: join(temp, 'summary'),
     GITHUB_REPOSITORY: `acme/${pull.repo.name}`,
     GITHUB_API_URL: github.baseUrl,
+    GITHUB_PATH: join(temp, 'path'),
     RUNNER_TEMP: temp,
   };
   const token = github.workflowToken(access);
@@ -121,6 +122,8 @@ test("action.yml's steps review a shallow checkout, post, set outputs and write 
   expect(pull.checkRuns).toMatchObject([{ head_sha: commits.head, conclusion: 'failure' }]);
   expect(pull.inline).toMatchObject([{ path: 'queries/broken.sql', line: 2, commit_id: commits.head }]);
   expect(log).not.toContain(token);
+  // Where the Action had to bring a Node, the job's whole PATH goes back in front of it.
+  if (parseInt(process.versions.node) < 22) expect(read('path')).toBe(`${process.env.PATH}\n`);
 
   expect(await run()).toBe(1);
   expect([pull.reviews.length, pull.inline.length]).toEqual([1, 1]);

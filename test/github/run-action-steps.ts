@@ -9,18 +9,20 @@ const action = parse(readFileSync(new URL('../../action.yml', import.meta.url), 
 
 /** An installed Action whose program is the source, so that the test needs no build. */
 function installFromSource(folder: string) {
-  for (const part of ['dist/cli', 'node_modules']) mkdirSync(join(folder, part), { recursive: true });
+  for (const part of ['dist/cli', 'node_modules/@electric-sql/pglite'])
+    mkdirSync(join(folder, part), { recursive: true });
   writeFileSync(
     join(folder, 'dist/cli/main.js'),
     `import(${JSON.stringify(new URL('../../src/cli/main.ts', import.meta.url))});`,
   );
+  writeFileSync(join(folder, 'package-lock.json'), '{}');
   return {
     GITHUB_ACTION_PATH: folder,
     NODE_OPTIONS: `--import ${pathToFileURL(createRequire(import.meta.url).resolve('tsx'))}`,
   };
 }
 
-/** Runs the `run` steps of action.yml as a runner does, and gives the Action's outputs. */
+/** Runs the `run` steps of action.yml as a runner does, with no cache, and gives the Action's outputs. */
 export async function runActionSteps(
   inputs: Record<string, string>,
   workspace: string,
@@ -32,7 +34,7 @@ export async function runActionSteps(
   const expand = (text: string) =>
     text
       .replace(/\$\{\{ inputs\.([\w-]+) }}/g, (_, name) => inputs[name] ?? action.inputs[name].default ?? '')
-      .replace(/\$\{\{ steps\..* }}/g, (value) => outputOf(value) ?? '');
+      .replace(/\$\{\{ steps\..*? }}/g, (value) => outputOf(value) ?? '');
   const installed = runner.GITHUB_ACTION_PATH ? {} : installFromSource(join(runner.RUNNER_TEMP!, 'action'));
   let [exitCode, log] = [0, ''];
 

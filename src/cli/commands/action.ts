@@ -8,14 +8,15 @@ export const command: Command = {
   flags: [
     { flag: '--sarif <file>', description: 'also write the report as SARIF' },
     { flag: '--no-comment', description: 'post no review; the check run, summary and exit code stay' },
+    { flag: '--needs-engines', description: 'only set the output `needs-engines`: whether there is SQL to run' },
     ...COMMAND_FLAGS,
   ],
   async run(_args, flags) {
-    const { runAction } = await import('../../github/action/run-action.js');
+    const { runAction, tellIfEnginesNeeded } = await import('../../github/action/run-action.js');
     const { rangeOptions } = await import('../run/review-flags.js');
     const { print } = await import('../terminal/output.js');
     const { printable } = await import('../../report/terminal/printable.js');
-    return runAction({
+    return (flags.needsEngines ? tellIfEnginesNeeded : runAction)({
       env: process.env,
       cwd: process.cwd(),
       comment: flags.comment !== false,

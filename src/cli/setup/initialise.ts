@@ -16,8 +16,8 @@ import { workflowText } from './workflow-text.js';
 import { workingFiles } from './working-files.js';
 
 const WORKFLOW = '.github/workflows/querydoc.yml';
-/** No real account can have this name, so the workflow can't run a stranger's code before it is filled in. */
-const UNKNOWN_ACTION = 'OWNER/querydoc@v0';
+/** A release fills in its address. Until then no real account has this name, so the workflow runs no stranger's code. */
+const OWN_ACTION = 'OWNER/querydoc@v0';
 const POSTGIS_DEFAULT_MAJOR = 17;
 
 function insideRepository(
@@ -66,7 +66,7 @@ async function create(root: string, file: string, text: string, force: boolean):
 }
 
 export async function initialise(flags: Flags): Promise<{ written: string[]; kept: string[]; notes: string[] }> {
-  const action = String(flags.action ?? UNKNOWN_ACTION);
+  const action = String(flags.action ?? OWN_ACTION);
   if (!/^([\w.-]+\/[\w./-]+@[\w./-]+|\.\/[\w./-]*)$/.test(action)) {
     throw new UserError(`--action ${action} is not the name of an Action.`, 'Write it as owner/repo@ref.');
   }
@@ -104,8 +104,8 @@ export async function initialise(flags: Flags): Promise<{ written: string[]; kep
     notes.push(`The workflow runs the pull request's code for ${stack.orm}. Check its commands: ${names}.`);
   }
   if (!main && !stack) notes.push(`No schema was found. If there is one, name it with \`schema\` in ${configFile}.`);
-  if (written.includes(WORKFLOW) && action === UNKNOWN_ACTION) {
-    notes.push(`In the workflow, replace ${UNKNOWN_ACTION} with the repository that holds your copy of querydoc.`);
+  if (written.includes(WORKFLOW) && action.startsWith('OWNER/')) {
+    notes.push(`In the workflow, replace ${action} with the repository that holds your copy of querydoc.`);
   }
   return { written, kept, notes: [...notes, 'Run `querydoc doctor` to see what builds.'] };
 }

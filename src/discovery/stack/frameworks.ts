@@ -85,7 +85,7 @@ export const go = finder(
     setup: 'go mod download',
     // A cached result would send nothing.
     run: 'go test -count=1 ./...',
-    steps: [{ uses: 'actions/setup-go@v6', with: { 'go-version-file': project.path('go.mod') } }],
+    steps: [{ uses: 'actions/setup-go@v7', with: { 'go-version-file': project.path('go.mod') } }],
   }),
 );
 
@@ -111,7 +111,7 @@ export const jvm = finder(
       setup: `${program} ${isMaven ? 'test-compile' : 'testClasses'}`,
       run: `${isSpring ? SPRING_CLONE : ''}${program} test${isMaven ? '' : ' --no-build-cache'}`,
       steps: [
-        { uses: 'actions/setup-java@v5', with: { distribution: 'temurin', 'java-version': version?.[1] ?? '21' } },
+        { uses: 'actions/setup-java@v6', with: { distribution: 'temurin', 'java-version': version?.[1] ?? '21' } },
       ],
       findsClone: isSpring,
     };
@@ -174,7 +174,7 @@ export const dotnet = finder(
         owner !== undefined && `dotnet ef database update --project ${shellWord(owner)} --connection ${connection}`,
       run: testRunner !== null && 'dotnet test --no-build',
       steps: [
-        { uses: 'actions/setup-dotnet@v5', with: { 'dotnet-version': `${major}.0.x` } },
+        { uses: 'actions/setup-dotnet@v6', with: { 'dotnet-version': `${major}.0.x` } },
         ...(owner ? [{ run: `dotnet tool install --global dotnet-ef --version '${major}.*'` }] : []),
       ],
     };

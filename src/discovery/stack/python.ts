@@ -34,7 +34,7 @@ function pipEnvironment(project: Project, packages: string): Environment {
 function setupPython(project: Project): WorkflowStep {
   const file = project.above('.python-version');
   return {
-    uses: 'actions/setup-python@v6',
+    uses: 'actions/setup-python@v7',
     with: file ? { 'python-version-file': file } : { 'python-version': '3.13' },
   };
 }

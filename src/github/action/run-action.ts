@@ -9,7 +9,7 @@ import { renderSarif } from '../../report/sarif.js';
 import { problemsByWeight } from '../../report/shown-problems.js';
 import { renderSummary } from '../../report/summary.js';
 import type { ReviewOptions } from '../../review/config/review-options.js';
-import { review } from '../../review/review.js';
+import { hasSqlToRun, review } from '../../review/review.js';
 import { postableMessage } from '../../schemas/data-error.js';
 import type { Report } from '../../schemas/report.js';
 import { messageOf, UserError } from '../../schemas/user-error.js';
@@ -48,7 +48,7 @@ export async function runAction(options: ActionOptions): Promise<number> {
 
   let result: Result;
   try {
-    const whole = await reviewCheckout(revision, options);
+    const whole = await onCheckout(revision, options, review);
     for (const { detail, user_detail: output } of whole.skipped) if (output) outputLines(detail, output).forEach(print);
     const report = maskReport(whole);
     result = { report, outcome: reportResult(report, false) };
@@ -70,6 +70,13 @@ export async function runAction(options: ActionOptions): Promise<number> {
   return !result.report ? 2 : result.report.conclusion === 'failure' ? 1 : 0;
 }
 
+/** Sets the output `needs-engines`, and needs none itself. A fault is left for the review to report. */
+export async function tellIfEnginesNeeded(options: ActionOptions): Promise<number> {
+  const isNeeded = await onCheckout(await readEvent(options.env), options, hasSqlToRun).catch(() => true);
+  await writeOutputs(options.env, { 'needs-engines': String(isNeeded) });
+  return 0;
+}
+
 function repositoryFrom(env: NodeJS.ProcessEnv): Repository | null {
   const { GITHUB_TOKEN: token, GITHUB_API_URL: baseUrl, GITHUB_REPOSITORY: name = '' } = env;
   const [owner, repo] = name.split('/');
@@ -88,13 +95,17 @@ async function withCurrentClaims(revision: Revision, repository: Repository | nu
   return now ? { ...revision, title: now.title, labels: now.labels } : revision;
 }
 
-async function reviewCheckout(revision: Revision, { cwd, env, reviewOptions }: ActionOptions): Promise<Report> {
+async function onCheckout<T>(
+  revision: Revision,
+  { cwd, env, reviewOptions }: ActionOptions,
+  use: (source: ChangeSource, options: ReviewOptions) => Promise<T>,
+): Promise<T> {
   // In a `container:` job the checkout belongs to another user, and actions/checkout's exception for it is lost.
   trustCheckout(cwd);
   const base = await fetchRange(cwd, revision, env);
   const source = await openLocalGit({ cwd, base, head: revision.head, title: revision.title });
   try {
-    return await review({ ...source, labels: revision.labels }, await reviewOptions(source));
+    return await use({ ...source, labels: revision.labels }, await reviewOptions(source));
   } finally {
     await source.close?.();
   }

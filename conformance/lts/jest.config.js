@@ -1,0 +1,16 @@
+import base from '../../jest.config.js';
+
+export default {
+  ...base,
+  rootDir: '../..',
+  roots: ['<rootDir>/conformance/lts', '<rootDir>/test'],
+  // V8's flags and WebAssembly, the native addon, child processes, HTTP, and text decoding.
+  testMatch: [
+    '**/conformance/lts/*.test.ts',
+    '**/test/clone-provisioning/engines/pglite.test.ts',
+    '**/test/clone-provisioning/duckdb/interrupted.test.ts',
+    '**/test/record/commands.test.ts',
+    '**/test/app/receiver.test.ts',
+    '**/test/extract/extract-file.test.ts',
+  ],
+};

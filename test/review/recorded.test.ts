@@ -128,3 +128,18 @@ test('a command that sends nothing is said to have used another database', async
     { reason: 'nothing_recorded', detail: expect.stringContaining('ANOTHER DATABASE') },
   ]);
 });
+
+test('a recorded transaction that loses its lock is run in two sessions', async () => {
+  const { root } = markedChange({
+    ...APPLICATION,
+    ...app(`  const { send } = require('./db');
+  await send(['BEGIN']);
+-  const [note] = await send(['SELECT', 'state', 'FROM notes WHERE id = $1', 'FOR UPDATE'], [1]);
++  const [note] = await send(['SELECT', 'state', 'FROM notes WHERE id = $1'], [1]);
+  await send(['UPDATE', 'notes SET state = $1 WHERE id = $2'], [note.state + owner, 1]);
+  await send(['COMMIT']);`),
+  });
+  const report = await reviewIn(root);
+  expect(reported(report)).toEqual(['locking_changed app.js:5', 'race app.js:5']);
+  expect(JSON.stringify(maskReport(report))).not.toContain('Zelda');
+});

@@ -48,7 +48,10 @@ async function unitsInFiles(names: string[], side: Revision, context: DatabaseCo
   const isEdited = (one: Statement): boolean =>
     side === 'head' && context.changes.some(({ after }) => isAt(one, after));
   const files = [...new Set(found.map(({ file }) => file))].slice(0, MAX_FILES);
-  const groups = (await Promise.all(files.map((file) => groupsIn(file, side, context)))).flat();
+  const written = (await Promise.all(files.map((file) => groupsIn(file, side, context)))).flat();
+  // What an ORM sent stands at a line, and is not written there.
+  const sent = found.filter((one) => files.includes(one.file) && !written.flat().some((other) => isAt(one, other)));
+  const groups = [...written, ...sent.map((one) => [one])];
   return groups
     .filter(
       (group) =>

@@ -121,7 +121,7 @@ export function readUnlocked({ before, after }: Pair<Traits>): LockChange | unde
     return undefined;
   const isWeaker = after.rowLocks >= before.rowLocks;
   const message = `This ${isWeaker ? 'takes only a shared lock on rows' : 'no longer locks rows'} when it reads them. The old version kept other writers out from the read on.`;
-  return { kind: isWeaker ? 'weakened' : 'lost', message, isHarmlessAlone: true };
+  return { kind: isWeaker ? 'weakened' : 'lost', message };
 }
 
 export function heldOtherwise(all: Observed[], traits: Pair<Traits>): LockChange | undefined {

@@ -17,9 +17,10 @@ export interface Traits {
   tableLocks: number;
   /** How many queries and subqueries it has. */
   queries: number;
-  /** Guards other than locks: ON CONFLICT, and each further condition. */
+  /** Guards other than locks: ON CONFLICT, each further condition, and a column that is set from itself. */
   conflictClauses: number;
   conditions: number;
+  relativeWrites: number;
   /** 0 for READ COMMITTED, 1 for REPEATABLE READ and 2 for SERIALIZABLE. */
   isolation: number;
   /** The most impatient way in which it meets a lock that is taken. */
@@ -72,6 +73,12 @@ export function traitsOf(
     tableLocks: Math.max(tableLocks, work.filter((tree) => 'LockStmt' in tree).length),
     conflictClauses: count('on', 'conflict'),
     conditions: count('and'),
+    relativeWrites: words.filter(
+      (word, at) =>
+        ['set', ','].includes(words[at - 1] ?? '') &&
+        words[at + 1] === '=' &&
+        words.slice(at + 2, at + 5).includes(word),
+    ).length,
     isolation: level('serializable') ? 2 : Number(level('repeatable')),
     whenLocked: skips ? 'skips' : says('nowait') ? 'fails' : 'waits',
     says,
@@ -92,6 +99,14 @@ export function asksForLocks({ rowLocks, advisoryLocks, tableLocks }: Traits): b
 
 /** Whether the new version has a guard that may stand in for one that it lost. */
 export function gainsGuard(before: Traits, after: Traits): boolean {
-  const guards = ['rowLocks', 'advisoryLocks', 'tableLocks', 'conflictClauses', 'conditions', 'isolation'] as const;
+  const guards = [
+    'rowLocks',
+    'advisoryLocks',
+    'tableLocks',
+    'conflictClauses',
+    'conditions',
+    'relativeWrites',
+    'isolation',
+  ] as const;
   return guards.some((guard) => after[guard] > before[guard]);
 }

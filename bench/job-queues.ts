@@ -44,14 +44,14 @@ for (const [name, { commit, paths, schema }] of Object.entries(QUEUES).filter(
     .trim()
     .split('\n');
   const base = Object.fromEntries(files.map((file) => [file, git('show', `${commit}:${file}`)]));
-  for (const [file, text] of Object.entries(base))
+  for (const [file, text] of Object.entries(base).filter(([file]) => file.endsWith('.sql')))
     for (const [kind, pattern] of REMOVALS)
       for (const { 0: removed, index } of [...text.matchAll(pattern)].filter(({ index }) => counts(text, index))) {
         const head = { [file]: text.slice(0, index) + text.slice(index + removed.length) };
         const report = await review(memorySource(base, head, 'Simplify'), {
           borrowEngine: async () => engine,
           overrides: schema ? { schema } : {},
-          budgetSeconds: 20,
+          budgetSeconds: 8,
         });
         const isCaught = problemsOf(report).some((one) => CAUGHT.test(one));
         tally.set(kind, [...(tally.get(kind) ?? []), isCaught]);

@@ -97,3 +97,28 @@ test('a new column gives no other meaning to the arms of a UNION', async () => {
   const report = await review(base, { 'db/migrations/002.sql': 'ALTER TABLE orders ADD note text;' });
   expect(report.findings.map(({ rows }) => rows)).toEqual([null, null]);
 });
+
+test('a script that clears many tables gets one warning', async () => {
+  const sql = 'DELETE FROM orders; DELETE FROM customers; UPDATE orders SET total = 0; TRUNCATE orders;';
+  expect(codes(await review({}, { 'clear.sql': sql }))).toEqual(['warning unbounded_write']);
+});
+
+test('a one-off script among the migrations need not suit a later schema', async () => {
+  const base = { 'db/migrations/fill_names.sql': 'UPDATE customers SET name = email WHERE id > 5;' };
+  const report = await review(base, { 'db/migrations/002.sql': 'ALTER TABLE customers RENAME email TO mail;' });
+  expect(codes(report)).toEqual([]);
+});
+
+test('functions of one name in two files are not paired across tables', async () => {
+  const remove = (table) => `def remove(db, id):\n    db.execute("DELETE FROM ${table} WHERE id = %s", [id])\n`;
+  const report = await review({ 'a.py': remove('orders') }, { 'a.py': '', 'b.py': remove('customers') });
+  expect(report.findings.map(({ change }) => change).sort()).toEqual(['added', 'removed']);
+});
+
+test.each([
+  ['001_early.sql', ['warning migration_out_of_order']],
+  ['000_early.sql', []],
+])('sqlx runs what has not run, unless its version is taken: %s', async (name, expected) => {
+  const base = { 'Cargo.toml': '[dependencies]\nsqlx = "0.8"' };
+  expect(codes(await review(base, { [`db/migrations/${name}`]: 'CREATE TABLE early (id int);' }))).toEqual(expected);
+});

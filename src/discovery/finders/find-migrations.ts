@@ -20,6 +20,7 @@ const MIGRATIONS = /^_?((db|sql|schema|database|pg|postgres)[-_.]?)?(migrat(e|io
 const UPGRADES = /migrat|(^|\/)(updates|upgrades|deltas?|patches)$/i;
 export const VERSIONED =
   /^((schema|db|migrations?|version|update|upgrade|patch)[-_.]){0,2}(v|version|migration)?\d|^[a-z]+[._-]v\d+\.\w+$/i;
+const MAX_SAMPLED = 30;
 const STEP = /^(up|down|migration)\.sql$/i;
 const SUBFOLDERS = /^(up|down|upgrades?|downgrades?|rollbacks?|committed|current)$/i;
 /** Numbered files that are no schema, whatever they hold. */
@@ -127,6 +128,12 @@ function filesOf({ root, files }: Folder, scripts: Script[]): string[] {
   );
 }
 
+/** The first files decide where they can, so that one more at the end does not make the folder come and go. */
+async function createsSomething({ repository, files, sample }: Folder): Promise<boolean> {
+  const creates = (sql: string): boolean => mentions(sql, 'create');
+  return creates(sample) || (await repository.readAll(files.slice(3, MAX_SAMPLED))).some(creates);
+}
+
 /** Reads a folder by the conventions of its tool. Null when it turns out to define nothing, unless it was `named`. */
 export async function readFolder(
   search: Search,
@@ -142,7 +149,7 @@ export async function readFolder(
   const folder = { repository, root, files, sample: sample.join('\n') };
   const tool = await toolFor(folder);
   const isPlain = tool.name === 'plain';
-  if (isPlain && !named && !isMigrations && !mentions(folder.sample, 'create')) return null;
+  if (isPlain && !named && !isMigrations && !(await createsSomething(folder))) return null;
 
   const reading = await tool.read(folder);
   const ordered = reading.scripts.filter((script) => !isPlain || isMigrations || !holdsQueries(script));

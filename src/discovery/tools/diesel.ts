@@ -8,6 +8,7 @@ const isStep = (file: string): boolean => /\/(up|down)\.sql$/i.test(file);
 /** A folder for each migration, with `up.sql`, `down.sql` and perhaps `metadata.toml`. */
 export const diesel: Tool = {
   name: 'diesel',
+  traits: { anyOrder: true },
   recognises: ({ files }) => files.filter(isStep).length > files.length / 2,
   async read(folder) {
     const { repository } = folder;

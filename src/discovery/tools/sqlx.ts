@@ -5,7 +5,7 @@ import { ONE_QUERY, unlessMarked } from '../scripts/transaction-rules.js';
 /** `1_title.sql`, or up and down files, in a crate that uses sqlx. */
 export const sqlx: Tool = {
   name: 'sqlx',
-  traits: { summed: (sql) => sql },
+  traits: { anyOrder: true, summed: (sql) => sql },
   recognises: async ({ repository, root }) => /\bsqlx\b/.test((await repository.readAbove(root, 'Cargo.toml')) ?? ''),
   read: async (folder) => ({
     scripts: await readMigrations(folder, {

@@ -133,7 +133,8 @@ export function pairStatements(
   pairSole(soleHolders(unpaired.before, unpaired.after, nameInFile), alike);
   pairSole(
     soleHolders(unpaired.before, unpaired.after, (one) => one.name && `${one.dialect}\0${one.name}`),
-    alike,
+    // Many files have a `remove`, each for its own table.
+    (pair) => alike(pair, ALIKE.lastInFile),
   );
   unpaired.pairBest(
     likelyMatches([...unpaired.before].map(profile), [...unpaired.after].map(profile)).flatMap((match) => {

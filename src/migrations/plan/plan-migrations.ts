@@ -107,13 +107,14 @@ function newObjections(base: SchemaProject | null, { objections = [] }: SchemaPr
 
 function findOutOfOrder(added: Script[], project: SchemaProject, mergedSince: Script[]): MigrationPlan['outOfOrder'] {
   const { scripts: head, traits = {} } = project;
-  if (traits.anyOrder) return [];
   const merged = head.filter((script) => script.kind === 'migration' && !added.includes(script));
   return added.flatMap((script) => {
-    const later =
-      [...merged, ...mergedSince].findLast((other) => traits.byTime && timeOf(other) >= timeOf(script)) ??
-      mergedSince.findLast((other) => other.id.localeCompare(script.id, 'en', { numeric: true }) >= 0) ??
-      merged.findLast((other) => head.indexOf(other) > head.indexOf(script) || sameId(other, script));
+    const isTwin = ({ recordedAs }: Script): boolean => recordedAs !== undefined && recordedAs === script.recordedAs;
+    const later = traits.anyOrder
+      ? [...merged, ...mergedSince].find(isTwin)
+      : ([...merged, ...mergedSince].findLast((other) => traits.byTime && timeOf(other) >= timeOf(script)) ??
+        mergedSince.findLast((other) => other.id.localeCompare(script.id, 'en', { numeric: true }) >= 0) ??
+        merged.findLast((other) => head.indexOf(other) > head.indexOf(script) || sameId(other, script)));
     return later ? [{ script, merged: later }] : [];
   });
 }

@@ -1,3 +1,4 @@
+import { counted } from '../../../schemas/counted.js';
 import type { Problem } from '../../../schemas/finding.js';
 import type { Catalog } from '../../../sql/catalog.js';
 import { writesIn } from '../../../sql/classify.js';
@@ -7,8 +8,11 @@ import { everyStep, readRoutine } from '../../../sql/routine.js';
 import { relationKey, resolve } from '../../../sql/scope.js';
 import { as, findAll, lastName, literalText } from '../../../sql/walk.js';
 import { problem } from '../../../schemas/new-problem.js';
-import type { SingleCheck } from '../../comparison/check.js';
+import type { JointCheck } from '../../comparison/check.js';
 import { type Side, isStatic } from '../../comparison/comparison.js';
+
+/** A new script that clears this many tables means to, and is told so once. */
+const FEWEST_FOLDED = 4;
 
 /** `true`, `1 = 1`, `id = id`, or an OR that holds one of them. */
 function alwaysHolds(condition: Node): boolean {
@@ -50,15 +54,29 @@ function unboundedWrites(tree: Node, catalog: Catalog): Problem[] {
   });
 }
 
+function problemsOf({ statement, testbed }: Side): Problem[] {
+  const tree = tryParse(statement.sql);
+  const steps = tree && 'DoStmt' in tree ? everyStep(readRoutine(statement.sql)?.steps ?? []) : [];
+  const trees = [tree, ...steps.map((step) => (step.kind === 'statement' ? tryParse(step.sql) : null))];
+  return trees.flatMap((one) => (one ? unboundedWrites(one, testbed.catalog) : []));
+}
+
 /** A write outside the migrations that reaches every row of its table. */
-export const unboundedWrite: SingleCheck = {
+export const unboundedWrite: JointCheck = {
   doing: 'Reading',
   appliesTo: ({ after, cause }) => !cause && after !== null && isStatic(after.statement),
-  run({ after }) {
-    const { statement, testbed } = after as Side;
-    const tree = tryParse(statement.sql);
-    const steps = tree && 'DoStmt' in tree ? everyStep(readRoutine(statement.sql)?.steps ?? []) : [];
-    const trees = [tree, ...steps.map((step) => (step.kind === 'statement' ? tryParse(step.sql) : null))];
-    return { problems: trees.flatMap((one) => (one ? unboundedWrites(one, testbed.catalog) : [])) };
+  runAll(comparisons) {
+    const all = comparisons.map((comparison) => ({ comparison, problems: problemsOf(comparison.after as Side) }));
+    const inNew = all.filter(({ comparison, problems }) => comparison.change === 'added' && problems.length > 0);
+    return all.map((one) => {
+      const { comparison, problems } = one;
+      const alike = inNew.filter((other) => other.comparison.place.file === comparison.place.file);
+      if (alike.length < FEWEST_FOLDED || !alike.includes(one)) return { comparison, result: { problems } };
+      const more = ` ${counted(alike.length - 1, 'more statement')} of this file do the like.`;
+      const folded = problems
+        .slice(0, one === alike[0] ? 1 : 0)
+        .map((first) => ({ ...first, message: first.message + more }));
+      return { comparison, result: { problems: folded } };
+    });
   },
 };

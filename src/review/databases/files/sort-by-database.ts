@@ -107,6 +107,14 @@ export async function findSchemas(context: ReviewContext): Promise<Schemas> {
   return { bases, heads };
 }
 
+/** A script that lies among the migrations without being one was run by hand, once. Later schemas need not suit it. */
+function isOneOff({ file }: Statement, project: SchemaProject | null): boolean {
+  const isQueryFile = project?.queryPaths?.some((path) => file.startsWith(path));
+  return (
+    project !== null && !isQueryFile && /(^|\/)migrations$/i.test(project.root) && file.startsWith(`${project.root}/`)
+  );
+}
+
 /** Finds the repository's databases, and gives each its migrations and statements. */
 export async function sortByDatabase(
   context: ReviewContext,
@@ -174,7 +182,11 @@ export async function sortByDatabase(
       const all = searches.get(key) ?? (await findStatements(source[side], { ...reading, mentioning }));
       searches.set(key, all);
       return all.filter(
-        (statement) => runsOn(statement, head, config) && ownerOf(statement) === head && isQuery(statement),
+        (statement) =>
+          !isOneOff(statement, head) &&
+          runsOn(statement, head, config) &&
+          ownerOf(statement) === head &&
+          isQuery(statement),
       );
     };
     const projects = { base, head, plan: plan?.isEmpty ? null : plan, queries };

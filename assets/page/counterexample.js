@@ -30,7 +30,8 @@ function differenceParts(rows) {
       ? `${where}, only the order differs. ${rows.detail ?? ''}`
       : `${where}, ${counted(total, 'row')} ${total === 1 ? 'differs' : 'differ'}.${total > listed ? ' The first of them are shown.' : ''}`;
   const side = (name, list) => {
-    if (list.length === 0) return paragraph(`No row comes only from the ${name}.`, 'quiet');
+    if (list.length === 0)
+      return paragraph(`None ${total > listed ? 'of those ' : ''}comes from the ${name}.`, 'quiet');
     return grid(kind === 'order' ? `The ${name}'s order` : `Only from the ${name}`, columns, list);
   };
   return [paragraph(lead), element('div', { class: 'halves' }, side('original', before), side('rewrite', after))];

@@ -82,7 +82,7 @@ async function run() {
     const { id } = await streamRun(input, note, running.signal);
     // Someone who has opened another run meanwhile stays there.
     if (startedIn !== view) return await listRuns();
-    goToRun(id, input);
+    goToRun(id);
   } catch (error) {
     if (error.name !== 'AbortError') throw error;
     if (startedIn === view) part('report').append(element('p', { class: 'card' }, 'The run was cancelled.'));
@@ -91,12 +91,11 @@ async function run() {
   }
 }
 
-/** What was typed while the run went on is taken along. */
-function goToRun(id, sent) {
-  const isEdited = JSON.stringify(readForm()) !== JSON.stringify(sent);
+/** The draft moves along, with a closed candidate and whatever was typed while the run went on. */
+function goToRun(id) {
   forgetDraft();
   location.hash = id;
-  if (isEdited) saveDraft();
+  saveDraft();
 }
 
 async function describeDatabase() {

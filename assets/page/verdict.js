@@ -8,7 +8,7 @@ const RUNS = {
 
 const ATTEMPTS = {
   ACCEPT: { tone: 'good', brief: 'accepted' },
-  ROW_DIFF: { tone: 'bad', brief: 'changes the result', title: 'Your candidate is refused: it changes the result' },
+  ROW_DIFF: { tone: 'bad', brief: 'changes the result', title: 'Your candidate is refused' },
   SCHEMA_DIFF: { tone: 'bad', brief: 'other columns', title: 'Your candidate is refused: its columns or types differ' },
   POLICY: { tone: 'bad', brief: 'not allowed', title: 'Your candidate is refused' },
   ERROR: { tone: 'bad', brief: 'not verified', title: 'Your candidate could not be verified' },

@@ -4,13 +4,11 @@ export default {
   ...base,
   rootDir: '../..',
   roots: ['<rootDir>/conformance/lts', '<rootDir>/test'],
-  // V8's flags and WebAssembly, the native addon, child processes, HTTP, and text decoding.
+  // V8's flags and WebAssembly, the native addon, and child processes. The release's test runs every entry point.
   testMatch: [
     '**/conformance/lts/*.test.ts',
     '**/test/clone-provisioning/engines/pglite.test.ts',
     '**/test/clone-provisioning/duckdb/interrupted.test.ts',
     '**/test/record/commands.test.ts',
-    '**/test/app/receiver.test.ts',
-    '**/test/extract/extract-file.test.ts',
   ],
 };

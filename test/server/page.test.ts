@@ -82,7 +82,7 @@ const path = chromiumPath();
     const lead = () => page.locator('#report .card').first().textContent();
     await submit(page, ONE_DAY, ONE_DAY.replace('14', '15'));
     expect(await lead()).toMatch(
-      /refused: it changes the result[^]*\b1[67]\d rows differ[^]*Only from the original[^]*Only from the rewrite/,
+      /refused[^]*It changes the result[^]*\b1[67]\d rows differ[^]*Only from the original[^]*Only from the rewrite/,
     );
     expect(await page.locator('#report h3').first().textContent()).toMatch(/^Another rewrite.* faster/);
 

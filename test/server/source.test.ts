@@ -60,7 +60,7 @@ async function tryThePage(url: string) {
   );
   await page.locator('#slow').getByText('SELECT DISTINCT name FROM "Users" WHERE id > $1').click();
   await submit(page, await page.inputValue('#sql'), 'SELECT DISTINCT name FROM "Users" WHERE id >= $1');
-  expect(await page.locator('#verdict').textContent()).toContain('changes the result');
+  expect(await page.locator('#verdict').textContent()).toBe('Your candidate is refused');
   expect(faults).toEqual([]);
 }
 

@@ -2,7 +2,7 @@ import { grantsHeld, skipsPolicies, type Guarded } from '../../sql/access.js';
 import { MIGRATING_ROLE } from '../../sql/dialects/postgres/role-record.js';
 import { isStored } from '../../sql/reach.js';
 import { ACTIONS, type Action, type Revision, type Revisions } from './revision.js';
-import { policiesOn, rulesOf, type Rule } from './rules.js';
+import { policiesOn, rulesOf, textOf, type Rule } from './rules.js';
 
 /** One role's action on one object, whose outcome the change may have altered. */
 export interface Question {
@@ -107,11 +107,36 @@ function escalations(revisions: Revisions, role: string, asked: Question[]): Que
   );
 }
 
+/** The objects that differ or that use one which does. It spares a large schema the walk through every rule. */
+function objectsInReach({ base, head }: Revisions): Guarded[] {
+  const textsOf = (side: Revision, object: Guarded): string[] => {
+    const { definition, columns = [] } = side.tableOf(object) ?? {};
+    const defaults = columns.map((column) => column.default ?? '').join(' ');
+    return [object.routine?.body ?? definition ?? defaults, ...object.policies.map(textOf)];
+  };
+  const describe = (side: Revision, object: Guarded | undefined): string =>
+    JSON.stringify(object && [object, side.tableOf(object)?.rowSecurity, textsOf(side, object)]);
+  const { objects } = head.access;
+  const reached = new Set(objects.filter((object) => describe(head, object) !== describe(base, base.find(object))));
+  const isWide = JSON.stringify(base.access.roles) !== JSON.stringify(head.access.roles);
+  if (isWide || [...reached].some(({ kind }) => kind === 'schema')) return objects;
+  const users = new Map<Guarded, Guarded[]>();
+  for (const object of objects) {
+    const texts = textsOf(head, object);
+    if (texts.some((text) => base.namedIn(text).some((used) => !head.find(used)))) reached.add(object);
+    for (const used of texts.flatMap((text) => head.namedIn(text)))
+      if (!users.get(used)?.push(object)) users.set(used, [object]);
+  }
+  for (const object of reached) for (const user of users.get(object) ?? []) reached.add(user);
+  return objects.filter((object) => reached.has(object));
+}
+
 /** Only what the change can affect. */
 export function questionsFor(revisions: Revisions): Question[] {
   const { base, head } = revisions;
+  const inReach = objectsInReach(revisions);
   return rolesOf(revisions).flatMap((role) => {
-    const asked = head.access.objects.flatMap((object) =>
+    const asked = inReach.flatMap((object) =>
       actionsOn(head, object)
         .filter((action) => [base, head].some((side) => mayGetThrough(side, role, object, action)))
         .map((action) => ({ role, action, object, changed: changedRules(revisions, role, object, action) }))

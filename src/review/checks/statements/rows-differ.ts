@@ -86,7 +86,10 @@ export const rowsDiffer: SingleCheck = {
   appliesTo: mayDiffer,
   async run(comparison, context) {
     const { deadline, config } = context;
-    if (context.resultOf(comparison).problems.some(({ code }) => code === 'routine_fails')) return {};
+    const { problems, skipped } = context.resultOf(comparison);
+    // A routine that can't run would only differ by failing.
+    if (problems.some(({ code }) => code === 'routine_fails') || skipped.some(({ reason }) => reason === 'schema_gap'))
+      return {};
     const { attempt } = comparison.before as Side;
     const untold = (reason: string, detail: string): Result => judgeRows(comparison, unverifiable(reason, detail));
     if (attempt.kind === 'failed')

@@ -193,8 +193,10 @@ export function isMeant(rows: Rows, changes: WriteChange[], isOurs: boolean): bo
   const { kind, effect, only_before: before, only_after: after, columns = [] } = rows;
   const onlyAdds = changes.every((change) => change.kind === 'new trigger' || (isOurs && change.kind === 'default'));
   if (kind === 'error') {
-    // A write that stops failing has lost a guard, unless nothing was taken away.
-    return rows.error_after === undefined ? onlyAdds : isOurs && onlyAdds && rows.sqlstate?.startsWith('P0') === true;
+    const isRaised = rows.sqlstate?.startsWith('P0') === true;
+    if (rows.error_after !== undefined) return isOurs && onlyAdds && isRaised;
+    // A write that stops failing has been mended, unless a guard or a foreign key used to refuse it.
+    return onlyAdds || (!isRaised && changes.every((change) => change.kind !== 'foreign key'));
   }
   if (!onlyAdds || after.length < before.length || effect?.affected_before !== effect?.affected_after) return false;
   const own = changes.find(({ table }) => table.key === (effect?.table ?? table.key))?.table;

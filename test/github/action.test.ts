@@ -130,6 +130,18 @@ test("action.yml's steps review a shallow checkout, post, set outputs and write 
   expect(pull.reviews[0]!.body).not.toContain('/querydoc');
 });
 
+test("a command gets no token, and what it prints goes to the job's log alone", async () => {
+  const pull = openPull();
+  const { cwd, env, token, read } = job(pull, 'write');
+  const run = 'echo "::error::Zelda has ${GITHUB_TOKEN:-no token}"; exit 3';
+  const { log, outputs } = await runActionSteps({ token, 'clone-url': testPostgresUrl(), run }, cwd, env);
+
+  expect(log).toContain('\n| ::error::Zelda has no token\n');
+  expect(read('summary')).toContain('exited with code 3 on the head');
+  const report = readFileSync(outputs['report-file']!, 'utf8');
+  expect(JSON.stringify([read('summary'), report, pull.reviews, pull.checkRuns])).not.toContain('Zelda');
+});
+
 test("a fork's read-only token falls back to the summary, annotations and the exit code", async () => {
   const pull = openPull();
   const { run, read, printed } = job(pull, 'read');

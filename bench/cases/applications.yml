@@ -51,7 +51,7 @@ realworld:
   run: >-
     DB_NAME=$PGDATABASE DB_USER=$PGUSER DB_PASSWORD=$PGPASSWORD DB_PORT=$PGPORT SECRET=s PINO_LEVEL=silent
     npx jest -i lib/articles lib/comments lib/tags
-  commits: [fb2019b, a8831d5]
+  commits: [fb2019b]
   faults:
     - {
         file: lib/articles/service.js,
@@ -94,7 +94,7 @@ shiori:
   run: >-
     SHIORI_TEST_PG_URL=$DATABASE_URL SHIORI_TEST_MYSQL_URL=unused SHIORI_TEST_MARIADB_URL=unused CGO_ENABLED=0
     go test -vet=off -count=1 -run Postgres ./internal/database
-  commits: [d4198186, 21165aa2, cdc13edb]
+  commits: [d4198186, 21165aa2]
   faults:
     - {
         file: internal/database/database_tags.go,

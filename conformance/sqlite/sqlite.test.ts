@@ -106,5 +106,5 @@ test('rows that are only in the write-ahead log of a database file are read', as
   const { stdout } = await runProgram(['verify', 'old.sql', 'new.sql', '--data', 'app.db', '--format', 'json'], {
     cwd,
   });
-  expect(stdout).toContain('"origin": "user"');
+  expect(stdout).toMatch(/"origin":\s*"user"/);
 });

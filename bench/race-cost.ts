@@ -1,10 +1,10 @@
 // How long a review spends on locks and sessions, as a share of a whole review of one edited query. No engine is kept warm.
-// usage: npx tsx bench/race-cost.ts
+// usage: npx tsx bench/race-cost.ts [ROUNDS]
 import { memorySource } from '../src/extract/memory-source.js';
 import { review } from '../src/review/review.js';
 import { readCases } from './support/read-cases.js';
 
-const ROUNDS = 3;
+const ROUNDS = Number(process.argv[2] ?? 3);
 const IDS = ['typescript-for-update-dropped', 'skip-locked-in-cte', 'advisory-for-row-lock'];
 const query = {
   id: 'one query',

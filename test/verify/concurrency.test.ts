@@ -30,6 +30,12 @@ describe.each(['pglite', 'postgres'])('locks, in one session on %s', (name) => {
 describe('two sessions', () => {
   const testbeds = testbedsOn('postgres', 'CREATE TABLE pair (k int PRIMARY KEY, v int)');
 
+  test('a new unit that reads a row and then sets it to a given value has no race', async () => {
+    const own = { before: null, after: unit('SELECT * FROM pair WHERE k = $1; UPDATE pair SET v = $2 WHERE k = $1') };
+    const { found, played } = await findRace(testbeds, own, [own]);
+    expect([found, played > 0]).toEqual([null, true]);
+  });
+
   test('a seed gives one schedule', async () => {
     const [read, write] = ['SELECT v FROM pair WHERE k = $1', 'UPDATE pair SET v = $2 WHERE k = $1'];
     const own = { before: unit(`${read} FOR UPDATE; ${write}`), after: unit(`${read}; ${write}`) };

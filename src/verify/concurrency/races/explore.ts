@@ -19,12 +19,14 @@ export interface Fault {
   scenario: Scenario;
   outcome: Outcome;
   serial: Outcome[];
-  /** What differs from the nearest serial order. */
+  /** What differs from the nearest serial order. It has a table only when neither order leaves the same rows. */
   parts: Part[];
 }
 
 /** Repeats of the serial orders before a fault is believed. Chance needs more of them to show. */
 const REPEATS = { usual: 1, random: 8 };
+
+const tablesAmong = (parts: Part[]): number => parts.filter(({ session }) => session === undefined).length;
 
 /** Runs two programs against each other, on one revision's schema. */
 export class Explorer {
@@ -90,7 +92,7 @@ export class Explorer {
           return null;
         const [parts = []] = serial
           .map((order) => this.oracle.differences(outcome, order))
-          .sort((a, b) => a.length - b.length);
+          .sort((a, b) => tablesAmong(a) - tablesAmong(b) || a.length - b.length);
         if (parts.length === 0 || (await this.isOneAlone(outcome, scenario, alone))) return null;
         return { kind: outcome.runs.some(({ error }) => error) ? 'error' : 'silent', scenario, outcome, serial, parts };
       };

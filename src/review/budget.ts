@@ -1,7 +1,4 @@
-/** A deadline for one of `parts` pieces of work that must end by `end`, so that the first leaves time for the others. */
-export function shareOf(end: number, parts: number): number {
-  return Date.now() + Math.max(0, end - Date.now()) / Math.max(1, parts);
-}
+import { shareOf } from './comparison/check.js';
 
 /** The time that a review may spend on search, timing and rewrites. It starts when first asked for. */
 export class Budget {

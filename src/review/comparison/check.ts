@@ -74,3 +74,8 @@ export function merged(results: Result[]): Required<Result> {
     notes: results.flatMap(({ notes = [] }) => notes),
   };
 }
+
+/** A deadline for one of `parts` pieces of work that must end by `end`, so that the first leaves time for the others. */
+export function shareOf(end: number, parts: number): number {
+  return Date.now() + Math.max(0, end - Date.now()) / Math.max(1, parts);
+}

@@ -1,4 +1,5 @@
 import type { ResultColumn } from '../../clone-provisioning/engine.js';
+import type { Rounding } from '../run/rounding.js';
 
 /** How the cells of one column compare. */
 export interface CellRule {
@@ -6,12 +7,6 @@ export interface CellRule {
   key(text: string): string;
   /** Significant digits, when floats are allowed some rounding. */
   digits?: number;
-}
-
-/** The significant digits to which floats compare. With `isForced`, so does an exact number beside a float. */
-export interface Rounding {
-  digits: number;
-  isForced?: boolean;
 }
 
 type Family = 'exact' | 'float' | 'moment' | 'interval' | 'json' | 'other';

@@ -1,6 +1,5 @@
 import { SqlError, type Clone, type ResultColumn } from '../../clone-provisioning/engine.js';
 import type { Recollation } from '../../clone-provisioning/dialect.js';
-import type { Rounding } from '../diff/cells.js';
 import type { Cell, Rows } from '../../schemas/rows.js';
 import type { Catalog } from '../../sql/catalog.js';
 import { isPlannable, isSessionControl, runsRoutine, writesIn } from '../../sql/classify.js';
@@ -15,7 +14,7 @@ import { type KeptColumns, keptColumns, onlyKept } from './added-columns.js';
 import { findEffects, hasEffects, hidesEffects, storesTokensOnly, type Effects } from './effects.js';
 import { matchParams, paramNumbers, paramUses, replaceParams, type ParamFacts } from './params.js';
 import { bodiesReached, isStored, tablesNamedIn, tablesReached } from '../../sql/reach.js';
-import { sumsIn } from './rounding.js';
+import { type Rounding, sumsIn } from './rounding.js';
 import { hasOuterOrder, mayHoldChoice, tieBreaksOf } from './tie-breaks.js';
 import { attempt, inScratch, runAll } from './transaction.js';
 

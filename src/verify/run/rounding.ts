@@ -6,6 +6,12 @@ import { resolve } from '../../sql/scope.js';
 import { as, findAll, lastName } from '../../sql/walk.js';
 import type { KeptColumns } from './added-columns.js';
 
+/** The significant digits to which floats compare. With `isForced`, so does an exact number beside a float. */
+export interface Rounding {
+  digits: number;
+  isForced?: boolean;
+}
+
 /** Aggregates whose last digits depend on the order in which the engine meets the rows. */
 const ADDS_UP = /^(f?sum|f?avg|mean|product|stddev\w*|var(iance|_pop|_samp)|corr|covar_\w+|regr_\w+)$/;
 

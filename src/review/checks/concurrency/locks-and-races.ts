@@ -1,5 +1,4 @@
-import { shareOf } from '../../budget.js';
-import { type JointCheck, type Judged, skip } from '../../comparison/check.js';
+import { type JointCheck, type Judged, skip, shareOf } from '../../comparison/check.js';
 
 /** Reports `locking_changed` and `race`. They are one check since two sessions tell whether a changed lock does harm. */
 export const locksAndRaces: JointCheck = {

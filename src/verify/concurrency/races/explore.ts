@@ -2,7 +2,7 @@ import { SqlError } from '../../../clone-provisioning/engine.js';
 import { inScratch, runAll } from '../../run/transaction.js';
 import type { Dataset } from '../../search/model/model.js';
 import { rowsOfEach } from '../locks/observe-locks.js';
-import { type Scenario, chooseScenarios } from '../scenarios/choose-scenarios.js';
+import { type Scenario, chooseScenarios } from './choose-scenarios.js';
 import type { SearchSpace } from '../scenarios/search-space.js';
 import { OneSession, startSequences } from '../scenarios/try-alone.js';
 import { SERIAL, type Schedule, schedulesFor } from '../sessions/schedules.js';

@@ -3,7 +3,7 @@ import type { Node } from '../../../sql/parse.js';
 import { conditionsOf } from '../../../sql/predicates.js';
 import { joinColumns, resolve, type Source } from '../../../sql/scope.js';
 import { as, findAll, lastName } from '../../../sql/walk.js';
-import { rowCount } from '../dataset/series.js';
+import { rowCount } from '../model/row-count.js';
 import type { Dataset, Model } from '../model/model.js';
 
 /** One trial that gives the engine more rows than this could use up the time of the whole search. */

@@ -6,10 +6,6 @@ import { copyDataset } from './rows.js';
 
 export const hasSeries = ({ rows }: Dataset): boolean => rows.some(({ series }) => series);
 
-export function rowCount(rows: DatasetRow[]): number {
-  return rows.reduce((sum, { series }) => sum + 1 + (series?.count ?? 0), 0);
-}
-
 /** SQL for a value like this one that differs with each `n`, and from those that start elsewhere. Null if there is none. */
 function seriesSql({ type }: Field, value: string, start: number): string | null {
   if (type.isArray || isClock(value)) return null;

@@ -1,4 +1,5 @@
-import { rowCount, withSeries } from '../dataset/series.js';
+import { withSeries } from '../dataset/series.js';
+import { rowCount } from '../model/row-count.js';
 import type { Dataset, Model } from '../model/model.js';
 import type { DatasetGenerator } from './generator.js';
 

@@ -3,7 +3,7 @@ import { allOf, type Script } from '../../run/observe.js';
 import { runAll, checkpoint } from '../../run/transaction.js';
 import { joinsTooMany } from '../aim/join-size.js';
 import { loadStatements } from '../dataset/script.js';
-import { rowCount } from '../dataset/series.js';
+import { rowCount } from '../model/row-count.js';
 import type { Dataset, Model } from '../model/model.js';
 
 /** Rolled-back rows stay in a table's file and slow every scan, so the files are swapped after this many. */

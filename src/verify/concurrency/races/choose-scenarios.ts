@@ -1,8 +1,8 @@
 import type { Dataset } from '../../search/model/model.js';
 import { type Lock, isFirm, locksTaken } from '../locks/observe-locks.js';
 import { type Program, workOf } from '../units/program.js';
-import type { Params, SearchSpace } from './search-space.js';
-import { type OneSession, progressOf, shapeOf, spread } from './try-alone.js';
+import type { Params, SearchSpace } from '../scenarios/search-space.js';
+import { type OneSession, progressOf, shapeOf, spread } from '../scenarios/try-alone.js';
 
 /** Rows, and values for two sessions, each of which has work to do on them. */
 export interface Scenario {

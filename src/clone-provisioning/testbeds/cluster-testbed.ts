@@ -9,6 +9,7 @@ import { SqlError, type Engine } from '../engine.js';
 import { openEngine } from '../engines/open-engine.js';
 import type { StandIn, Testbed } from '../testbed.js';
 import { openTestbedFromSql } from './open-testbed.js';
+import { PublicTexts } from './public-texts.js';
 
 /** DuckDB's names for Spark's types, where they differ. A nested type is searched as a text, which is then left NULL. */
 const localType = (type: string): string =>
@@ -81,6 +82,8 @@ export async function openClusterTestbed(engine: Engine, seed = 1): Promise<Test
     throw new SqlError('the cluster is only ever read', 'read_only');
   };
   let local: Promise<Engine> | undefined;
+  const texts = new PublicTexts();
+  texts.addSchema(catalog);
   return {
     engine,
     key: shortHash(JSON.stringify(catalog)),
@@ -90,7 +93,13 @@ export async function openClusterTestbed(engine: Engine, seed = 1): Promise<Test
     seed,
     hasUserData: true,
     withSchema: (use) => engine.withClone(null, use),
-    withRows: (_request, use) => engine.withClone(null, (session) => use(session, 'user')),
+    withRows: (_request, use) =>
+      engine.withClone(null, (session) =>
+        use(
+          texts.guard(session, (sql) => texts.watch(session).describe(sql)),
+          'user',
+        ),
+      ),
     standIn: async (queries) =>
       standInFor(engine, await (local ??= openEngine({ engine: 'duckdb' })), tablesIn(queries, catalog), seed),
     withFresh: refuse,

@@ -1,6 +1,7 @@
 import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { PrivateText } from '../../schemas/private-text.js';
 import { endWithUs } from '../../clone-provisioning/engines/resources/end-with-us.js';
 import type { FileTree } from '../../extract/change-source.js';
 import { UserError } from '../../schemas/user-error.js';
@@ -52,7 +53,12 @@ export async function withCheckout<T>(
   }
 }
 
-/** One sentence that names a failed command, and the end of its output. */
-export function describeFailure(flag: string, revision: string, { failure, output }: CommandResult): string {
-  return `\`${flag}\` ${failure} on the ${revision}.${output ? ` Its output ends:\n${output}` : ''}`;
+/** Its message may be posted. The end of the command's output may quote rows or secrets, so it is kept apart. */
+export class CommandFailed extends UserError {
+  readonly output: PrivateText;
+
+  constructor(flag: string, revision: string, { failure, output }: CommandResult) {
+    super(`\`${flag}\` ${failure} on the ${revision}.`);
+    this.output = new PrivateText(output);
+  }
 }

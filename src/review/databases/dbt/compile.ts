@@ -5,7 +5,7 @@ import { readArtifacts, type Artifacts, type BothArtifacts } from '../../../disc
 import type { SideName } from '../../../discovery/dbt/model-graph.js';
 import type { FileTree } from '../../../extract/change-source.js';
 import { readText } from '../../../extract/read-text.js';
-import { describeFailure, withCheckout, type Checkout } from '../../../record/commands/checkout.js';
+import { CommandFailed, withCheckout, type Checkout } from '../../../record/commands/checkout.js';
 import { UserError } from '../../../schemas/user-error.js';
 import type { ReviewContext } from '../../comparison/database.js';
 
@@ -43,7 +43,7 @@ class Compiler {
     if (!commands?.[flag]) return;
     onProgress?.(`Running --${flag} on the ${this.side}`);
     const result = await this.checkout.run(commands[flag], { ...QUIET, ...env });
-    if (result.failure) throw new UserError(describeFailure(`--${flag}`, this.side, result));
+    if (result.failure) throw new CommandFailed(`--${flag}`, this.side, result);
   }
 
   async prepare(): Promise<void> {

@@ -4,6 +4,7 @@ import { modelGraph, type ModelGraph, type SideName } from '../../../discovery/d
 import { isIncremental, type Project } from '../../../discovery/dbt/project.js';
 import { readFiles } from '../../../discovery/dbt/read-files.js';
 import { readManifest } from '../../../discovery/dbt/read-manifest.js';
+import { CommandFailed } from '../../../record/commands/checkout.js';
 import type { Skipped } from '../../../schemas/report.js';
 import { UserError } from '../../../schemas/user-error.js';
 import type { ReviewContext, Work } from '../../comparison/database.js';
@@ -105,7 +106,14 @@ export async function readProjects(
   const skipped: Skipped[] = [];
   const compiled = await artifactsFor(context, projects).catch((error: unknown) => {
     if (!(error instanceof UserError)) throw error;
-    skipped.push({ file: touched[0]?.root || '.', line: 1, reason: 'command_failed', detail: error.message });
+    const user_detail = (error instanceof CommandFailed && error.output.reveal()) || undefined;
+    skipped.push({
+      file: touched[0]?.root || '.',
+      line: 1,
+      reason: 'command_failed',
+      detail: error.message,
+      user_detail,
+    });
     return [];
   });
 

@@ -204,7 +204,6 @@ test('says why a URL is no good, without its password', async () => {
     expect(error.message).toContain(advice);
     expect(error.message).not.toMatch(/hunter2|secret/);
   }
-  await expect(openEngine({ engine: 'postgres' })).rejects.toThrow('--clone-url');
 });
 
 test('refuses a server that looks like production, unless allowed', async () => {

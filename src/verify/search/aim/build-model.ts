@@ -315,9 +315,9 @@ class ModelBuilder {
 /** Works out which rows and values could matter to the statements. It needs an open transaction. */
 export async function buildModel(clone: Clone, catalog: Catalog, aim: Aim): Promise<Model> {
   const statements: Aim['statements'] = [];
-  for (const { sql, slots } of aim.statements) {
+  for (const { sql, ...rest } of aim.statements) {
     const plain = clone.dialect.plainQuery && !tryParse(sql) ? await clone.dialect.plainQuery(clone, sql) : null;
-    statements.push({ sql: plain && tryParse(plain) ? plain : sql, slots });
+    statements.push({ sql: plain && tryParse(plain) ? plain : sql, ...rest });
   }
   return new ModelBuilder(catalog, { ...aim, statements }).build(clone);
 }

@@ -1,3 +1,5 @@
+import { availableParallelism } from 'node:os';
+
 export default {
   testEnvironment: 'node',
   roots: ['<rootDir>/test'],
@@ -24,4 +26,6 @@ export default {
   setupFiles: ['<rootDir>/test/support/plain-output.js'],
   globalTeardown: '<rootDir>/test/support/global-teardown.js',
   testTimeout: 180_000,
+  // Jest would leave one of two cores idle.
+  maxWorkers: Math.min(4, availableParallelism()),
 };

@@ -5,7 +5,7 @@ import { memorySource } from '../../src/extract/memory-source.js';
 import { review } from '../../src/review/review.js';
 import { reportSchema } from '../../src/schemas/report.js';
 import { openTestEngine, testPostgresUrl } from '../support/engines.js';
-import { codes } from '../support/reviewing.js';
+import { codes, QUICK } from '../support/reviewing.js';
 
 /** Reviews each case on an engine, and has psql run every script of its report with the real roles. */
 export function accessSuite(name, cases) {
@@ -22,7 +22,7 @@ export function accessSuite(name, cases) {
 
   test.each(cases)(`on ${name}, $id: $says`, async ({ base, head, says }) => {
     const source = memorySource(base, head, '');
-    const report = reportSchema.parse(await review(source, { borrowEngine: async () => engine }));
+    const report = reportSchema.parse(await review(source, { borrowEngine: async () => engine, ...QUICK }));
     const loud = codes(report).filter((code) => code.includes(' access_') && !code.startsWith('note'));
     expect(loud.sort()[0] ?? 'quiet').toBe(says);
     const entries = report.findings.flatMap(({ access = [] }) => access);

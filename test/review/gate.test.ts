@@ -4,7 +4,7 @@ import { codes, shopReviewer } from '../support/reviewing.js';
 const named = (sql) => ({ 'q.sql': `-- name: Q\n${sql};\n` });
 
 describe('who may change SQL', () => {
-  const reviewed = shopReviewer();
+  const reviewed = shopReviewer('postgres', {}, {});
   const withCandidate = async (sql, candidate, overrides = {}) =>
     (await reviewed({}, named(sql), { candidates: { 'q.sql:Q': candidate }, overrides })).findings[0];
 
@@ -61,7 +61,7 @@ describe('who may change SQL', () => {
 });
 
 describe.each(['postgres', 'pglite'])('a clone that times out, on %s', (engine) => {
-  const reviewed = shopReviewer(engine, { timeoutMs: 2000 });
+  const reviewed = shopReviewer(engine, { timeoutMs: 2000 }, {});
   const endless = {
     'db/migrations/002_endless.sql':
       'CREATE FUNCTION endless() RETURNS int IMMUTABLE LANGUAGE plpgsql AS $$ BEGIN LOOP END LOOP; END $$;',

@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { dataFromTree } from '../../src/clone-provisioning/data-source.js';
 import { memoryTree } from '../../src/extract/memory-source.js';
 import { renderSummary } from '../../src/report/summary.js';
-import { codes, shopReviewer } from '../support/reviewing.js';
+import { codes, shopReviewer, TIMED } from '../support/reviewing.js';
 
 const reviewShop = shopReviewer();
 const review = (base, edits, options = {}) =>
@@ -13,6 +13,11 @@ describe('an added column', () => {
   test('is one note', async () => {
     const report = await edit('SELECT id FROM orders WHERE id = $1', 'SELECT total, id FROM orders WHERE id = $1');
     expect(codes(report)).toEqual(['note columns_differ']);
+  });
+
+  test('makes no key lookup worth a warning of its time', async () => {
+    const [before, after] = ['id', '*'].map((list) => ({ 'q.sql': `SELECT ${list} FROM orders WHERE id = $1` }));
+    expect(codes(await review(before, after, TIMED))).toEqual(['note columns_differ']);
   });
 
   test('does not hide rows that differ', async () => {
@@ -70,7 +75,7 @@ test('a lookup that becomes a scan behind a view is slower, however small a tabl
   const tables =
     'CREATE TABLE tenants (id int PRIMARY KEY, name text); CREATE TABLE seats (id int PRIMARY KEY, tenant int REFERENCES tenants);';
   const base = { 'db/migrations/002_v.sql': tables + view('c.id'), 'q.sql': 'SELECT name FROM people WHERE id = $1' };
-  expect(codes(await review(base, { 'db/migrations/003_v.sql': view('c.id + 0') }))).toEqual(['warning slower']);
+  expect(codes(await review(base, { 'db/migrations/003_v.sql': view('c.id + 0') }, TIMED))).toEqual(['warning slower']);
 });
 
 test('the budget stops a statement that is running', async () => {

@@ -7,7 +7,7 @@ import { maskReport } from '../../src/report/mask.js';
 import { renderSarif } from '../../src/report/sarif.js';
 import { renderSummary } from '../../src/report/summary.js';
 import { startModelStandIn } from '../support/model-stand-in.js';
-import { shopReviewer } from '../support/reviewing.js';
+import { shopReviewer, TIMED } from '../support/reviewing.js';
 
 const review = shopReviewer();
 const MARK = /QZX/i;
@@ -68,8 +68,7 @@ test.each(Object.keys(WAYS))('no row of the user is published through %s', async
   const property = fc.asyncProperty(marked, async (values) => {
     const csv = ['id,name,email', ...values.map((value, i) => `${i + 1},n${i},${value}`)].join('\n');
     const externalData = await dataFromTree(memoryTree({ 'customers.csv': csv }), '.');
-    const overrides = way.includes('plan') ? {} : { mode: 'evidence-only' };
-    const report = await review(...WAYS[way], { externalData, overrides });
+    const report = await review(...WAYS[way], { externalData, ...(way.includes('plan') && TIMED) });
     const published = [
       renderSummary(report, { maskUserRows: true }),
       renderSarif(report),

@@ -12,7 +12,6 @@ test.each<any>(cases)(
     const report = await review(
       { 'db/migrations/002_bins.sql': tables + schema, 'queries/old.sql': query },
       { 'db/migrations/003_change.sql': migration, ...(added && { 'queries/new.sql': added }) },
-      { overrides: { mode: 'evidence-only', severity: { slower: 'off' } } },
     );
     expect([codes(report).sort(), report.skipped.length > 0]).toEqual([problems, unchecked]);
   },

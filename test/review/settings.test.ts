@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { codes, shopReviewer } from '../support/reviewing.js';
 
-const reviewed = shopReviewer();
+const reviewed = shopReviewer('postgres', {}, {});
 const VISITS = { 'db/migrations/002_visits.sql': 'CREATE TABLE visits (id int PRIMARY KEY, at timestamptz NOT NULL);' };
 const DAYS = ["SELECT (at AT TIME ZONE 'UTC')::date AS day FROM visits", 'SELECT at::date AS day FROM visits'];
 const PREFIX = [

@@ -12,7 +12,6 @@ const change = (before, after, others = []) =>
   review(
     { ...SCHEMA, 'q.sql': before, ...Object.fromEntries(others.map((sql, i) => [`other-${i}.sql`, sql])) },
     { 'q.sql': after },
-    { overrides: { mode: 'evidence-only', severity: { slower: 'off' } } },
   );
 const isWarned = (report) => codes(report).includes('warning protected_filter_changed');
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { renderProblemComment } from '../../src/report/problem-comment.js';
 import { renderSummary } from '../../src/report/summary.js';
-import { codes, SHOP, shopReviewer } from '../support/reviewing.js';
+import { codes, SHOP, shopReviewer, TIMED } from '../support/reviewing.js';
 
 const reviewed = shopReviewer();
 
@@ -107,6 +107,7 @@ describe('a migration, and a statement that nobody touched and that still plans'
         'q.sql': 'SELECT id FROM orders WHERE customer_id = $1',
       },
       { 'db/migrations/003.sql': 'DROP INDEX i; CREATE INDEX i ON orders (total, customer_id)' },
+      TIMED,
     );
     expect(report.findings.find(({ file }) => file === 'q.sql').timing).not.toBeNull();
   });

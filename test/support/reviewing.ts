@@ -10,11 +10,15 @@ export const SHOP = {
     CREATE TABLE orders (id int PRIMARY KEY, customer_id int NOT NULL REFERENCES customers, tenant_id int NOT NULL, total int NOT NULL);`,
 };
 
+/** Most tests are of a verdict, which needs no timing and shows within a few hundred trials. */
+export const QUICK = { correctnessOnly: true, trials: 300 };
+export const TIMED = { correctnessOnly: false };
+
 export const codes = (report) =>
   report.findings.flatMap(({ problems }) => problems.map(({ code, severity }) => `${severity} ${code}`));
 
 /** Reviews changes to the shop on one engine that lasts for the test file. Every report is checked against its schema. */
-export function shopReviewer(name = 'postgres', engineOptions = {}) {
+export function shopReviewer(name = 'postgres', engineOptions = {}, effort: object = QUICK) {
   let engine;
   const embedded = {};
   beforeAll(async () => void (engine = await openTestEngine(name, engineOptions)));
@@ -27,6 +31,7 @@ export function shopReviewer(name = 'postgres', engineOptions = {}) {
         ['duckdb', 'sqlite'].includes(asked.engine) && asked.engine !== name
           ? (embedded[asked.engine] ??= openTestEngine(asked.engine))
           : engine,
+      ...effort,
       ...options,
     });
     reportSchema.parse(report);

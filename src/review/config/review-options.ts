@@ -36,6 +36,10 @@ export interface ReviewOptions {
   /** What dbt compiled for each revision, in place of a `compile` command. */
   manifests?: BothArtifacts;
   budgetSeconds?: number;
+  /** The most databases that a comparison's search tries. */
+  trials?: number;
+  /** Leaves out timing and rewrites, for a caller who wants only what is right or wrong. */
+  correctnessOnly?: boolean;
   seed?: number;
   accepted?: Acceptance[];
   /** Rewrites to try first, by statement id. */

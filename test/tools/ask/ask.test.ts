@@ -1,4 +1,6 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { dataFromTree } from '../../../src/clone-provisioning/data-source.js';
+import { memoryTree } from '../../../src/extract/memory-source.js';
 import { openTestbedFromSql } from '../../../src/clone-provisioning/testbeds/open-testbed.js';
 import { ask, requireModel } from '../../../src/tools/ask/ask.js';
 import { retrieveTables } from '../../../src/tools/ask/retrieve-tables.js';
@@ -96,10 +98,10 @@ test.each([
 });
 
 test("an error that quotes the user's rows does not reach the model", async () => {
-  const onUserData = Object.create(testbed, {
-    withRows: { value: (request, use) => testbed.withRows(request, (clone) => use(clone, 'user')) },
-  });
-  const { requests } = await asked(['SELECT name::int FROM regions', 'SELECT 1'], {}, onUserData);
+  const data = await dataFromTree(memoryTree({ 'towns.csv': 'name\nnorth\n' }), '.');
+  const onUserData = await openTestbedFromSql(engine, 'CREATE TABLE towns (name text)', { data });
+  const { requests } = await asked(['SELECT name::int FROM towns', 'SELECT 1'], {}, onUserData);
+  await onUserData.close();
   expect(JSON.stringify(requests[1].input.earlier_attempts)).toContain('22P02');
   expect(JSON.stringify(requests)).not.toContain('north');
 });

@@ -99,7 +99,8 @@ export const rowsDiffer: SingleCheck = {
     const both = await onOneSchema(comparison, context);
     if (!both) return untold('schema_changed', 'No one schema runs both the old and the new statement.');
 
-    const options = { ...compareOptions(config, deadline), trials: comparison.trials };
+    const [trials] = [comparison.trials ?? [], context.options.trials ?? []].flat().sort((a, b) => a - b);
+    const options = { ...compareOptions(config, deadline), trials };
     const rows = await compareSeeded(both, comparison.values, options);
     if (rows.verdict === 'same' && !comparison.cause)
       return merged([judgeRows(comparison, rows), await compareBranches(comparison, both, options)]);

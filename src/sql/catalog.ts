@@ -73,6 +73,8 @@ export interface Column {
   /** The short name of the type under any domain and array, such as `int4`, `varchar` or an enum's name. */
   baseType: string;
   isArray: boolean;
+  /** An array's text is `[a,b]`, and not `{a,b}`. */
+  inBrackets?: boolean;
   /** Through its domain too. */
   notNull: boolean;
   default: string | null;

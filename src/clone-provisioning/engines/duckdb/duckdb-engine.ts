@@ -7,7 +7,8 @@ import { DuckClone } from './duck-clone.js';
 import { duckdb } from './duckdb-dialect.js';
 import { DuckProcess } from './duckdb-process.js';
 
-const MAX_IDLE_PROCESSES = 2;
+/** As many as a review keeps open at once, since starting one takes most of a second. */
+const MAX_IDLE_PROCESSES = 5;
 const { version: DRIVER_VERSION } = createRequire(import.meta.url)('@duckdb/node-api/package.json') as {
   version: string;
 };

@@ -59,6 +59,7 @@ function columnOf(raw: RawColumn): Column {
     type: raw.data_type,
     baseType,
     isArray,
+    ...(isArray && { inBrackets: true }),
     notNull: !raw.is_nullable,
     default: raw.generation_expression ? null : raw.column_default,
     identity: null,

@@ -6,7 +6,7 @@ export type Value = Cell;
 
 export type ValueType = Pick<
   Column,
-  'type' | 'baseType' | 'isArray' | 'enumValues' | 'maxLength' | 'precision' | 'scale' | 'domainChecks'
+  'type' | 'baseType' | 'isArray' | 'inBrackets' | 'enumValues' | 'maxLength' | 'precision' | 'scale' | 'domainChecks'
 >;
 
 /** What one expression suggests for the values that go into it. */

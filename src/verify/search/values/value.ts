@@ -48,6 +48,7 @@ export function valueText(value: Value): Value {
 /** As it is written in an INSERT. */
 export function valueSql(value: Value, type: ValueType): string {
   if (value !== null && isClock(value)) return value.slice(1);
+  if (type.inBrackets && value?.startsWith('{')) return quoteLiteral(`[${value.slice(1, -1)}]`);
   const isNumber = ['integer', 'decimal'].includes(valueFamily(type)) && !type.isArray && NUMBER.test(value ?? '');
   const isBoolean = type.baseType === 'bool' && (value === 'true' || value === 'false');
   return value !== null && (isNumber || isBoolean) ? value : quoteLiteral(value);

@@ -20,7 +20,7 @@ function endsWithSemicolon(line: string): boolean {
 
 /** The lines at which a query ends. */
 function queryEnds(sql: string, { prefix }: LineSplitter): number[] {
-  const marker = new RegExp(String.raw`^\s*--\s*\${prefix}\s+statement(begin|end)`, 'i');
+  const marker = new RegExp(`^\\s*--\\s*${prefix.replace('+', '\\+')}\\s+statement(begin|end)`, 'i');
   let isWrapped = false;
   return sql.split('\n').flatMap((line, at) => {
     const mark = marker.exec(line)?.[1]?.toLowerCase();

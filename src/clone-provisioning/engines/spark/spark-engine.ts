@@ -51,17 +51,15 @@ async function readCatalog(session: ClusterSession): Promise<Catalog> {
       scale: null,
       comment: null,
     };
-    tables
-      .get(key)
-      ?.columns.push({
-        ...unset,
-        name: column,
-        type,
-        baseType: shortType(type),
-        isArray: false,
-        notNull: false,
-        domainChecks: [],
-      });
+    tables.get(key)?.columns.push({
+      ...unset,
+      name: column,
+      type,
+      baseType: shortType(type),
+      isArray: false,
+      notNull: false,
+      domainChecks: [],
+    });
   }
   return { searchPath: [current], tables: [...tables.values()], functions: {} };
 }

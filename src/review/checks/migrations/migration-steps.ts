@@ -1,13 +1,12 @@
-import type { ObservedDeploy } from '../../../migrations/deploy/schema-change.js';
 import { engineWords } from '../../../migrations/hazards/engine-words.js';
 import type { ObservedStep } from '../../../migrations/observe/observer.js';
 import { counted } from '../../../schemas/counted.js';
 import { isAccessStatement } from '../../../sql/dialects/postgres/role-statements.js';
 import { actsOnServer } from '../../../sql/dialects/postgres/server-statements.js';
 import { type JointCheck, type Result, skip } from '../../comparison/check.js';
-import { atSteps, deployOf, isBuilt, isObserved, isSquash, stepOf } from './observed-steps.js';
+import { atSteps, isBuilt, isObserved, isSquash, stepOf } from './observed-steps.js';
 
-function unrun({ outcome, error, statement: { tree, script } }: ObservedStep, { context }: ObservedDeploy): Result {
+function unrun({ outcome, error, statement: { tree, script } }: ObservedStep): Result {
   if (outcome === 'excused' && error && script.isConditional)
     return skip('not_compared', `It fails on the clone, but its tool may pass it over. ${engineWords(error).words}`);
   if (outcome === 'excused' && error)
@@ -29,7 +28,7 @@ export const migrationSteps: JointCheck = {
     const unreached = steps.filter(({ outcome }) => outcome === 'not_reached');
     const fate = squashed ? 'ran on a new database only, so their locks are not known' : 'did not run';
     return atSteps(comparisons, [
-      ...steps.map((step): [ObservedStep, Result] => [step, unrun(step, deployOf(database))]),
+      ...steps.map((step): [ObservedStep, Result] => [step, unrun(step)]),
       ...unreached.map((step): [ObservedStep, Result] => [
         step,
         { evidence: { executed: squashed && isBuilt(step.statement, database) } },

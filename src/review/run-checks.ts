@@ -21,7 +21,7 @@ interface Job {
 
 function jobsOf(checks: Check[], all: Comparison[], context: DatabaseContext): Job[] {
   return checks.flatMap((check): Job[] => {
-    if (context.options.correctnessOnly && check.stage && check.stage !== 'correctness') return [];
+    if (context.options.withoutSpeed && check.isAboutSpeed) return [];
     const comparisons = all.filter((comparison) => check.appliesTo(comparison, context));
     if ('run' in check) return comparisons.map((comparison) => ({ check, comparisons: [comparison] }));
     return comparisons.length > 0 ? [{ check, comparisons }] : [];

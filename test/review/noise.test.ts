@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { dataFromTree } from '../../src/clone-provisioning/data-source.js';
-import { memoryTree } from '../../src/extract/memory-source.js';
+import { memorySource, memoryTree } from '../../src/extract/memory-source.js';
+import { review as reviewChange } from '../../src/review/review.js';
 import { renderSummary } from '../../src/report/summary.js';
 import { codes, shopReviewer, TIMED } from '../support/reviewing.js';
 
@@ -126,4 +127,20 @@ test.each([
 ])('sqlx runs what has not run, unless its version is taken: %s', async (name, expected) => {
   const base = { 'Cargo.toml': '[dependencies]\nsqlx = "0.8"' };
   expect(codes(await review(base, { [`db/migrations/${name}`]: 'CREATE TABLE early (id int);' }))).toEqual(expected);
+});
+
+test('a migration that is parked outside its folder is named, and not run on an empty database', async () => {
+  const source = memorySource(
+    { 'db/migration/V1__init.sql': 'CREATE TABLE pets (id int, age int);' },
+    { 'db/V2__later.sql': 'ALTER TABLE pets DROP age;' },
+  );
+  expect((await reviewChange(source)).conclusion).toBe('neutral');
+});
+
+test('goose runs what stands between its markers as one statement', async () => {
+  const block = 'DO $$ BEGIN\n  PERFORM 1;\nEND $$;\n';
+  const up = (sql) => ({ 'db/migrations/002_block.sql': `-- +goose Up\n${sql}` });
+  const base = { 'db/migrations/001_init.sql': '-- +goose Up\nCREATE TABLE pets (id int);\n' };
+  expect(codes(await review(base, up(`-- +goose StatementBegin\n${block}-- +goose StatementEnd\n`)))).toEqual([]);
+  expect(codes(await review(base, up(block)))).toEqual(['error migration_fails']);
 });

@@ -11,8 +11,8 @@ export const SHOP = {
 };
 
 /** Most tests are of a verdict, which needs no timing and shows within a few hundred trials. */
-export const QUICK = { correctnessOnly: true, trials: 300 };
-export const TIMED = { correctnessOnly: false };
+export const QUICK = { withoutSpeed: true, trials: 300 };
+export const TIMED = { withoutSpeed: false };
 
 export const codes = (report) =>
   report.findings.flatMap(({ problems }) => problems.map(({ code, severity }) => `${severity} ${code}`));

@@ -40,6 +40,7 @@ interface CheckFacts {
   doing: string;
   /** Left out for a check that costs next to nothing. Such a check runs first, whatever the budget. */
   stage?: (typeof STAGES)[number];
+  isAboutSpeed?: boolean;
   /** It has this long even when the budget is spent. */
   leastMs?: number;
   /** On an engine that lacks one, the check is listed as skipped. */

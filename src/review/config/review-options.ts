@@ -39,7 +39,7 @@ export interface ReviewOptions {
   /** The most databases that a comparison's search tries. */
   trials?: number;
   /** Leaves out timing and rewrites, for a caller who wants only what is right or wrong. */
-  correctnessOnly?: boolean;
+  withoutSpeed?: boolean;
   seed?: number;
   accepted?: Acceptance[];
   /** Rewrites to try first, by statement id. */

@@ -36,7 +36,10 @@ export function blamedRoutine(
       (value) => error.message.includes(`"${value}"`) && !words.has(value.toLowerCase()),
     );
     return (
-      !isFromValues && !isSetting(error, bodies) && !tokensOf(bodies).includes('execute') && !error.is('already_exists')
+      !isFromValues &&
+      !isSetting(error, bodies) &&
+      !tokensOf(bodies).includes('execute') &&
+      !error.is('already_exists', 'invalid_name')
     );
   });
 }

@@ -48,6 +48,7 @@ function indexAdvice({ index_advice: index }: Optimization): Result {
 export const fasterRewrite: SingleCheck = {
   doing: 'Looking for a faster form of',
   stage: 'advice',
+  isAboutSpeed: true,
   // Only a statement that stands in a file as it is run can be edited there.
   appliesTo: ({ after, cause }) => !cause && isPlanned(after) && after.statement.embed !== undefined,
   async run(comparison, { config, options, deadline, resultOf }) {

@@ -88,6 +88,7 @@ function untimed({ place, cause }: Comparison, deadline: number | null): Result 
 export const slower: SingleCheck = {
   doing: 'Timing',
   stage: 'speed',
+  isAboutSpeed: true,
   // A dbt model runs on a warehouse, of whose speed a clone says nothing.
   appliesTo: ({ before, after, cause, model, standsIn }, database) =>
     !model && !standsIn && isPlanned(before) && isPlanned(after) && (!cause || mayBeSlowed(after, database)),

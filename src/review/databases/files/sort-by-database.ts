@@ -14,6 +14,7 @@ import { DEFAULT_DIALECT } from '../../../sql/dialect.js';
 import { tryParse } from '../../../sql/parse.js';
 import { opensWith } from '../../../sql/phrases.js';
 import { openingOf } from '../../../sql/words.js';
+import { mentions } from '../../../sql/phrases.js';
 import { asDeployed } from '../../../migrations/plan/as-deployed.js';
 import { planMigrations } from '../../../migrations/plan/plan-migrations.js';
 import type { Database, DatabaseWork, ReviewContext, Work } from '../../comparison/database.js';
@@ -107,12 +108,18 @@ export async function findSchemas(context: ReviewContext): Promise<Schemas> {
   return { bases, heads };
 }
 
-/** A script that lies among the migrations without being one was run by hand, once. Later schemas need not suit it. */
+/** A script in the docs, or among the migrations without being one, is run by hand. Later schemas need not suit it. */
 function isOneOff({ file }: Statement, project: SchemaProject | null): boolean {
-  const isQueryFile = project?.queryPaths?.some((path) => file.startsWith(path));
-  return (
-    project !== null && !isQueryFile && /(^|\/)migrations$/i.test(project.root) && file.startsWith(`${project.root}/`)
-  );
+  if (project === null || project.queryPaths?.some((path) => file.startsWith(path))) return false;
+  const isAmongMigrations = /(^|\/)migrations$/i.test(project.root) && file.startsWith(`${project.root}/`);
+  return isAmongMigrations || /^docs?\/.*\.sql$/i.test(file);
+}
+
+/** New scripts that make no table of their own, away from any migrations, are for a database that we can't tell. */
+function strayScripts({ scripts, tables = [] }: SchemaProject): Skipped[] {
+  const altersOnly = tables.length === 0 && scripts.some(({ sql }) => mentions(sql, 'alter table'));
+  const detail = 'It lies apart from the migrations and makes no table, so it is not known what runs it, or when.';
+  return altersOnly ? scripts.map(({ file, line }) => ({ file, line, reason: 'schema_gap', detail })) : [];
 }
 
 /** Finds the repository's databases, and gives each its migrations and statements. */
@@ -169,6 +176,9 @@ export async function sortByDatabase(
     }
     skipped.push(...codeMigrations(head, changedPaths));
     const base = head && counterpart(head, bases, heads);
+    const stray = head && !base && heads.length > 1 ? strayScripts(head) : [];
+    skipped.push(...stray);
+    if (stray.length > 0) continue;
     const touched = head !== null && (isTouched(head) || isTouched(base));
     const target = touched && source.target ? counterpart(head, await projectsOf(source.target, context), heads) : null;
     const planned = touched ? planMigrations(base, head, target) : null;

@@ -16,6 +16,7 @@ const SQLSTATES = {
   untyped_parameter: '42P18 42P08',
   type_mismatch: '42804',
   wrong_type: '42809 42846',
+  invalid_name: '42602 42622',
   /** Any other fault of the statement itself. */
   invalid: '42000',
   unsupported: '0A000',

@@ -23,6 +23,8 @@ function settingsRead(name: string, catalogs: Catalog[]): Map<string, string> {
       const literal = words[at + 2] ?? '';
       if (word !== 'current_setting' || !literal.startsWith("'") || !literal.includes('.') || DOCUMENTS.test(literal))
         return;
+      // Only the start of a name that the body builds.
+      if (![',', ')', ':'].includes(words[at + 3] ?? '')) return;
       const end = words.indexOf(';', at);
       const rest = words.slice(at, end < 0 ? undefined : end);
       settings.set(literal, rest.find((type, i) => rest[i - 1] === ':' && KEY_TYPES.includes(type)) ?? 'text');

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { lock } from 'proper-lockfile';
+import { APT } from '../../test/support/apt.js';
 import { run } from './run.js';
 
 const TOOLS = resolve(process.env.QUERYDOC_TEST_TOOLS ?? '.tools');
@@ -95,10 +96,9 @@ export async function condaPackages(name: string, packages: string[]) {
 
 /** Installs on the machine itself, in the versions that its Debian release fixes. */
 export async function debianPackages(name: string, packages: string[]) {
-  const apt = [...(process.getuid?.() === 0 ? [] : ['sudo', '-n']), 'apt-get', '-o', 'DPkg::Lock::Timeout=600'];
   await installed(name, packages, async () => {
-    await run([...apt, 'update']);
-    await run([...apt, 'install', '-y', '--no-install-recommends', ...packages], {
+    await run([...APT, 'update']);
+    await run([...APT, 'install', '-y', '--no-install-recommends', ...packages], {
       env: { DEBIAN_FRONTEND: 'noninteractive' },
     });
   });

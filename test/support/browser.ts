@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { afterAll, beforeAll } from '@jest/globals';
 import { chromium } from 'playwright-core';
+import { APT } from './apt.js';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 const MAC = '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome';
@@ -15,10 +16,9 @@ function find() {
 /** Chromium's path, installed from Debian when it is missing and that is allowed; otherwise undefined. */
 export function chromiumPath() {
   if (find()) return find();
-  const apt = process.getuid?.() === 0 ? ['apt-get'] : ['sudo', '-n', 'apt-get'];
   try {
     for (const args of [['update'], ['install', '-y', '--no-install-recommends', 'chromium', 'fonts-dejavu-core']]) {
-      execFileSync(apt[0]!, [...apt.slice(1), ...args], {
+      execFileSync(APT[0]!, [...APT.slice(1), ...args], {
         stdio: 'ignore',
         env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' },
       });

@@ -1,3 +1,4 @@
+import { OutOfTime } from '../../clone-provisioning/testbeds/stop-time.js';
 import { compareSchemas, describeSchema, type SchemaDescription } from '../observe/describe-schema.js';
 import type { ObservedStep } from '../observe/observer.js';
 import type { ScriptStatement } from '../observe/script-statements.js';
@@ -113,7 +114,12 @@ export async function findSafeWays(
   for (let run = 0; run < MAX_RUNS && Date.now() < options.deadline; run++) {
     const group = groups.shift();
     if (!group) break;
-    const { safe, failed } = await tryTogether(deploy, new Map(group), options);
+    // What was observed of the migration must still be reported when the budget stops a safe way.
+    const tried = await tryTogether(deploy, new Map(group), options).catch((error: unknown) =>
+      error instanceof OutOfTime ? null : Promise.reject(error as Error),
+    );
+    if (!tried) return { ways, untried: [group, ...groups].flat().map(([step]) => step) };
+    const { safe, failed } = tried;
     for (const step of safe ?? []) ways.set(step, adviceFor(step, proposals.get(step) ?? [], options.tool));
     if (safe || group.length === 1) continue;
     const half = Math.ceil(group.length / 2);

@@ -1,4 +1,5 @@
 import type { Finding, Problem } from '../schemas/finding.js';
+import { groupBy } from '../schemas/group-by.js';
 import { wordList } from '../schemas/name-list.js';
 import { SEVERITIES } from '../schemas/problem-codes.js';
 import type { Report, Skipped } from '../schemas/report.js';
@@ -58,11 +59,7 @@ export function cleanFindings({ findings, skipped }: Report): Finding[] {
 
 /** What was not checked, with one entry for the statements of a file that have the same reason. */
 export function foldedSkipped({ skipped }: Report): Skipped[] {
-  const groups = new Map<string, [Skipped, ...Skipped[]]>();
-  for (const item of skipped) {
-    const key = JSON.stringify([item.file, item.reason, item.detail]);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
+  const groups = groupBy(skipped, ({ file, reason, detail }) => JSON.stringify([file, reason, detail]));
   return [...groups.values()].map(([first, ...rest]) => {
     const lines = rest.slice(0, MAX_LISTED).map(({ line }) => String(line));
     if (rest.length > MAX_LISTED) lines.push(`${rest.length - MAX_LISTED} more`);

@@ -1,3 +1,4 @@
+import { groupBy } from '../../schemas/group-by.js';
 import { DEFAULT_DIALECT } from '../../sql/dialect.js';
 import { contentHash } from '../../sql/fingerprint.js';
 import { isSqlFile } from '../file-kinds.js';
@@ -10,18 +11,6 @@ const ALIKE = { sameName: 0.2, lastInFile: 0.35, sameFile: 0.5, otherFile: 0.7 }
 
 type Key = (statement: Statement) => string | null;
 type Pair = [before: Statement, after: Statement];
-
-function groupBy(statements: Iterable<Statement>, key: Key): Map<string, Statement[]> {
-  const groups = new Map<string, Statement[]>();
-  for (const statement of statements) {
-    const name = key(statement);
-    if (name === null) continue;
-    const group = groups.get(name) ?? [];
-    groups.set(name, group);
-    group.push(statement);
-  }
-  return groups;
-}
 
 function memoize<Value>(compute: (statement: Statement) => Value): (statement: Statement) => Value {
   const known = new WeakMap<Statement, Value>();

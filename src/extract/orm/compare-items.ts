@@ -1,3 +1,4 @@
+import { groupBy } from '../../schemas/group-by.js';
 import { posix } from 'node:path';
 import { diffArrays } from 'diff';
 import type { OrmItem } from './find-items.js';
@@ -18,12 +19,6 @@ function keyed(item: OrmItem, file: string): Keyed {
   const identity = { migration: posix.basename(place.file), model: owner, call: '' }[kind];
   const home = kind === 'migration' ? file : `${file}:${owner}`;
   return { ...item, kind, home: `${kind}:${home}`, code: JSON.stringify([identity, words]) };
-}
-
-function groupBy(items: Keyed[], key: (item: Keyed) => string): Map<string, Keyed[]> {
-  const groups = new Map<string, Keyed[]>();
-  for (const item of items) if (!groups.get(key(item))?.push(item)) groups.set(key(item), [item]);
-  return groups;
 }
 
 /** Takes out of both sides the items that are the same, one for one. */

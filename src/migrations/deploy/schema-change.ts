@@ -60,7 +60,7 @@ function versionNotes({ engineMajor, production }: Versions): string[] {
 
 async function observeDeploy({ base, head, plan, statistics }: Revisions, versions: Versions): Promise<ObservedDeploy> {
   const { engineMajor, production } = versions;
-  const { catalog, hasUserData } = base;
+  const { catalog } = base;
   const deploy: Deploy = {
     base,
     prelude: plan.prelude,
@@ -77,7 +77,7 @@ async function observeDeploy({ base, head, plan, statistics }: Revisions, versio
   const observation = await observeMigrations(deploy);
   const { steps, values, watched } = observation;
   const sizeOf = tableSizes(base, statistics, watched);
-  const context = { ...versions, steps, values, sizeOf, catalog, hasUserData };
+  const context = { ...versions, steps, values, sizeOf, catalog };
   return { deploy, observation, context, carried: carryOf(steps) };
 }
 

@@ -23,7 +23,6 @@ export interface HazardContext {
   catalog: Catalog;
   /** Production's, as far as it is known. */
   sizeOf(table: string): TableSize | null;
-  hasUserData: boolean;
   values: ValueEvidence;
   engineMajor: number;
   /** The major version that the repository names, and where. */

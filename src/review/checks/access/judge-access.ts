@@ -1,3 +1,4 @@
+import { groupBy } from '../../../schemas/group-by.js';
 import { SqlError } from '../../../clone-provisioning/engine.js';
 import { nameList } from '../../../schemas/name-list.js';
 import { SEVERITIES } from '../../../schemas/problem-codes.js';
@@ -13,12 +14,6 @@ import { severityOf } from './harm.js';
 import { accessProblem, evidenceOf, type Weighed } from './messages.js';
 
 type Unanswered = AccessComparison['unanswered'][number];
-
-function groupBy<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, [T, ...T[]]> {
-  const groups = new Map<Key, [T, ...T[]]>();
-  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
-  return groups;
-}
 
 /** One problem for all that is gained on an object, and one for all that is lost. */
 function resultOf(weighed: Weighed[], assumed: string[]): Result {
